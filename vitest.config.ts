@@ -1,0 +1,30 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    projects: [
+      {
+        // Needs nothing but the checkout: no root, no upstream program, no built executable.
+        test: {
+          name: "unit",
+          include: ["{cmd,internal,scripts,images}/**/*.test.ts", "test/integration/**/*.test.ts"],
+          exclude: ["**/*.host.test.ts"],
+          testTimeout: 60_000,
+          hookTimeout: 60_000,
+          expect: { poll: { timeout: 30_000, interval: 10 } },
+        },
+      },
+      {
+        // Boots test hosts, so it needs root and the programs that scripts/test.sh installs.
+        test: {
+          name: "hosts",
+          include: ["internal/**/*.host.test.ts", "test/e2e/**/*.test.ts"],
+          fileParallelism: false,
+          testTimeout: 300_000,
+          hookTimeout: 300_000,
+          expect: { poll: { timeout: 120_000, interval: 100 } },
+        },
+      },
+    ],
+  },
+});
