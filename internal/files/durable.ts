@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, open, rename, rm } from "node:fs/promises";
+import { mkdir, open, readdir, rename, rm } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 
 /**
@@ -11,7 +11,7 @@ export async function writeFileDurably(
   content: string | Uint8Array,
   { mode }: { mode: number },
 ): Promise<void> {
-  const temporary = join(dirname(path), `.${randomUUID()}.tmp`);
+  const temporary = temporaryPathIn(dirname(path));
   try {
     await using file = await open(temporary, "wx", 0o600);
     await file.writeFile(content);
@@ -40,4 +40,15 @@ export async function makeDirectoryDurably(path: string, { mode }: { mode: numbe
 export async function syncDirectory(path: string): Promise<void> {
   await using directory = await open(path, "r");
   await directory.sync();
+}
+
+/** A name that nobody can predict. */
+export function temporaryPathIn(directory: string): string {
+  return join(directory, `.proa-${randomUUID()}.tmp`);
+}
+
+/** Removes the temporary files that a crash left. Only for a directory that nobody else is writing. */
+export async function removeLeftovers(directory: string): Promise<void> {
+  const names = (await readdir(directory)).filter((name) => /^\.proa-[\da-f-]{36}\.tmp$/.test(name));
+  await Promise.all(names.map((name) => rm(join(directory, name), { force: true })));
 }

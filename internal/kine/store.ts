@@ -11,13 +11,13 @@ export interface Store {
   range(request: RangeRequest): Promise<RangeResult>;
   /**
    * Transactions submitted in one turn of the event loop are applied in that order and share one disk commit.
-   * Each still has its own revision, and fails alone.
+   * Each still has its own revision, and fails alone. One without any put or delete is a read, and waits for none.
    */
   transact(transaction: Transaction): Promise<TransactionResult>;
   /**
    * Yields every change in revision order, and ends when the signal aborts. The watch begins at this call.
    * It throws `Compacted` when the changes that it needs next are gone. A slow reader costs no more than a bounded
-   * buffer: the watch falls behind, and catches up from history.
+   * buffer: its watch falls behind, and catches up from history.
    */
   watch(request: WatchRequest, signal: AbortSignal): AsyncIterable<WatchBatch>;
   /** Forgets history: reads and watches at this revision still work, and earlier ones throw `Compacted`. */
@@ -168,6 +168,8 @@ export type StoreErrorCode =
   | "Compacted"
   | "FutureRevision"
   | "EmptyKey"
+  /** A key that is not bytes, or a number that is not a whole one in range. */
+  | "InvalidArgument"
   /** One transaction would write a key twice. */
   | "DuplicateKey"
   /** A put would keep part of a key that does not exist. */

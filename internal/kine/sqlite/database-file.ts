@@ -1,0 +1,91 @@
+import { statSync } from "node:fs";
+import { open } from "node:fs/promises";
+import { dirname } from "node:path";
+import { messageOf } from "../../errors/inspect.ts";
+import { OperatorError } from "../../errors/operator-error.ts";
+import { syncDirectory, writeFileDurably } from "../../files/durable.ts";
+import { Connection, hasSqliteCode } from "./connection.ts";
+import { APPLICATION_ID, createSchema, FORMAT_VERSION, readPosition } from "./format.ts";
+
+// In SQLite's file header, these two bytes are 2 in a database that uses a write-ahead log.
+const JOURNAL_MODE_BYTES = { start: 18, end: 20, wal: 2 };
+
+/** Opens the database for reading, and makes it first if there is none. One that it refuses is left as it was. */
+export async function openDatabaseFile(path: string, addon: object | undefined): Promise<Connection> {
+  const sizeBytes = sizeOf(path);
+  const hasLog = (sizeOf(`${path}-wal`) ?? 0) > 0;
+  // SQLite would take either for a new database, and discard the log.
+  if (sizeBytes === 0) throw damagedError(path, "it is empty");
+  if (sizeBytes === undefined && hasLog) throw damagedError(path, "it is missing, but its log is there");
+  if (sizeBytes === undefined) await create(path, addon);
+  // A killed proa can leave a commit in the kernel's cache alone, which must not be shown until it is on disk.
+  if (hasLog) await syncLog(path);
+  const connection = openVerified(path, addon);
+  if (connection.row<[string]>("PRAGMA journal_mode")?.[0] === "wal") return connection;
+  // A copy made by "VACUUM INTO" has lost that setting.
+  connection[Symbol.dispose]();
+  switchToLog(path, addon);
+  return openVerified(path, addon);
+}
+
+/** The file appears whole or not at all, so an empty or partial one is always damage. */
+async function create(path: string, addon: object | undefined): Promise<void> {
+  using connection = new Connection({ path: ":memory:", addon });
+  createSchema(connection);
+  const { wal, start, end } = JOURNAL_MODE_BYTES;
+  await writeFileDurably(path, connection.serialize().fill(wal, start, end), { mode: 0o600 });
+}
+
+async function syncLog(path: string): Promise<void> {
+  await using log = await open(`${path}-wal`, "r");
+  await Promise.all([log.sync(), syncDirectory(dirname(path))]);
+}
+
+function switchToLog(path: string, addon: object | undefined): void {
+  using connection = new Connection({ path, addon });
+  connection.execute("PRAGMA journal_mode = WAL");
+}
+
+function openVerified(path: string, addon: object | undefined): Connection {
+  let connection: Connection | undefined;
+  try {
+    connection = new Connection({ path, addon, readOnly: true });
+    verify(connection, path);
+    return connection;
+  } catch (error) {
+    connection?.[Symbol.dispose]();
+    const isDamage = hasSqliteCode(error, "SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR");
+    throw isDamage ? damagedError(path, messageOf(error)) : error;
+  }
+}
+
+function verify(connection: Connection, path: string): void {
+  if (connection.number("PRAGMA application_id") !== APPLICATION_ID) {
+    throw new OperatorError(`${path} is another program's database, not proa's`, {
+      fix: "choose another place with --data-dir; the file has not been changed",
+    });
+  }
+  const format = connection.number("PRAGMA user_version") ?? 0;
+  if (format > FORMAT_VERSION) {
+    throw new OperatorError(`${path} is in format ${format}, and this proa reads only format ${FORMAT_VERSION}`, {
+      fix: "run the newer proa that wrote it, or restore a backup from before the upgrade",
+    });
+  }
+  if (format !== FORMAT_VERSION) throw damagedError(path, "it has no format version");
+  const [verdict = "no verdict"] = connection.row<[string]>("PRAGMA quick_check(1)") ?? [];
+  if (verdict !== "ok") throw damagedError(path, verdict.replace(/^\*\*\*.*\n/, "").replaceAll("\n", "; "));
+  if ((connection.number("SELECT max(revision) FROM history") ?? 0) > readPosition(connection).revision) {
+    throw damagedError(path, "its history runs ahead of its revision");
+  }
+}
+
+function damagedError(path: string, reason: string): OperatorError {
+  const directory = dirname(path);
+  return new OperatorError(`the database ${path} is damaged: ${reason}`, {
+    fix: `move ${directory} aside and restore it from a backup; without that directory, proa starts an empty cluster`,
+  });
+}
+
+function sizeOf(path: string): number | undefined {
+  return statSync(path, { throwIfNoEntry: false })?.size;
+}

@@ -1,0 +1,136 @@
+import { type Key, type KeyRange, keyAfter, keyToBytes, UNBOUNDED } from "../keys.ts";
+import type { KeyValue, RangeRequest, RangeResult, WatchBatch, WatchEvent } from "../store.ts";
+import type { Connection } from "./connection.ts";
+
+// A page is the work done between two turns of the event loop: a few milliseconds.
+const PAGE_ROWS = 256;
+const PAGE_BYTES = 1024 * 1024;
+
+/** The version of a row that records a deletion. */
+export const DELETED = 0;
+
+type Row = [key: Buffer, revision: bigint, createRevision: bigint, version: bigint, lease: bigint, value: Buffer];
+
+const SELECT_ENTRY = "SELECT key, revision, create_revision, version, lease, iif(?, value, x'') FROM history";
+const FIRST_KEY = "AND revision <= ? ORDER BY key, revision DESC LIMIT 1";
+const FIRST_FROM = `${SELECT_ENTRY} WHERE key >= ? ${FIRST_KEY}`;
+const FIRST_BETWEEN = `${SELECT_ENTRY} WHERE key >= ? AND key < ? ${FIRST_KEY}`;
+const CHANGES = `${SELECT_ENTRY} INDEXED BY history_by_revision WHERE revision BETWEEN ? AND ? AND key >= ?`;
+const CHANGES_FROM = `${CHANGES} ORDER BY revision, id`;
+const CHANGES_BETWEEN = `${CHANGES} AND key < ? ORDER BY revision, id`;
+
+export interface View {
+  revision: number;
+  values: boolean;
+}
+
+/** Reads a range, and pauses after each page. It holds no lock meanwhile: a revision's rows never change. */
+export function* readRange(
+  connection: Connection,
+  request: RangeRequest,
+  revision: number,
+): Generator<void, Omit<RangeResult, "revision">> {
+  const { limit = 0, keysOnly = false, countOnly = false } = request;
+  const counting = countOnly || request.count === true;
+  const wanted = countOnly ? 0 : limit > 0 ? limit : Number.POSITIVE_INFINITY;
+  const entries: KeyValue[] = [];
+  let count = 0;
+  let page = { rows: 0, bytes: 0 };
+  for (let from = request.key; counting || count <= wanted; ) {
+    const values = !keysOnly && count < wanted;
+    const entry = firstRow(connection, { key: from, end: endOf(request) }, { revision, values });
+    if (entry === undefined) break;
+    if (entry.version !== DELETED && ++count <= wanted) entries.push(entry);
+    from = keyAfter(entry.key);
+    page.bytes += entry.value.length;
+    if (++page.rows >= PAGE_ROWS || page.bytes >= PAGE_BYTES) {
+      yield;
+      page = { rows: 0, bytes: 0 };
+    }
+  }
+  return { entries, more: !countOnly && count > wanted, ...(counting && { count }) };
+}
+
+/** The same with no pause, for a transaction. */
+export function readRangeAtOnce(
+  connection: Connection,
+  request: RangeRequest,
+  revision: number,
+): Omit<RangeResult, "revision"> {
+  const pages = readRange(connection, request, revision);
+  for (;;) {
+    const page = pages.next();
+    if (page.done) return page.value;
+  }
+}
+
+export function readEntry(connection: Connection, key: Key, view: View): KeyValue | undefined {
+  const entry = firstRow(connection, { key, end: keyAfter(key) }, view);
+  return entry?.version === DELETED ? undefined : entry;
+}
+
+export interface ChangesRequest extends KeyRange {
+  fromRevision: number;
+  toRevision: number;
+  /** Events after this revision get their previous entries. */
+  previousAfter: number;
+}
+
+/** Reads one page of whole revisions. */
+export function readChanges(connection: Connection, request: ChangesRequest): WatchBatch {
+  const { fromRevision, toRevision, previousAfter } = request;
+  const pageEnd = "SELECT revision FROM history WHERE revision >= ? ORDER BY revision LIMIT 1 OFFSET ?";
+  const revision = Math.min(toRevision, connection.number(pageEnd, fromRevision, PAGE_ROWS) ?? toRevision);
+  const end = endOf(request);
+  const parameters = [1, fromRevision, revision, keyToBytes(request.key)];
+  const rows =
+    end === UNBOUNDED
+      ? connection.iterate<Row>(CHANGES_FROM, ...parameters)
+      : connection.iterate<Row>(CHANGES_BETWEEN, ...parameters, keyToBytes(end));
+  const events: WatchEvent[] = [];
+  let bytes = 0;
+  for (const row of rows) {
+    const entry = toEntry(row);
+    const before = entry.modRevision - 1;
+    if (bytes >= PAGE_BYTES && entry.modRevision !== events.at(-1)?.entry.modRevision) {
+      return { revision: before, events };
+    }
+    const wantsPrevious = entry.modRevision > previousAfter && entry.version !== 1;
+    const previous = wantsPrevious ? readEntry(connection, entry.key, { revision: before, values: true }) : undefined;
+    events.push({ kind: entry.version === DELETED ? "delete" : "put", entry, ...(previous && { previous }) });
+    bytes += entry.value.length + (previous?.value.length ?? 0);
+  }
+  return { revision, events };
+}
+
+export function appendEntry(connection: Connection, entry: KeyValue): void {
+  const { key, modRevision, createRevision, version, lease, value } = entry;
+  const insert =
+    "INSERT INTO history (key, revision, create_revision, version, lease, value) VALUES (?, ?, ?, ?, ?, ?)";
+  connection.run(insert, keyToBytes(key), modRevision, createRevision, version, lease, value);
+}
+
+/** The newest row of the range's first key, be it a deletion. One seek, however many older rows that key has. */
+function firstRow(connection: Connection, { key, end }: Required<KeyRange>, view: View): KeyValue | undefined {
+  const values = Number(view.values);
+  const row =
+    end === UNBOUNDED
+      ? connection.row<Row>(FIRST_FROM, values, keyToBytes(key), view.revision)
+      : connection.row<Row>(FIRST_BETWEEN, values, keyToBytes(key), keyToBytes(end), view.revision);
+  return row && toEntry(row);
+}
+
+function endOf({ key, end }: KeyRange): Key {
+  return end ?? keyAfter(key);
+}
+
+function toEntry([key, revision, createRevision, version, lease, value]: Row): KeyValue {
+  return {
+    key: key.toString("latin1"),
+    value,
+    createRevision: Number(createRevision),
+    modRevision: Number(revision),
+    version: Number(version),
+    lease,
+  };
+}

@@ -1,0 +1,111 @@
+import { type LeaseId, StoreError, type Transaction, type TransactionResult } from "../store.ts";
+import { compactedError, validateRevision } from "../validate.ts";
+import type { Connection } from "./connection.ts";
+import { type Failure, toFailure } from "./failure.ts";
+import { type Position, readPosition, writePosition } from "./format.ts";
+import {
+  deleteLease,
+  insertLease,
+  leaseNotFoundError,
+  readLeaseKeys,
+  requireLease,
+  type StoredLease,
+} from "./leases.ts";
+import { runTransaction } from "./transaction.ts";
+
+/** Whatever depends on a clock or on chance is decided before it becomes a command. */
+export type Command =
+  | { kind: "transact"; transaction: Transaction }
+  | { kind: "compact"; revision: number }
+  | { kind: "grant"; id: LeaseId; ttlSeconds: number }
+  | { kind: "revoke"; id: LeaseId }
+  | { kind: "expire"; id: LeaseId; grantedIndex: number };
+
+export type Outcome =
+  | { kind: "transacted"; result: TransactionResult }
+  | { kind: "compacted" }
+  | { kind: "granted"; lease: StoredLease }
+  | { kind: "revoked"; id: LeaseId }
+  | { kind: "failed"; failure: Failure };
+
+export interface Applied {
+  position: Position;
+  /** One for each command. */
+  outcomes: Outcome[];
+}
+
+/** The same commands in the same order give the same outcomes and contents, however they are grouped. */
+export class StateMachine {
+  readonly #connection: Connection;
+  #position: Position;
+
+  constructor(connection: Connection) {
+    this.#connection = connection;
+    this.#position = readPosition(connection);
+  }
+
+  get position(): Position {
+    return this.#position;
+  }
+
+  /**
+   * Applies the commands that follow the applied index, in one commit. A refused command has a failed outcome, and
+   * still counts as applied. A fault of the disk is thrown, and then none has been applied.
+   */
+  apply(commands: readonly Command[]): Applied {
+    const applied = this.#connection.atomically(() => {
+      const position = { ...this.#position };
+      const outcomes = commands.map((command) => this.#applyAlone(command, position));
+      // Commands that changed nothing are harmless to replay, so their index can wait for a commit that is needed.
+      const changed = outcomes.some(({ kind }) => kind !== "transacted" && kind !== "failed");
+      if (changed || position.revision !== this.#position.revision) writePosition(this.#connection, position);
+      return { position, outcomes };
+    });
+    this.#position = applied.position;
+    return applied;
+  }
+
+  #applyAlone(command: Command, position: Position): Outcome {
+    position.appliedIndex++;
+    try {
+      return this.#connection.atomically(() => applyCommand(this.#connection, command, position));
+    } catch (error) {
+      if (!(error instanceof StoreError)) throw error;
+      return { kind: "failed", failure: toFailure(error) };
+    }
+  }
+}
+
+/** Moves the position only once nothing can be refused any more. */
+function applyCommand(connection: Connection, command: Command, position: Position): Outcome {
+  switch (command.kind) {
+    case "transact": {
+      const result = runTransaction(connection, position, command.transaction);
+      position.revision = result.revision;
+      return { kind: "transacted", result };
+    }
+    case "compact":
+      if (command.revision === position.compactedRevision) throw compactedError(command.revision, command.revision);
+      validateRevision(command.revision, position);
+      position.compactedRevision = command.revision;
+      return { kind: "compacted" };
+    case "grant": {
+      const lease = { id: command.id, ttlSeconds: command.ttlSeconds, grantedIndex: position.appliedIndex };
+      insertLease(connection, lease);
+      return { kind: "granted", lease };
+    }
+    case "expire":
+      if (requireLease(connection, command.id) !== command.grantedIndex) throw leaseNotFoundError(command.id);
+      return revoke(connection, command.id, position);
+    case "revoke":
+      requireLease(connection, command.id);
+      return revoke(connection, command.id, position);
+  }
+}
+
+function revoke(connection: Connection, id: LeaseId, position: Position): Outcome {
+  const success = readLeaseKeys(connection, id).map((key) => ({ kind: "delete" as const, key }));
+  position.revision = runTransaction(connection, position, { success }).revision;
+  deleteLease(connection, id);
+  return { kind: "revoked", id };
+}

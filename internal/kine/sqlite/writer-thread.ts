@@ -1,0 +1,80 @@
+import { join } from "node:path";
+import { isSea } from "node:sea";
+import { Worker, type WorkerOptions } from "node:worker_threads";
+import { readAsset } from "../../assets/assets.ts";
+import { type Failure, fromFailure, toFailure } from "./failure.ts";
+import type { PurgeStep } from "./purge.ts";
+import type { Applied, Command } from "./state-machine.ts";
+import type { Writer } from "./writer.ts";
+
+export interface WriterFiles {
+  path: string;
+  addonPath: string | undefined;
+}
+
+export type WriterRequest =
+  { kind: "apply"; commands: Command[] } | { kind: "purge"; step: PurgeStep } | { kind: "close" };
+
+export type WriterReply = { result: unknown } | { failure: Failure };
+
+/** Writes in a thread of its own, so that waiting for the disk holds up nothing else. */
+export class WriterThread implements Writer {
+  readonly #files: WriterFiles;
+  /** Replies come in the order of the requests. */
+  readonly #waiting: ((reply: WriterReply) => void)[] = [];
+  #worker: Worker | undefined;
+
+  constructor(files: WriterFiles) {
+    this.#files = files;
+    this.#worker = this.#start();
+  }
+
+  apply(commands: Command[]): Promise<Applied> {
+    return this.#ask({ kind: "apply", commands });
+  }
+
+  purge(step: PurgeStep): Promise<PurgeStep | undefined> {
+    return this.#ask({ kind: "purge", step });
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    if (this.#worker === undefined) return;
+    try {
+      await this.#ask({ kind: "close" });
+    } finally {
+      await this.#worker?.terminate();
+    }
+  }
+
+  async #ask<Result>(request: WriterRequest): Promise<Result> {
+    // A thread that died is replaced when it is next needed.
+    this.#worker ??= this.#start();
+    this.#worker.postMessage(request);
+    const reply = await new Promise<WriterReply>((resolve) => this.#waiting.push(resolve));
+    if ("failure" in reply) throw fromFailure(reply.failure);
+    return reply.result as Result;
+  }
+
+  #start(): Worker {
+    const options: WorkerOptions = {
+      name: "store",
+      workerData: this.#files,
+      env: {},
+      execArgv: [],
+      resourceLimits: { maxYoungGenerationSizeMb: 2 },
+    };
+    const worker = isSea()
+      ? new Worker(readAsset("store-worker.cjs").toString("latin1"), { ...options, eval: true })
+      : new Worker(join(import.meta.dirname, "worker.ts"), options);
+    let cause: unknown = "its thread ended";
+    worker.on("message", (reply: WriterReply) => this.#waiting.shift()?.(reply));
+    worker.on("error", (error) => {
+      cause = error;
+    });
+    worker.on("exit", () => {
+      this.#worker = undefined;
+      for (const answer of this.#waiting.splice(0)) answer({ failure: toFailure(cause) });
+    });
+    return worker;
+  }
+}

@@ -1,0 +1,47 @@
+import { type Connection, hasSqliteCode } from "./connection.ts";
+import { toFailure } from "./failure.ts";
+import { type PurgeStep, purgeStep } from "./purge.ts";
+import { type Applied, type Command, type Outcome, StateMachine } from "./state-machine.ts";
+
+/** The one place that changes the database. Each call resolves once its change is on disk. */
+export interface Writer extends AsyncDisposable {
+  apply(commands: Command[]): Promise<Applied>;
+  purge(step: PurgeStep): Promise<PurgeStep | undefined>;
+}
+
+/** Writes in the calling thread, and owns the connection. */
+export function directWriter(connection: Connection): Writer {
+  const machine = new StateMachine(connection);
+
+  function applyGroup(commands: Command[]): Outcome[] {
+    try {
+      return machine.apply(commands).outcomes;
+    } catch (error) {
+      if (hasSqliteCode(error, "SQLITE_FULL")) checkpoint(connection);
+      // After an I/O error the commit may have reached the disk, so no command may be reported as refused.
+      if (commands.length === 1 || hasSqliteCode(error, "SQLITE_IOERR")) {
+        return commands.map(() => ({ kind: "failed", failure: toFailure(error) }));
+      }
+      // One large write that does not fit must not fail the small ones beside it.
+      return commands.flatMap((command) => applyGroup([command]));
+    }
+  }
+
+  return {
+    apply: async (commands) => ({ outcomes: applyGroup(commands), position: machine.position }),
+    purge: async (step) => purgeStep(connection, step),
+    async [Symbol.asyncDispose]() {
+      checkpoint(connection);
+      connection[Symbol.dispose]();
+    },
+  };
+}
+
+/** Copies the log into the database file, so that later writes can use the log's space again. */
+function checkpoint(connection: Connection): void {
+  try {
+    connection.execute("PRAGMA wal_checkpoint(PASSIVE)");
+  } catch {
+    // That takes room too. The log still holds every write.
+  }
+}
