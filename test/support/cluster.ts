@@ -1,0 +1,81 @@
+import { messageOf } from "../../internal/errors/inspect.ts";
+import type { BackgroundProcess, Exit } from "../../internal/sandbox/background.ts";
+import type { Host, HostRunOptions } from "../../internal/sandbox/host.ts";
+import { waitFor } from "../../internal/sandbox/wait.ts";
+import { API_PORT, type ApiConnection, connectToApi, readinessProbe } from "./api-connection.ts";
+import { toolPath } from "./tools.ts";
+
+const LOG_TAIL_LINES = 20;
+
+/** What proa and upstream on a test host have in common, so that one test or measure can drive either. */
+export abstract class Cluster {
+  readonly host: Host;
+  /** The administrator's kubeconfig, on the host. */
+  readonly kubeconfigPath: string;
+
+  constructor(host: Host, kubeconfigPath: string) {
+    this.host = host;
+    this.kubeconfigPath = kubeconfigPath;
+  }
+
+  /** Runs kubectl on the host, and returns what it printed. A failure rejects with its stderr. */
+  kubectl(args: readonly string[], options?: HostRunOptions): Promise<string> {
+    return this.#runClient("kubectl", args, options);
+  }
+
+  helm(args: readonly string[], options?: HostRunOptions): Promise<string> {
+    return this.#runClient("helm", args, options);
+  }
+
+  /** The administrator's access from the test process. */
+  connect(): Promise<ApiConnection> {
+    return connectToApi(this.host, this.kubeconfigPath);
+  }
+
+  /** Waits for /readyz. */
+  async untilReady(): Promise<void> {
+    await this.waitFor("/readyz", readinessProbe(await this.host.forward(API_PORT)));
+  }
+
+  async untilNodeReady(): Promise<void> {
+    const api = await this.connect();
+    await this.waitFor(`the node ${this.host.name} to be Ready`, async () => {
+      const { status, body } = await api.request("GET", `/api/v1/nodes/${this.host.name}`);
+      const conditions: { type: string; status: string }[] =
+        (status === 200 && JSON.parse(body).status?.conditions) || [];
+      return conditions.some((condition) => condition.type === "Ready" && condition.status === "True");
+    });
+  }
+
+  /** Waits for a condition, but fails as soon as a program has ended by itself. A failure shows the logs. */
+  async waitFor(what: string, look: () => Promise<boolean>): Promise<void> {
+    const lookWhileRunning = (): Promise<boolean> => {
+      const ended = [...this.programs].find(([, program]) => !program.isRunning);
+      if (ended !== undefined) throw new Error(`${ended[0]} ended while waiting for ${what}`);
+      return look();
+    };
+    try {
+      await waitFor(what, lookWhileRunning, { intervalMs: 20 });
+    } catch (cause) {
+      const ended = [...this.programs].filter(([, program]) => !program.isRunning);
+      const tails = (ended.length > 0 ? ended : [...this.programs]).map(
+        ([name, program]) => `--- ${name}\n${program.log().trimEnd().split("\n").slice(-LOG_TAIL_LINES).join("\n")}`,
+      );
+      throw new Error([messageOf(cause), ...tails].join("\n"), { cause });
+    }
+  }
+
+  /** The programs that should be running, by name. */
+  protected readonly programs = new Map<string, BackgroundProcess>();
+
+  protected async stopProgram(name: string, signal: NodeJS.Signals): Promise<Exit | undefined> {
+    const program = this.programs.get(name);
+    this.programs.delete(name);
+    return await program?.stop(signal);
+  }
+
+  async #runClient(tool: "kubectl" | "helm", args: readonly string[], options?: HostRunOptions): Promise<string> {
+    const env = { KUBECONFIG: this.kubeconfigPath, ...options?.env };
+    return (await this.host.run(toolPath(tool), args, { ...options, env })).stdout;
+  }
+}

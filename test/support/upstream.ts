@@ -1,0 +1,80 @@
+import type { Exit } from "../../internal/sandbox/background.ts";
+import type { Host } from "../../internal/sandbox/host.ts";
+import { Cluster } from "./cluster.ts";
+import {
+  ADMIN_KUBECONFIG,
+  CONTAINERD_SOCKET,
+  commandOf,
+  type Flags,
+  UPSTREAM_PARTS,
+  type UpstreamPart,
+} from "./upstream-parts.ts";
+import { IMAGE_ARCHIVES, setUpPart, writeCredentials } from "./upstream-setup.ts";
+
+export interface UpstreamOptions {
+  /** The default is all of them. */
+  parts?: readonly UpstreamPart[];
+  /** Added to a part's flags, or replacing them: `{ apiserver: { "etcd-servers": "http://..." } }`. */
+  flags?: Partial<Record<UpstreamPart, Flags>>;
+}
+
+/** Starts parts of upstream Kubernetes on a host. With the API server among them, it waits for /readyz. */
+export async function startUpstream(host: Host, options: UpstreamOptions = {}): Promise<Upstream> {
+  const upstream = await prepareUpstream(host, options);
+  await upstream.start();
+  return upstream;
+}
+
+/** Does all that comes before the first program starts. Call it again after a power cut. */
+export async function prepareUpstream(host: Host, options: UpstreamOptions = {}): Promise<Upstream> {
+  const { parts = UPSTREAM_PARTS, flags = {} } = options;
+  await writeCredentials(host);
+  for (const part of parts) await setUpPart(host, part);
+  return new Upstream(host, { parts, flags });
+}
+
+export class Upstream extends Cluster {
+  readonly #options: Required<UpstreamOptions>;
+
+  constructor(host: Host, options: Required<UpstreamOptions>) {
+    super(host, ADMIN_KUBECONFIG);
+    this.#options = options;
+  }
+
+  /**
+   * Starts each part as soon as what it needs is there. A part started sooner would fail its first
+   * calls and back off for a second or more, while taking processor time from the API server.
+   */
+  async start(parts = this.#options.parts): Promise<void> {
+    const launch = (...wanted: UpstreamPart[]): Promise<unknown> =>
+      Promise.all(wanted.filter((part) => parts.includes(part)).map((part) => this.#launch(part)));
+    await launch("etcd", "apiserver", "containerd");
+    await Promise.all([
+      parts.includes("apiserver") && this.untilReady(),
+      parts.includes("containerd") && this.#importImages(),
+    ]);
+    await launch("controllers", "scheduler", "kubelet", "proxy");
+  }
+
+  stop(part: UpstreamPart, signal: NodeJS.Signals = "SIGTERM"): Promise<Exit | undefined> {
+    return this.stopProgram(part, signal);
+  }
+
+  log(part: UpstreamPart): Promise<string> {
+    return this.host.readFile(`/var/log/${part}.log`);
+  }
+
+  async #launch(part: UpstreamPart): Promise<void> {
+    const command = commandOf(part, this.host.address, this.#options.flags[part]);
+    this.programs.set(part, await this.host.start(...command, { logName: part }));
+  }
+
+  async #importImages(): Promise<void> {
+    await this.waitFor("containerd's socket", async () => {
+      return (await this.host.run("test", ["-S", CONTAINERD_SOCKET], { allowFailure: true })).exitCode === 0;
+    });
+    for (const archive of Object.values(IMAGE_ARCHIVES)) {
+      await this.host.run("ctr", ["--namespace=k8s.io", "images", "import", archive]);
+    }
+  }
+}
