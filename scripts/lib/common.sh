@@ -1,0 +1,94 @@
+# shellcheck shell=bash
+# What install.sh and test.sh share. Every step skips what is already there, and then needs no network.
+
+checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+PATH=$PATH:/usr/local/sbin:/usr/local/bin:/usr/sbin:/sbin
+
+say() { echo "==> $*"; }
+
+# fail PROBLEM FIX
+fail() {
+  printf 'error: %s\n  fix: %s\n' "$1" "$2" >&2
+  exit 1
+}
+
+has() { command -v "$1" >/dev/null; }
+
+require_root_on_linux() {
+  [ "$(uname -s)" = Linux ] || fail "proa runs on Linux only" "use a Linux machine or virtual machine"
+  [ "$(id -u)" = 0 ] || fail "this script needs root" "run it with sudo"
+}
+
+wanted_packages=()
+
+# want PACKAGE PROGRAM: notes the package unless the program is there, whichever package brought it.
+want() { has "$2" || wanted_packages+=("$1"); }
+
+# Asking by program leaves Docker's containerd.io, which conflicts with Debian's containerd and runc, in place.
+want_host_packages() {
+  want containerd containerd
+  want runc runc
+  want nftables nft
+  want iptables iptables
+  want conntrack conntrack
+  want iproute2 ip
+  want mount mount
+  has /opt/cni/bin/bridge || has /usr/libexec/cni/bridge || want containernetworking-plugins /usr/lib/cni/bridge
+}
+
+want_build_packages() {
+  # Any Node will do for `npm ci`, which brings the one that proa is built with.
+  has_node_modules || want npm npm
+  want gcc gcc
+}
+
+want_download_packages() {
+  want curl curl
+  want ca-certificates update-ca-certificates
+  want unzip unzip
+  want zstd zstd
+}
+
+install_wanted_packages() {
+  [ ${#wanted_packages[@]} -gt 0 ] || return 0
+  local names=${wanted_packages[*]}
+  has apt-get || fail "these are missing, and there is no apt-get: $names" "install your distribution's equivalents"
+  say "Installing $names"
+  local apt=(apt-get -qq -o DPkg::Lock::Timeout=300)
+  # One broken source fails the update, though the others may have all that we need.
+  "${apt[@]}" update || true
+  DEBIAN_FRONTEND=noninteractive "${apt[@]}" install -y --no-install-recommends --no-remove \
+    "${wanted_packages[@]}" </dev/null >/dev/null ||
+    fail "cannot install $names" "mend what apt-get reports above, and run this again"
+  wanted_packages=()
+}
+
+# npm writes its own record last, so one that is no older than the lock file means a whole, current install.
+has_node_modules() {
+  local record=$checkout/node_modules/.package-lock.json
+  [ -x "$checkout/node_modules/.bin/node" ] && [ -f "$record" ] && [ ! "$checkout/package-lock.json" -nt "$record" ]
+}
+
+install_node_modules() {
+  if ! has_node_modules; then
+    say "Installing npm packages"
+    (cd "$checkout" && npm ci --include=dev --include=optional --no-audit --no-fund --loglevel=error) ||
+      fail "npm ci failed" "mend what npm reports above, and run this again"
+  fi
+  PATH=$checkout/node_modules/.bin:$PATH
+}
+
+# What `npm run build` does, for a host that has node_modules but no npm.
+build() {
+  say "Building dist/proa"
+  (cd "$checkout" && node scripts/build.ts)
+}
+
+# What root made in a user's checkout would block that user's next build.
+return_files_to_owner() {
+  [ ! -O "$checkout" ] || return 0
+  local made
+  for made in node_modules dist .cache; do
+    [ ! -e "$checkout/$made" ] || chown -R -h --reference="$checkout" "$checkout/$made"
+  done
+}

@@ -1,0 +1,77 @@
+# shellcheck shell=bash
+# Fetches the Kubernetes programs that Debian lacks. Needs common.sh.
+
+conda_channel=https://conda.anaconda.org/conda-forge/linux-64
+
+# Each is an archive's name and its SHA-256.
+kubectl_package=(kubernetes-client-1.34.3-h6950dcc_0 1d64241b9bc5bd6513094543b98e19ce80918b9df392cee6e001aebaafadcc8e)
+node_package=(kubernetes-node-1.34.3-h6950dcc_0 d1f62e267993e810823d9feecd9937b0295115d285a703e345630a9df4131c16)
+server_package=(kubernetes-server-1.34.3-h6950dcc_0 631a0431adb3dde7c9599b4dc0f8b8b2c53d2c7bb3b1dc558f66adef0024c907)
+helm_package=(kubernetes-helm-4.2.0-h519d9b9_0 3ffe57d53a8e727ac8c896efad0c2cd334bda2aa9d79332a0b63beccbbff693b)
+
+# has_all FOLDER PROGRAM...
+has_all() {
+  local program
+  for program in "${@:2}"; do [ -x "$1/$program" ] || return 1; done
+}
+
+# place FROM INTO PROGRAM...: by renaming, so that an interrupted run leaves no half program to be skipped next time.
+place() {
+  local program
+  for program in "${@:3}"; do
+    install -D -m 755 "$1/$program" "$2/.$program.new"
+    mv -f "$2/.$program.new" "$2/$program"
+  done
+}
+
+# fetch_conda_programs ARCHIVE SHA256 FOLDER PROGRAM...
+fetch_conda_programs() (
+  archive=$1 checksum=$2
+  shift 2
+  ! has_all "$@" || exit 0
+  [ "$(uname -m)" = x86_64 ] ||
+    fail "$archive is pinned for x86-64 only" "put this machine's build of ${*:2} in $1, and run this again"
+  want_download_packages
+  install_wanted_packages
+  say "Fetching $archive"
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+  cd "$scratch" || exit
+  curl -fsSL --retry 3 --connect-timeout 20 -o package.zip "$conda_channel/$archive.conda" ||
+    fail "cannot download $archive" "check the network, or put ${*:2} in $1 yourself"
+  sha256sum --check --status <<<"$checksum  package.zip" ||
+    fail "the download of $archive has the wrong checksum" "check for a proxy that alters it, and run this again"
+  unzip -p package.zip 'pkg-*.tar.zst' | tar --zstd -x
+  place bin "$@"
+)
+
+fetch_kubectl() { fetch_conda_programs "${kubectl_package[@]}" "$1" kubectl; }
+
+# The API server needs etcd 3.5.13. Debian 12 and conda-forge have 3.4, so Debian 13's is unpacked, not installed.
+fetch_etcd() (
+  ! has_all "$1" etcd etcdctl || exit 0
+  say "Fetching etcd from Debian 13"
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+  cd "$scratch" || exit
+  # shellcheck disable=SC2016 # apt expands this, not the shell.
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+  keyring=/usr/share/keyrings/debian-archive-keyring.gpg
+  echo "deb [signed-by=$keyring] ${mirror:-http://deb.debian.org/debian} trixie main" >sources.list
+  mkdir -p lists/partial
+  apt=(apt-get -qq -o "Dir::Etc::SourceList=$scratch/sources.list" -o Dir::Etc::SourceParts=/dev/null
+    -o "Dir::State::Lists=$scratch/lists" -o "Dir::Cache=$scratch" -o APT::Sandbox::User=root)
+  { "${apt[@]}" update && "${apt[@]}" download etcd-server/trixie etcd-client/trixie; } ||
+    fail "cannot download etcd" "check the network, or put etcd and etcdctl (3.5.13 or later) in $1 yourself"
+  for package in ./*.deb; do dpkg-deb --extract "$package" unpacked; done
+  place unpacked/usr/bin "$1" etcd etcdctl
+)
+
+# fetch_test_tools FOLDER: test/support/tools.ts lists the same programs.
+fetch_test_tools() {
+  fetch_kubectl "$1"
+  fetch_conda_programs "${helm_package[@]}" "$1" helm
+  fetch_conda_programs "${node_package[@]}" "$1" kubeadm kubelet kube-proxy
+  fetch_conda_programs "${server_package[@]}" "$1" kube-apiserver kube-controller-manager kube-scheduler
+  fetch_etcd "$1"
+}

@@ -1,0 +1,49 @@
+#!/bin/bash
+# Installs what the tests need, and runs them all. See docs/testing.md.
+set -euo pipefail
+
+# shellcheck source=scripts/lib/common.sh
+. "$(dirname "$(readlink -f "$0")")/lib/common.sh"
+# shellcheck source=scripts/lib/tools.sh
+. "$checkout/scripts/lib/tools.sh"
+
+usage="usage: sudo scripts/test.sh [--full | --install-only]"
+install_only=false
+for argument in "$@"; do
+  case $argument in
+    --full) export PROA_TEST_FULL=1 ;;
+    --install-only) install_only=true ;;
+    -h | --help) echo "$usage" && exit ;;
+    *) fail "unknown argument $argument" "$usage" ;;
+  esac
+done
+
+require_root_on_linux
+trap return_files_to_owner EXIT
+PROA_TEST_TOOLS=$(realpath -m "${PROA_TEST_TOOLS:-$checkout/.cache/tools}")
+export PROA_TEST_TOOLS
+cd "$checkout"
+
+want_host_packages
+want_build_packages
+want procps pgrep
+want curl curl
+want openssl openssl
+want shellcheck shellcheck
+# The plain busybox package has the same program, linked to libraries that the test image lacks.
+{ has /bin/busybox && ! ldd /bin/busybox >/dev/null 2>&1; } || wanted_packages+=(busybox-static)
+install_wanted_packages
+install_node_modules
+fetch_test_tools "$PROA_TEST_TOOLS"
+if $install_only; then exit; fi
+
+say "Linting"
+biome check --error-on-warnings
+shellcheck --external-sources --check-sourced scripts/*.sh .ci/run
+say "Checking types"
+tsc
+build
+say "Running the unit tests"
+vitest run --project unit
+say "Running the tests on test hosts"
+vitest run --project hosts
