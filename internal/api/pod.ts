@@ -1,0 +1,20 @@
+import { isConditionTrue } from "./conditions.ts";
+import type { Container, EphemeralContainer, Pod, PodSpec } from "./generated/core-v1.ts";
+
+export function isPodReady(pod: Pod): boolean {
+  return isConditionTrue(pod.status.conditions, "Ready");
+}
+
+/** It has ended for good, and holds no resources. */
+export function isPodFinished({ status }: Pod): boolean {
+  return status.phase === "Succeeded" || status.phase === "Failed";
+}
+
+/** For an init container: whether it keeps running beside the others. */
+export function isSidecar(initContainer: Container): boolean {
+  return initContainer.restartPolicy === "Always";
+}
+
+export function allContainers(spec: PodSpec): (Container | EphemeralContainer)[] {
+  return [...(spec.initContainers ?? []), ...spec.containers, ...(spec.ephemeralContainers ?? [])];
+}

@@ -1,0 +1,38 @@
+import type { DeleteOptions } from "../../../api/generated/meta-v1.ts";
+import type { KubeObject, Resource } from "../../../api/object.ts";
+import type { RequestContext } from "../cluster.ts";
+
+export interface AdmissionRequest<T = KubeObject> extends RequestContext {
+  readonly operation: "CREATE" | "UPDATE" | "DELETE" | "CONNECT";
+  readonly resource: Resource<unknown>;
+  /** Empty for the object itself. */
+  readonly subresource: string;
+  readonly namespace: string;
+  /** Empty while mutating an object whose name is yet to be generated. */
+  readonly name: string;
+  /** On CREATE and UPDATE. A subresource such as `scale` or `binding` has its own kind here. */
+  readonly object: T | undefined;
+  /** On UPDATE and DELETE. Frozen. */
+  readonly old: T | undefined;
+  readonly deleteOptions?: DeleteOptions;
+}
+
+/** Refuses a request by throwing a `StatusError`. A request that meets a conflict is admitted again. */
+export interface AdmissionPlugin {
+  /** Upstream's name for it, as the plugin lists use it. */
+  readonly name: string;
+  /** Runs after defaults, and changes `request.object` in place. */
+  mutate?(request: AdmissionRequest): void | Promise<void>;
+  /** Runs after validation, just before the write. */
+  validate?(request: AdmissionRequest): void | Promise<void>;
+}
+
+/** Whether the request is for this resource itself, or for one of the subresources named, with "" for itself. */
+export function isFor<T>(
+  request: AdmissionRequest<unknown>,
+  { group, plural }: Resource<T>,
+  subresources: readonly string[] = [""],
+): request is AdmissionRequest<T> {
+  const { resource, subresource } = request;
+  return resource.group === group && resource.plural === plural && subresources.includes(subresource);
+}

@@ -1,0 +1,60 @@
+import type { Key, KubeObject, Resource } from "../../api/object.ts";
+import type { User } from "../../api/user.ts";
+import type { Client } from "../../client/client.ts";
+import type { Change } from "../../client/informer.ts";
+import type { Clock } from "../../clock/clock.ts";
+import type { Store } from "../../kine/store.ts";
+import type { Logger } from "../../log/logger.ts";
+import type { Cidr } from "../../net/ip.ts";
+import type { Access, Decision } from "./authz/authorizer.ts";
+
+/** One collection in the watch cache. It holds every write that this server has acknowledged. Objects are frozen. */
+export interface Cached<T> {
+  get(key: Key): T | undefined;
+  list(namespace?: string): T[];
+  /** Calls back for each object that is here now, then for every change. */
+  subscribe(listener: (change: Change<T>) => void): () => void;
+}
+
+export interface ClusterSettings {
+  /** One range, or one of each family. The first is the primary. */
+  serviceCidrs: readonly Cidr[];
+  nodePortRange: { first: number; last: number };
+  /** Where pods reach this server: the endpoint of `default/kubernetes`. */
+  advertise: { address: string; port: number };
+  /** The issuer of service-account tokens, which is also the audience that this server accepts. */
+  serviceAccountIssuer: string;
+  /** In PEM. */
+  credentials: {
+    serverCa: string;
+    clientCa: string;
+    requestHeaderCa: string;
+    serviceAccountKey: string;
+    kubeletClient: { cert: string; key: string };
+  };
+}
+
+/** What strategies, admission plugins and authorizers know of the server that they are part of. */
+export interface Cluster {
+  readonly settings: ClusterSettings;
+  readonly clock: Clock;
+  readonly log: Logger;
+  /** The server's own, with every right. Its calls go through admission like any other. */
+  readonly client: Client;
+  /** For the few records that are no resource, such as the node ports in use. */
+  readonly store: Store;
+  cached<T extends KubeObject>(resource: Resource<T>): Cached<T>;
+  authorize(user: User, access: Access): Promise<Decision>;
+  /** The one value that `make` gives for this server, made on first use: for state such as an allocator. */
+  shared<T>(make: (cluster: Cluster) => T): T;
+}
+
+/** One request, as strategies and admission plugins see it. */
+export interface RequestContext {
+  readonly cluster: Cluster;
+  readonly user: User;
+  readonly dryRun: boolean;
+  readonly signal: AbortSignal;
+  /** Adds a `Warning` header to the answer. */
+  warn(message: string): void;
+}

@@ -1,0 +1,73 @@
+import { isIPv4, isIPv6 } from "node:net";
+
+export interface Ip {
+  readonly family: 4 | 6;
+  readonly value: bigint;
+}
+
+export interface Cidr {
+  /** As written: it may have bits set past the prefix. */
+  readonly ip: Ip;
+  readonly prefixLength: number;
+}
+
+export function bitsOf({ family }: Pick<Ip, "family">): number {
+  return family === 4 ? 32 : 128;
+}
+
+/** Strict: no leading zeros and no zone. */
+export function parseIp(text: string): Ip | undefined {
+  if (isIPv4(text)) return { family: 4, value: join(text.split(".").map(BigInt), 8n) };
+  if (!isIPv6(text) || text.includes("%")) return undefined;
+  const [head = [], tail = []] = text.split("::").map((half) => (half === "" ? [] : half.split(":").flatMap(groupsOf)));
+  const gap = new Array<bigint>(8 - head.length - tail.length).fill(0n);
+  return { family: 6, value: join([...head, ...gap, ...tail], 16n) };
+}
+
+function groupsOf(text: string): bigint[] {
+  const embedded = text.includes(".") ? parseIp(text) : undefined;
+  return embedded === undefined ? [BigInt(`0x${text}`)] : [embedded.value >> 16n, embedded.value & 0xffffn];
+}
+
+function join(parts: bigint[], bits: bigint): bigint {
+  return parts.reduce((value, part) => (value << bits) | part, 0n);
+}
+
+/** The canonical text: RFC 5952 for IPv6. */
+export function formatIp({ family, value }: Ip): string {
+  if (family === 4) return [24n, 16n, 8n, 0n].map((shift) => (value >> shift) & 0xffn).join(".");
+  const groups = value.toString(16).padStart(32, "0").match(/.{4}/g) ?? [];
+  return new URL(`http://[${groups.join(":")}]`).hostname.slice(1, -1);
+}
+
+export function parseCidr(text: string): Cidr | undefined {
+  const [, address = "", length] = /^([^/]+)\/(0|[1-9]\d{0,2})$/.exec(text) ?? [];
+  const ip = parseIp(address);
+  return ip !== undefined && Number(length) <= bitsOf(ip) ? { ip, prefixLength: Number(length) } : undefined;
+}
+
+export function formatCidr({ ip, prefixLength }: Cidr): string {
+  return `${formatIp(ip)}/${prefixLength}`;
+}
+
+export function addressCount({ ip, prefixLength }: Cidr): bigint {
+  return 1n << BigInt(bitsOf(ip) - prefixLength);
+}
+
+/** The range's address at this offset: 0 is the network's own. */
+export function addressAt(cidr: Cidr, offset: bigint): Ip {
+  return { family: cidr.ip.family, value: (cidr.ip.value & -addressCount(cidr)) + offset };
+}
+
+export function cidrContains(cidr: Cidr, ip: Ip): boolean {
+  const offset = ip.value - addressAt(cidr, 0n).value;
+  return ip.family === cidr.ip.family && offset >= 0n && offset < addressCount(cidr);
+}
+
+export function cidrsOverlap(a: Cidr, b: Cidr): boolean {
+  return cidrContains(a, b.ip) || cidrContains(b, a.ip);
+}
+
+export function hostAndPort(host: string, port: number): string {
+  return host.includes(":") ? `[${host}]:${port}` : `${host}:${port}`;
+}
