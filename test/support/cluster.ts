@@ -12,11 +12,15 @@ export abstract class Cluster {
   readonly host: Host;
   /** The administrator's kubeconfig, on the host. */
   readonly kubeconfigPath: string;
+  /** The programs that should be running, by name. */
+  protected readonly programs = new Map<string, BackgroundProcess>();
 
   constructor(host: Host, kubeconfigPath: string) {
     this.host = host;
     this.kubeconfigPath = kubeconfigPath;
   }
+
+  abstract start(): Promise<void>;
 
   /** Runs kubectl on the host, and returns what it printed. A failure rejects with its stderr. */
   kubectl(args: readonly string[], options?: HostRunOptions): Promise<string> {
@@ -64,9 +68,6 @@ export abstract class Cluster {
       throw new Error([messageOf(cause), ...tails].join("\n"), { cause });
     }
   }
-
-  /** The programs that should be running, by name. */
-  protected readonly programs = new Map<string, BackgroundProcess>();
 
   protected async stopProgram(name: string, signal: NodeJS.Signals): Promise<Exit | undefined> {
     const program = this.programs.get(name);

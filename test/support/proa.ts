@@ -33,6 +33,7 @@ export function proaPath(): string {
 
 export class Proa extends Cluster {
   readonly #options: ProaOptions;
+  readonly #executable = proaPath();
 
   constructor(host: Host, options: ProaOptions) {
     super(host, "/etc/proa/proa.yaml");
@@ -49,7 +50,7 @@ export class Proa extends Cluster {
   async launch(): Promise<void> {
     if (this.programs.get("proa")?.isRunning) throw new Error(`proa is already running on ${this.host.name}`);
     const { flags = [], env } = this.#options;
-    this.programs.set("proa", await this.host.start(proaPath(), ["server", ...flags], { env, logName: "proa" }));
+    this.programs.set("proa", await this.host.start(this.#executable, ["server", ...flags], { env, logName: "proa" }));
   }
 
   stop(): Promise<Exit | undefined> {

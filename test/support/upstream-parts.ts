@@ -17,7 +17,9 @@ export const KUBELET_CONFIG = `${CONFIG_FOLDER}/kubelet.json`;
 export const CONTAINERD_CONFIG = "/etc/containerd/upstream.toml";
 export const CONTAINERD_SOCKET = "/run/containerd/containerd.sock";
 export const PKI = `${CONFIG_FOLDER}/pki`;
-export const POD_NETWORK = "10.42.0.0/16";
+/** Every part serves with the API server's certificate, and so spends no time on making an RSA key. */
+export const SERVING = { cert: `${PKI}/apiserver.crt`, key: `${PKI}/apiserver.key` };
+const POD_NETWORK = "10.42.0.0/16";
 export const SERVICE_NETWORK = "10.43.0.0/16";
 /** High enough that no client of upstream's waits for its own rate limit. */
 export const CLIENT_RATE = { qps: 1000, burst: 2000 };
@@ -27,6 +29,7 @@ export type Flags = Record<string, string | number | boolean>;
 
 const ETCD_URL = "http://127.0.0.1:2379";
 const RATE_FLAGS = { "kube-api-qps": CLIENT_RATE.qps, "kube-api-burst": CLIENT_RATE.burst };
+const SERVING_FLAGS = { "tls-cert-file": SERVING.cert, "tls-private-key-file": SERVING.key };
 const TOOLS: Record<Exclude<UpstreamPart, "containerd">, Tool> = {
   etcd: "etcd",
   apiserver: "kube-apiserver",
@@ -49,6 +52,7 @@ function defaultFlags(address: string): Record<UpstreamPart, Flags> {
     apiserver: apiServerFlags(address),
     controllers: {
       ...RATE_FLAGS,
+      ...SERVING_FLAGS,
       kubeconfig: `${CONFIG_FOLDER}/controller-manager.conf`,
       "leader-elect": false,
       controllers: "*,bootstrapsigner,tokencleaner",
@@ -60,7 +64,12 @@ function defaultFlags(address: string): Record<UpstreamPart, Flags> {
       "allocate-node-cidrs": true,
       "cluster-cidr": POD_NETWORK,
     },
-    scheduler: { ...RATE_FLAGS, kubeconfig: `${CONFIG_FOLDER}/scheduler.conf`, "leader-elect": false },
+    scheduler: {
+      ...RATE_FLAGS,
+      ...SERVING_FLAGS,
+      kubeconfig: `${CONFIG_FOLDER}/scheduler.conf`,
+      "leader-elect": false,
+    },
     kubelet: { config: KUBELET_CONFIG, kubeconfig: `${CONFIG_FOLDER}/kubelet.conf`, "node-ip": address },
     proxy: {
       ...RATE_FLAGS,
@@ -77,6 +86,7 @@ function defaultFlags(address: string): Record<UpstreamPart, Flags> {
 
 function apiServerFlags(address: string): Flags {
   return {
+    ...SERVING_FLAGS,
     "etcd-servers": ETCD_URL,
     "advertise-address": address,
     "service-cluster-ip-range": SERVICE_NETWORK,
@@ -85,8 +95,6 @@ function apiServerFlags(address: string): Flags {
     "enable-admission-plugins": "NodeRestriction",
     "enable-bootstrap-token-auth": true,
     "client-ca-file": `${PKI}/ca.crt`,
-    "tls-cert-file": `${PKI}/apiserver.crt`,
-    "tls-private-key-file": `${PKI}/apiserver.key`,
     // The administrator's own certificate, so that logs and exec need no role binding first.
     "kubelet-client-certificate": `${PKI}/admin.crt`,
     "kubelet-client-key": `${PKI}/admin.key`,

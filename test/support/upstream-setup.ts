@@ -14,6 +14,7 @@ import {
   KUBELET_CONFIG,
   PKI,
   SERVICE_NETWORK,
+  SERVING,
   type UpstreamPart,
 } from "./upstream-parts.ts";
 
@@ -93,6 +94,8 @@ async function setUpKubelet(host: Host): Promise<void> {
     apiVersion: "kubelet.config.k8s.io/v1beta1",
     kind: "KubeletConfiguration",
     authentication: { x509: { clientCAFile: `${PKI}/ca.crt` } },
+    tlsCertFile: SERVING.cert,
+    tlsPrivateKeyFile: SERVING.key,
     cgroupDriver: "cgroupfs",
     failSwapOn: false,
     clusterDNS: ["10.43.0.10"],
@@ -102,10 +105,12 @@ async function setUpKubelet(host: Host): Promise<void> {
     // The disk is the machine's, however full that is, and a collected image cannot be pulled again.
     evictionHard: { "nodefs.available": "100Mi" },
     imageGCHighThresholdPercent: 100,
-    // Lets the kubelet go on without CAP_SYS_RESOURCE and /dev/kmsg.
+    // Lets the kubelet go on without CAP_SYS_RESOURCE.
     featureGates: { KubeletInUserNamespace: true },
   };
   await host.writeFile(KUBELET_CONFIG, JSON.stringify(config));
+  // It also insists on a kernel log, and a host is not shown the machine's.
+  await host.run("ln", ["-sf", "null", "/dev/kmsg"]);
   for (const [setting, value] of Object.entries(KUBELET_KERNEL_SETTINGS)) {
     const shown = `/run/kernel-settings/${setting}`;
     await host.writeFile(shown, `${value}\n`);

@@ -1,0 +1,67 @@
+import { parseArgs } from "node:util";
+import { messageOf } from "../internal/errors/inspect.ts";
+import { OperatorError } from "../internal/errors/operator-error.ts";
+import { openNetwork } from "../internal/sandbox/network.ts";
+import { CONTENDERS } from "./bench/contenders.ts";
+import { firstStart } from "./bench/first-start.ts";
+import { describeHardware } from "./bench/hardware.ts";
+import { renderReport, type Sample } from "./bench/report.ts";
+import type { Contender, Scenario, Settings } from "./bench/scenario.ts";
+
+const SCENARIOS: Scenario[] = [firstStart];
+
+try {
+  await bench(parseSettings());
+} catch (error) {
+  console.error(`error: ${messageOf(error)}`);
+  process.exitCode = 1;
+}
+
+async function bench(settings: Settings): Promise<void> {
+  const { contenders, rounds } = settings;
+  const samples: Sample[] = [];
+  for (let round = 1; round <= rounds; round++) {
+    for (const scenario of SCENARIOS) {
+      // Each takes its turn at going first, so that neither always follows the other's teardown.
+      for (const contender of round % 2 === 1 ? contenders : contenders.toReversed()) {
+        console.error(`round ${round} of ${rounds}: ${scenario.name}, ${contender.name}`);
+        samples.push(...(await sample(scenario, contender, settings)));
+      }
+    }
+  }
+  console.log(`\n${describeHardware()}`);
+  console.log(`Median (least to most) of ${rounds} round${rounds === 1 ? "" : "s"}.`);
+  console.log(`Memory is PSS, ${settings.settleMs / 1000} s after the first pod ran.\n`);
+  console.log(renderReport(samples));
+}
+
+async function sample(scenario: Scenario, contender: Contender, settings: Settings): Promise<Sample[]> {
+  await using network = await openNetwork();
+  const readings = await scenario.run(await contender.prepare(await network.addHost()), settings);
+  return readings.map((reading) => ({ ...reading, contender: contender.name }));
+}
+
+function parseSettings(): Settings {
+  const { values } = parseArgs({
+    options: {
+      rounds: { type: "string", default: "5" },
+      "settle-seconds": { type: "string", default: "30" },
+      only: { type: "string" },
+    },
+  });
+  const contenders = CONTENDERS.filter(({ name }) => values.only === undefined || name === values.only);
+  if (contenders.length === 0) {
+    const names = CONTENDERS.map(({ name }) => name).join(" or ");
+    throw new OperatorError(`there is no contender named "${values.only}"`, { fix: `give --only ${names}` });
+  }
+  return {
+    contenders,
+    rounds: parseCount("--rounds", values.rounds),
+    settleMs: parseCount("--settle-seconds", values["settle-seconds"]) * 1000,
+  };
+}
+
+function parseCount(flag: string, text: string): number {
+  if (/^[1-9]\d{0,3}$/.test(text)) return Number(text);
+  throw new OperatorError(`${flag} cannot be "${text}"`, { fix: "give a whole number from 1 to 9999" });
+}
