@@ -1,0 +1,62 @@
+import { chmod, realpath, stat, writeFile } from "node:fs/promises";
+import { dirname } from "node:path";
+import { explainWriteError } from "../../errors/explain.ts";
+import { hasCode } from "../../errors/inspect.ts";
+import { makeDirectoryDurably, writeFileDurably } from "../../files/durable.ts";
+import { readTextIfPresent } from "../../files/read.ts";
+import type { Certificates } from "./certificates.ts";
+
+export interface AdminKubeconfigOptions {
+  path: string;
+  mode: number;
+  serverUrl: string;
+  certificates: Pick<Certificates, "serverCa" | "admin">;
+}
+
+/** Writes the administrator's kubeconfig, unless the file already says the same. */
+export async function writeAdminKubeconfig(options: AdminKubeconfigOptions): Promise<void> {
+  try {
+    await save(options.path, renderKubeconfig(options), options.mode);
+  } catch (cause) {
+    throw explainWriteError(cause, `the kubeconfig ${options.path}`, "--write-kubeconfig");
+  }
+}
+
+async function save(path: string, content: string, mode: number): Promise<void> {
+  const existing = await stat(path).catch((error: unknown) => {
+    if (!hasCode(error, "ENOENT")) throw error;
+  });
+  if (existing === undefined) {
+    await makeDirectoryDurably(dirname(path), { mode: 0o755 });
+    return writeFileDurably(path, content, { mode });
+  }
+  // Neither a device such as /dev/null nor a symbolic link may be replaced by a file.
+  if (!existing.isFile()) return writeFile(path, content);
+  if ((await readTextIfPresent(path)) !== content) return writeFileDurably(await realpath(path), content, { mode });
+  if ((existing.mode & 0o7777) !== mode) await chmod(path, mode);
+}
+
+function renderKubeconfig({ serverUrl, certificates: { serverCa, admin } }: AdminKubeconfigOptions): string {
+  const base64 = (pem: string): string => Buffer.from(pem).toString("base64");
+  // Scripts cut the URL out of this line, so it is quoted only where YAML needs that.
+  const server = /^https:\/\/[\w.:[\]-]*[\w\]]$/.test(serverUrl) ? serverUrl : JSON.stringify(serverUrl);
+  return `apiVersion: v1
+clusters:
+- cluster:
+    certificate-authority-data: ${base64(serverCa.certificate)}
+    server: ${server}
+  name: default
+contexts:
+- context:
+    cluster: default
+    user: default
+  name: default
+current-context: default
+kind: Config
+users:
+- name: default
+  user:
+    client-certificate-data: ${base64(admin.certificate)}
+    client-key-data: ${base64(admin.key)}
+`;
+}

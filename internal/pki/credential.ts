@@ -1,0 +1,52 @@
+import { createPrivateKey, generateKeyPairSync, type KeyObject, X509Certificate } from "node:crypto";
+
+/** A certificate and its private key, as PEM. A CA's certificate may be followed by those of its issuers. */
+export interface Credential {
+  certificate: string;
+  key: string;
+}
+
+/** An ECDSA P-256 key, as PEM in the SEC 1 form that Kubernetes' own tools write. */
+export function generateKey(): string {
+  const { privateKey } = generateKeyPairSync("ec", {
+    namedCurve: "P-256",
+    privateKeyEncoding: { type: "sec1", format: "pem" },
+    publicKeyEncoding: { type: "spki", format: "pem" },
+  });
+  return privateKey;
+}
+
+/** The first private key in the text, or undefined if none can be read without a passphrase. */
+export function parseKey(pem: string): KeyObject | undefined {
+  try {
+    return createPrivateKey({ key: pem, passphrase: "" });
+  } catch {
+    return undefined;
+  }
+}
+
+/** Every certificate in the text, or none if any is damaged. */
+export function parseCertificates(pem: string): X509Certificate[] {
+  try {
+    return pem
+      .split(/^(?=-----BEGIN )/m)
+      .filter((block) => block.startsWith("-----BEGIN CERTIFICATE"))
+      .map((block) => new X509Certificate(block));
+  } catch {
+    return [];
+  }
+}
+
+export type SigningAlgorithm = { name: "ECDSA"; namedCurve: string; hash: string } | { name: string; hash: string };
+
+const ECDSA_BY_CURVE = new Map<string | undefined, SigningAlgorithm>([
+  ["prime256v1", { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" }],
+  ["secp384r1", { name: "ECDSA", namedCurve: "P-384", hash: "SHA-384" }],
+  ["secp521r1", { name: "ECDSA", namedCurve: "P-521", hash: "SHA-512" }],
+]);
+
+/** How WebCrypto signs with this key, or undefined for a kind that proa does not sign with. */
+export function signingAlgorithmOf(key: KeyObject): SigningAlgorithm | undefined {
+  if (key.asymmetricKeyType === "rsa") return { name: "RSASSA-PKCS1-v1_5", hash: "SHA-256" };
+  return ECDSA_BY_CURVE.get(key.asymmetricKeyDetails?.namedCurve);
+}

@@ -1,0 +1,75 @@
+import { X509Certificate } from "node:crypto";
+import { isIP } from "node:net";
+import type { Clock } from "../clock/clock.ts";
+import { type Credential, generateKey, parseCertificates, parseKey } from "./credential.ts";
+import { type LeafProfile, USAGE_OIDS } from "./profile.ts";
+
+const DAY_MS = 86_400_000;
+const LIFETIME_MS = 365 * DAY_MS;
+const RENEW_BEFORE_MS = 120 * DAY_MS;
+// A clock that shows a time before proa existed has not been set yet.
+const EARLIEST_TRUE_TIME_MS = Date.UTC(2026, 0, 1);
+const UNSET_CLOCK_EXPIRY_MS = Date.UTC(2046, 0, 1);
+
+/** A certificate by which the API server knows its holder as this user. */
+export function issueClientCertificate(options: {
+  authority: Credential;
+  user: string;
+  groups?: readonly string[];
+  clock: Clock;
+}): Promise<Credential> {
+  const { authority, user, groups, clock } = options;
+  return issueLeaf(authority, { usage: "client", commonName: user, organizations: groups }, planExpiry(clock.nowMs()));
+}
+
+/** Makes a new key, and a certificate for it. */
+export async function issueLeaf(authority: Credential, profile: LeafProfile, expiresMs: number): Promise<Credential> {
+  const { signLeaf } = await import("./sign.ts");
+  const key = generateKey();
+  return { certificate: await signLeaf({ authority, profile, key, expiresMs }), key };
+}
+
+/** When a new certificate ends. It must still hold once a clock that is behind has been set right. */
+export function planExpiry(nowMs: number, replacedCertificate = ""): number {
+  const replacedMs = parseCertificates(replacedCertificate)[0]?.validToDate.getTime() ?? 0;
+  const clockIsUnset = nowMs < EARLIEST_TRUE_TIME_MS;
+  return Math.max(replacedMs, clockIsUnset ? UNSET_CLOCK_EXPIRY_MS : nowMs + LIFETIME_MS);
+}
+
+/** Why a certificate must be issued afresh, or undefined if it will do. */
+export function reasonToReissue(
+  leaf: Credential,
+  { authority, profile, nowMs }: { authority: Credential; profile: LeafProfile; nowMs: number },
+): string | undefined {
+  const [certificate] = parseCertificates(leaf.certificate);
+  const key = parseKey(leaf.key);
+  if (certificate === undefined || key === undefined) return "it or its key is missing or damaged";
+  if (!certificate.checkPrivateKey(key)) return "it does not match its key";
+  const issuer = new X509Certificate(authority.certificate);
+  if (!certificate.checkIssued(issuer) || !certificate.verify(issuer.publicKey)) return "another CA signed it";
+  if (certificate.validFromDate.getTime() > nowMs) return "it is not valid yet";
+  if (certificate.validToDate.getTime() - nowMs < RENEW_BEFORE_MS) return "it is at or near its end";
+  if (!isFor(certificate, profile)) return "it is for another subject or use";
+  const lacking = profile.names?.find((name) => !hasName(certificate, name));
+  return lacking === undefined ? undefined : `it lacks the name ${lacking}`;
+}
+
+/** Whether this is an IP address or a DNS name, which may start with a wildcard. */
+export function isCertifiableName(name: string): boolean {
+  if (isIP(name) !== 0) return !name.includes("%");
+  return name.length <= 253 && /^(\*\.)?[\w-]+(\.[\w-]+)*$/.test(name);
+}
+
+function isFor(certificate: X509Certificate, { usage, commonName, organizations = [] }: LeafProfile): boolean {
+  const subject = certificate.toLegacyObject().subject;
+  return (
+    certificate.keyUsage?.includes(USAGE_OIDS[usage]) === true &&
+    subject?.CN === commonName &&
+    JSON.stringify([subject.O ?? []].flat()) === JSON.stringify(organizations)
+  );
+}
+
+function hasName(certificate: X509Certificate, name: string): boolean {
+  if (isIP(name) !== 0) return certificate.checkIP(name) !== undefined;
+  return certificate.checkHost(name, { subject: "never", wildcards: false }) !== undefined;
+}
