@@ -1,0 +1,68 @@
+import { execFile } from "node:child_process";
+import { constants } from "node:fs";
+import { chmod, copyFile, mkdir, mkdtempDisposable, open, rename, writeFile } from "node:fs/promises";
+import { dirname, join, resolve } from "node:path";
+import { promisify } from "node:util";
+import { writeFileDurably } from "../../internal/files/durable.ts";
+import { ASSETS } from "./assets.ts";
+import { bundle } from "./bundle.ts";
+
+const root = join(import.meta.dirname, "../..");
+const NODE = join(root, `node_modules/node-linux-${process.arch}/bin/node`);
+const POSTJECT = join(root, "node_modules/postject/dist/cli.js");
+// Node looks for this string in itself to learn whether it carries a program.
+const SEA_FUSE = "NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2";
+
+// V8 refuses a code cache that was made under other flags, so the build runs with these too.
+const V8_FLAGS = [
+  // Left alone, the young generation grows to many times this under load, and stays so.
+  "--max-semi-space-size=2",
+];
+const NODE_FLAGS = ["--disable-sigusr1", "--disable-warning=ExperimentalWarning", "--no-deprecation"];
+
+/** Writes Node with the entry point and the assets inside. The output is replaced in one step, even while it runs. */
+export async function buildExecutable({ entry, output }: { entry: string; output: string }): Promise<void> {
+  const directory = dirname(resolve(output));
+  await mkdir(directory, { recursive: true });
+  // Each build has a directory of its own, on the output's file system.
+  await using work = await mkdtempDisposable(join(directory, ".build-"));
+  const executable = join(work.path, "executable");
+
+  await writeFile(join(work.path, "proa.cjs"), await bundle(resolve(entry)));
+  await Promise.all(Object.entries(ASSETS).map(async ([name, make]) => saveAsset(work.path, name, await make())));
+  await makeBlob(work.path);
+  await copyFile(NODE, executable, constants.COPYFILE_FICLONE);
+  await runNode([POSTJECT, executable, "NODE_SEA_BLOB", "proa.blob", "--sentinel-fuse", SEA_FUSE], work.path);
+  await chmod(executable, 0o755);
+
+  await using file = await open(executable);
+  await file.sync();
+  await rename(executable, output);
+}
+
+/** Also leaves a copy in `.cache/`, where proa looks for it when it runs from source. */
+async function saveAsset(work: string, name: string, content: Uint8Array | string): Promise<void> {
+  await writeFile(join(work, name), content);
+  await mkdir(join(root, ".cache"), { recursive: true });
+  await writeFileDurably(join(root, ".cache", name), content, { mode: 0o644 });
+}
+
+async function makeBlob(work: string): Promise<void> {
+  // Paths are relative, since the script's is the one that stack traces show.
+  const config = {
+    main: "proa.cjs",
+    output: "proa.blob",
+    assets: Object.fromEntries(Object.keys(ASSETS).map((name) => [name, name])),
+    useCodeCache: true,
+    disableExperimentalSEAWarning: true,
+    execArgv: [...V8_FLAGS, ...NODE_FLAGS],
+    // NODE_OPTIONS is meant for other programs, and could load code into this one.
+    execArgvExtension: "none",
+  };
+  await writeFile(join(work, "sea.json"), JSON.stringify(config));
+  await runNode([...V8_FLAGS, "--experimental-sea-config", "sea.json"], work);
+}
+
+async function runNode(args: string[], cwd: string): Promise<void> {
+  await promisify(execFile)(NODE, args, { cwd, env: {} });
+}
