@@ -1,0 +1,33 @@
+import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { findDescriptors } from "./descriptors.ts";
+import { deriveGrpcApi, type GrpcSelection } from "./grpc-schema.ts";
+import { renderGrpcApi } from "./grpc-typescript.ts";
+
+type Program = "kubelet" | "containerd";
+
+const APIS: (GrpcSelection & { file: string; program: Program })[] = [
+  { file: "cri.ts", program: "kubelet", services: ["runtime.v1.RuntimeService", "runtime.v1.ImageService"] },
+  // The host's containerd may be any release, so take only what all of them describe alike.
+  {
+    file: "containerd.ts",
+    program: "containerd",
+    services: ["containerd.services.events.v1.Events"],
+    methods: ["Subscribe"],
+    messages: ["TaskStart", "TaskExit", "TaskDelete", "TaskOOM", "ContainerDelete"].map(
+      (name) => `containerd.events.${name}`,
+    ),
+  },
+];
+
+/** Writes a table and types for each gRPC API that proa speaks, from the descriptors inside these programs. */
+export async function generateGrpc(programs: Record<Program, string>, directory: string): Promise<void> {
+  const files = new Map<string, string>();
+  for (const api of APIS) {
+    const descriptors = findDescriptors(await readFile(programs[api.program]));
+    files.set(api.file, renderGrpcApi(deriveGrpcApi(descriptors, api)));
+  }
+  await rm(directory, { recursive: true, force: true });
+  await mkdir(directory, { recursive: true });
+  for (const [name, text] of files) await writeFile(join(directory, name), text);
+}
