@@ -42,18 +42,23 @@ export class Upstream extends Cluster {
   }
 
   /**
-   * Starts each part as soon as what it needs is there. A part started sooner would fail its first
-   * calls and back off for a second or more, while taking processor time from the API server.
+   * Starts the parts in the order that brings a pod up soonest. The kubelet gains from starting before the
+   * API server is ready; the controllers and the scheduler would only fail their first calls and back off.
    */
   async start(parts = this.#options.parts): Promise<void> {
     const launch = (...wanted: UpstreamPart[]): Promise<unknown> =>
       Promise.all(wanted.filter((part) => parts.includes(part)).map((part) => this.#launch(part)));
-    await launch("etcd", "apiserver", "containerd");
-    await Promise.all([
-      parts.includes("apiserver") && this.untilReady(),
-      parts.includes("containerd") && this.#importImages(),
-    ]);
-    await launch("controllers", "scheduler", "kubelet", "proxy");
+    const startControlPlane = async (): Promise<void> => {
+      await launch("etcd", "apiserver");
+      if (parts.includes("apiserver")) await this.untilReady();
+      await launch("controllers", "scheduler", "proxy");
+    };
+    const startNode = async (): Promise<void> => {
+      await launch("containerd");
+      if (parts.includes("containerd")) await this.#importImages();
+      await launch("kubelet");
+    };
+    await Promise.all([startControlPlane(), startNode()]);
   }
 
   stop(part: UpstreamPart, signal: NodeJS.Signals = "SIGTERM"): Promise<Exit | undefined> {
