@@ -2,7 +2,8 @@
 # What install.sh and test.sh share. Every step skips what is already there, and then needs no network.
 
 checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
-PATH=$PATH:/usr/local/sbin:/usr/local/bin:/usr/sbin:/sbin
+system_path=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+PATH=$PATH:$system_path
 
 say() { echo "==> $*"; }
 
