@@ -1,0 +1,95 @@
+import type { Node, Pod } from "../../api/generated/core-v1.ts";
+import { amountsOf } from "../../api/pod-resources.ts";
+import { amountOf, type PodInfo, type Resources, resourcesOf } from "./pod-info.ts";
+
+export interface NodeInfo {
+  readonly node: Node;
+  readonly allocatable: Resources;
+  readonly load: Load;
+}
+
+/**
+ * The nodes, and the pods that each has or is about to get. A pod counts from the moment that a node is chosen,
+ * long before the informer shows it there, and never expires: it leaves only when it is known not to be there.
+ */
+export class NodeCache {
+  readonly #nodes = new Map<string, NodeInfo>();
+  // Kept apart from the nodes, since a pod can be seen before its node, and outlast it.
+  readonly #loads = new Map<string, Load>();
+  readonly #nodeNameByPod = new Map<string, string>();
+
+  nodes(): NodeInfo[] {
+    return [...this.#nodes.values()];
+  }
+
+  setNode(node: Node): void {
+    const { name } = node.metadata;
+    const allocatable = resourcesOf(amountsOf(node.status.allocatable));
+    this.#nodes.set(name, { node, allocatable, load: this.#loadOf(name) });
+  }
+
+  removeNode(name: string): void {
+    this.#nodes.delete(name);
+    this.#dropIfUnused(name);
+  }
+
+  /** Counts the pod on this node. Returns whether that frees another, on which it was counted before. */
+  setPod(info: PodInfo, nodeName: string): boolean {
+    const { uid } = info.pod.metadata;
+    const previous = this.#nodeNameByPod.get(uid) ?? nodeName;
+    this.removePod(info.pod);
+    this.#nodeNameByPod.set(uid, nodeName);
+    this.#loadOf(nodeName).add(info);
+    return previous !== nodeName;
+  }
+
+  /** Returns whether the pod was counted. */
+  removePod({ metadata: { uid } }: Pod): boolean {
+    const nodeName = this.#nodeNameByPod.get(uid);
+    if (nodeName === undefined) return false;
+    this.#nodeNameByPod.delete(uid);
+    this.#loadOf(nodeName).remove(uid);
+    this.#dropIfUnused(nodeName);
+    return true;
+  }
+
+  #loadOf(nodeName: string): Load {
+    const load = this.#loads.get(nodeName) ?? new Load();
+    this.#loads.set(nodeName, load);
+    return load;
+  }
+
+  #dropIfUnused(nodeName: string): void {
+    if (!this.#nodes.has(nodeName) && this.#loads.get(nodeName)?.pods.size === 0) this.#loads.delete(nodeName);
+  }
+}
+
+/** One node's pods by UID, and their sums. */
+class Load {
+  readonly pods = new Map<string, PodInfo>();
+  /** Those with affinity or anti-affinity to other pods, which every new pod must be held against. */
+  readonly podsWithAffinity = new Set<PodInfo>();
+  readonly requests: Resources = new Map();
+  readonly scoringRequests: Resources = new Map();
+
+  add(info: PodInfo): void {
+    const { metadata, spec } = info.pod;
+    this.pods.set(metadata.uid, info);
+    if (spec.affinity?.podAffinity || spec.affinity?.podAntiAffinity) this.podsWithAffinity.add(info);
+    this.#count(info, 1n);
+  }
+
+  remove(uid: string): void {
+    const info = this.pods.get(uid);
+    if (info === undefined) return;
+    this.pods.delete(uid);
+    this.podsWithAffinity.delete(info);
+    this.#count(info, -1n);
+  }
+
+  #count(info: PodInfo, sign: bigint): void {
+    for (const sum of ["requests", "scoringRequests"] as const) {
+      for (const [name, amount] of info[sum]) this[sum].set(name, amountOf(this[sum], name) + sign * amount);
+    }
+  }
+}
