@@ -64,7 +64,9 @@ export class Connection implements Disposable {
   /** Does all of the work or none. Within another such call, a failure undoes the inner work alone. */
   atomically<Result>(work: () => Result): Result {
     const nested = this.#database.inTransaction;
-    this.run(nested ? "SAVEPOINT work" : "BEGIN");
+    // A transaction that has already read cannot wait for the write lock, so a writer takes it first.
+    const begin = this.#database.readonly ? "BEGIN" : "BEGIN IMMEDIATE";
+    this.run(nested ? "SAVEPOINT work" : begin);
     try {
       const result = work();
       this.run(nested ? "RELEASE work" : "COMMIT");

@@ -10,16 +10,19 @@ import { APPLICATION_ID, createSchema, FORMAT_VERSION, readPosition } from "./fo
 // In SQLite's file header, these two bytes are 2 in a database that uses a write-ahead log.
 const JOURNAL_MODE_BYTES = { start: 18, end: 20, wal: 2 };
 
+const FAULTS_OF_THE_HOST = ["FULL", "IOERR", "CANTOPEN", "READONLY", "BUSY", "NOMEM"].map((code) => `SQLITE_${code}`);
+
 /** Opens the database for reading, and makes it first if there is none. One that it refuses is left as it was. */
 export async function openDatabaseFile(path: string, addon: object | undefined): Promise<Connection> {
   const sizeBytes = sizeOf(path);
-  const hasLog = (sizeOf(`${path}-wal`) ?? 0) > 0;
+  const logBytes = sizeOf(`${path}-wal`);
   // SQLite would take either for a new database, and discard the log.
   if (sizeBytes === 0) throw damagedError(path, "it is empty");
-  if (sizeBytes === undefined && hasLog) throw damagedError(path, "it is missing, but its log is there");
+  if (sizeBytes === undefined && logBytes !== undefined)
+    throw damagedError(path, "it is missing, but its log is there");
   if (sizeBytes === undefined) await create(path, addon);
   // A killed proa can leave a commit in the kernel's cache alone, which must not be shown until it is on disk.
-  if (hasLog) await syncLog(path);
+  if (logBytes !== undefined && logBytes > 0) await syncLog(path);
   const connection = openVerified(path, addon);
   if (connection.row<[string]>("PRAGMA journal_mode")?.[0] === "wal") return connection;
   // A copy made by "VACUUM INTO" has lost that setting.
@@ -54,8 +57,8 @@ function openVerified(path: string, addon: object | undefined): Connection {
     return connection;
   } catch (error) {
     connection?.[Symbol.dispose]();
-    const isDamage = hasSqliteCode(error, "SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR");
-    throw isDamage ? damagedError(path, messageOf(error)) : error;
+    const isOtherFault = hasSqliteCode(error, ...FAULTS_OF_THE_HOST) || error instanceof OperatorError;
+    throw isOtherFault ? error : damagedError(path, messageOf(error));
   }
 }
 
@@ -74,6 +77,7 @@ function verify(connection: Connection, path: string): void {
   if (format !== FORMAT_VERSION) throw damagedError(path, "it has no format version");
   const [verdict = "no verdict"] = connection.row<[string]>("PRAGMA quick_check(1)") ?? [];
   if (verdict !== "ok") throw damagedError(path, verdict.replace(/^\*\*\*.*\n/, "").replaceAll("\n", "; "));
+  connection.execute("SELECT 1 FROM leases, lease_keys LIMIT 0");
   if ((connection.number("SELECT max(revision) FROM history") ?? 0) > readPosition(connection).revision) {
     throw damagedError(path, "its history runs ahead of its revision");
   }

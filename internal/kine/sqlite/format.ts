@@ -61,7 +61,7 @@ export function writePosition(connection: Connection, position: Position): void 
 
 export function readCounter(connection: Connection, name: Counter): number {
   const value = connection.number("SELECT value FROM state WHERE name = ?", name);
-  if (value === undefined) throw new Error(`the state table has no ${name}`);
+  if (value === undefined) throw new Error(`its state table has no ${name}`);
   return value;
 }
 

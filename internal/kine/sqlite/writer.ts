@@ -17,7 +17,7 @@ export function directWriter(connection: Connection): Writer {
     try {
       return machine.apply(commands).outcomes;
     } catch (error) {
-      if (hasSqliteCode(error, "SQLITE_FULL")) checkpoint(connection);
+      if (hasSqliteCode(error, "SQLITE_FULL")) checkpoint(connection, "PASSIVE");
       // After an I/O error the commit may have reached the disk, so no command may be reported as refused.
       if (commands.length === 1 || hasSqliteCode(error, "SQLITE_IOERR")) {
         return commands.map(() => ({ kind: "failed", failure: toFailure(error) }));
@@ -31,16 +31,17 @@ export function directWriter(connection: Connection): Writer {
     apply: async (commands) => ({ outcomes: applyGroup(commands), position: machine.position }),
     purge: async (step) => purgeStep(connection, step),
     async [Symbol.asyncDispose]() {
-      checkpoint(connection);
+      // A log that kept its content would be replayed over a database restored beside it.
+      checkpoint(connection, "TRUNCATE");
       connection[Symbol.dispose]();
     },
   };
 }
 
 /** Copies the log into the database file, so that later writes can use the log's space again. */
-function checkpoint(connection: Connection): void {
+function checkpoint(connection: Connection, mode: "PASSIVE" | "TRUNCATE"): void {
   try {
-    connection.execute("PRAGMA wal_checkpoint(PASSIVE)");
+    connection.execute(`PRAGMA wal_checkpoint(${mode})`);
   } catch {
     // That takes room too. The log still holds every write.
   }
