@@ -25,9 +25,11 @@ const MAX_MESSAGE_BYTES = 16 * 1024 * 1024;
 /** A connection without TLS, made at the first call and again after each loss. Load this module on first use. */
 export class Channel implements Disposable {
   readonly #client: Client;
+  readonly #headers = new Metadata();
 
-  /** The target is `unix:///PATH` or `HOST:PORT`. */
-  constructor(target: string) {
+  /** The target is `unix:///PATH` or `HOST:PORT`. The headers go with every call. */
+  constructor(target: string, headers: Record<string, string> = {}) {
+    for (const [name, value] of Object.entries(headers)) this.#headers.set(name, value);
     this.#client = new Client(target, credentials.createInsecure(), {
       "grpc.max_receive_message_length": MAX_MESSAGE_BYTES,
       "grpc.initial_reconnect_backoff_ms": 20,
@@ -62,10 +64,18 @@ export class Channel implements Disposable {
     signal?.throwIfAborted();
     const body = encodeMessage(schema, method.request, request);
     const { promise, resolve, reject } = Promise.withResolvers<Buffer>();
-    const call = this.#client.makeUnaryRequest(method.path, same, same, body, within(timeoutMs), (error, answer) => {
-      if (answer !== undefined) resolve(answer);
-      else reject(explain(error, signal));
-    });
+    const call = this.#client.makeUnaryRequest(
+      method.path,
+      same,
+      same,
+      body,
+      this.#headers,
+      within(timeoutMs),
+      (error, answer) => {
+        if (answer !== undefined) resolve(answer);
+        else reject(explain(error, signal));
+      },
+    );
     using _ = cancelOnAbort(call, signal);
     return decodeMessage(schema, method.response, await promise);
   }
@@ -74,7 +84,7 @@ export class Channel implements Disposable {
     const { signal, timeoutMs = Number.POSITIVE_INFINITY } = options;
     signal?.throwIfAborted();
     const body = encodeMessage(schema, method.request, request);
-    const call = this.#client.makeServerStreamRequest(method.path, same, same, body, new Metadata(), within(timeoutMs));
+    const call = this.#client.makeServerStreamRequest(method.path, same, same, body, this.#headers, within(timeoutMs));
     // Cancelling raises an error after the reader has gone.
     call.on("error", () => {});
     using _ = cancelOnAbort(call, signal);

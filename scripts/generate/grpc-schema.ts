@@ -8,6 +8,8 @@ export interface GrpcSelection {
   methods?: string[];
   /** Those that no method leads to, since they travel inside an Any. */
   messages?: string[];
+  /** As `Message.field`. */
+  omittedFields?: string[];
 }
 
 export interface GrpcApi {
@@ -17,7 +19,7 @@ export interface GrpcApi {
 
 /** The chosen services, with every message and enum that they lead to. */
 export function deriveGrpcApi(files: FileDescriptor[], selection: GrpcSelection): GrpcApi {
-  const builder = new SchemaBuilder(files);
+  const builder = new SchemaBuilder(files, selection.omittedFields ?? []);
   for (const name of selection.messages ?? []) builder.include(name);
   const services = selection.services.map((name) => {
     const service = files.flatMap((file) => file.services).find((candidate) => candidate.name === name);
@@ -41,9 +43,11 @@ export function deriveGrpcApi(files: FileDescriptor[], selection: GrpcSelection)
 class SchemaBuilder {
   readonly schema: Schema = { messages: {}, enums: {} };
   readonly #files: FileDescriptor[];
+  readonly #omittedFields: string[];
   readonly #wholeNames = new Map<string, string>();
 
-  constructor(files: FileDescriptor[]) {
+  constructor(files: FileDescriptor[], omittedFields: string[]) {
+    this.#omittedFields = omittedFields;
     this.#files = files;
   }
 
@@ -57,7 +61,9 @@ class SchemaBuilder {
     }
     this.#wholeNames.set(name, wholeName);
     const values = this.#files.flatMap((file) => file.enums).find((type) => type.name === wholeName)?.values;
-    const fields = this.#message(wholeName)?.fields;
+    const fields = this.#message(wholeName)?.fields.filter(
+      (field) => !this.#omittedFields.includes(`${name}.${camelCase(field.name)}`),
+    );
     if (values !== undefined) this.schema.enums[name] = values;
     else if (fields !== undefined) this.schema.messages[name] = fields.map((field) => this.#field(field));
     else assert.fail(`the program does not describe ${wholeName}`);

@@ -12,11 +12,10 @@ const APIS: (GrpcSelection & { file: string; program: Program })[] = [
   {
     file: "containerd.ts",
     program: "containerd",
-    services: ["containerd.services.events.v1.Events"],
-    methods: ["Subscribe"],
-    messages: ["TaskStart", "TaskExit", "TaskDelete", "TaskOOM", "ContainerDelete"].map(
-      (name) => `containerd.events.${name}`,
-    ),
+    services: ["events.v1.Events", "images.v1.Images", "leases.v1.Leases"].map((name) => `containerd.services.${name}`),
+    methods: ["Subscribe", "List", "Update", "Delete"],
+    messages: ["containerd.events.TaskExit", "containerd.events.ContainerDelete"],
+    omittedFields: ["UpdateImageRequest.sourceDateEpoch", "DeleteImageRequest.target"],
   },
 ];
 

@@ -1,0 +1,60 @@
+import { mkdir, readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { type Clock, sleep } from "../../clock/clock.ts";
+import { writeFileDurably } from "../../files/durable.ts";
+import { readTextIfPresent } from "../../files/read.ts";
+import type { Logger } from "../../log/logger.ts";
+import type { Cri } from "./cri.ts";
+import { CNI_ADDRESSES, CNI_CONFIG_DIRECTORY } from "./paths.ts";
+
+const FILE_NAME = "10-proa.conflist";
+const LOAD_WAIT_MS = 10_000;
+
+export async function configurePodNetwork(
+  podCidrs: readonly string[],
+  { cri, clock, log }: { cri: Cri; clock: Clock; log: Logger },
+  signal: AbortSignal,
+): Promise<void> {
+  const path = join(CNI_CONFIG_DIRECTORY, FILE_NAME);
+  const text = renderCniConfig(podCidrs);
+  if ((await readTextIfPresent(path)) !== text) {
+    await mkdir(CNI_CONFIG_DIRECTORY, { recursive: true });
+    await writeFileDurably(path, text, { mode: 0o644 });
+  }
+  const [first] = (await readdir(CNI_CONFIG_DIRECTORY)).filter((name) => /\.(conf|conflist|json)$/.test(name)).sort();
+  if (first !== FILE_NAME) {
+    log.warn("pods use another network, whose CNI file sorts before proa's; remove it if it is a leftover", {
+      file: `${CNI_CONFIG_DIRECTORY}/${first}`,
+    });
+    return;
+  }
+  // The runtime notices the file by itself, a moment later.
+  const giveUpMs = clock.monotonicMs() + LOAD_WAIT_MS;
+  for (let delayMs = 2; ; delayMs *= 1.5) {
+    const { status, info } = await cri.status({ verbose: true }, { signal });
+    const network = status?.conditions.find(({ type }) => type === "NetworkReady");
+    // Only containerd says what it has loaded.
+    if (network?.status && podCidrs.every((cidr) => info.cniconfig?.includes(cidr) ?? true)) return;
+    if (clock.monotonicMs() > giveUpMs) {
+      throw new Error(`the container runtime has not loaded ${path}: ${network?.message || "it reads another folder"}`);
+    }
+    await sleep(clock, delayMs, signal);
+  }
+}
+
+/** No masquerading here: the proxy's nftables rules do that, for traffic that leaves the cluster only. */
+export function renderCniConfig(podCidrs: readonly string[]): string {
+  const bridge = {
+    type: "bridge",
+    bridge: "cni0",
+    isDefaultGateway: true,
+    // A node that joins again may be given another range, which the bridge then has to take.
+    forceAddress: true,
+    // Lets a pod reach itself through its own Service.
+    hairpinMode: true,
+    ipam: { type: "host-local", dataDir: CNI_ADDRESSES, ranges: podCidrs.map((subnet) => [{ subnet }]) },
+  };
+  const plugins = [bridge, { type: "portmap", capabilities: { portMappings: true } }];
+  // The newest version that plugins from before 1.0 speak too.
+  return `${JSON.stringify({ cniVersion: "0.4.0", name: "proa", plugins }, null, 2)}\n`;
+}
