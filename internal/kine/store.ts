@@ -94,7 +94,7 @@ export type Operation =
 
 export interface PutRequest {
   key: Key;
-  /** "keep" leaves the value as it is; the key must then exist. */
+  /** Must not change until the call settles. "keep" leaves the value as it is; the key must then exist. */
   value: Uint8Array | "keep";
   /** If absent, the key is attached to no lease. "keep" leaves it as it is; the key must then exist. */
   lease?: LeaseId | "keep";

@@ -130,6 +130,18 @@ test("a purge that is cut short takes up again, even inside one revision", async
   expect([readCounter(connection, "purged_revision"), rows()]).toEqual([4, 1]);
 });
 
+test("a purge outruns commits that are larger than its steps", async () => {
+  const { store, connection } = exposedStore();
+  const commit = () => repeat(500, () => put(store, "a"));
+  for (let count = 0; count < 6; count++) await commit();
+  let commits = 0;
+  for (let step = { compactedRevision: 3001 }; step !== undefined; commits++) {
+    step = purgeStep(connection, step);
+    await commit();
+  }
+  expect(commits).toBeLessThan(6);
+});
+
 test("compaction gives space back, also across a restart", async () => {
   const [directory, clock] = [temporaryDirectory(), new FakeClock()];
   const sizeBytes = () => statSync(join(directory, "state.db")).size;
