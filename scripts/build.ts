@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { join, relative } from "node:path";
 import { parseArgs } from "node:util";
+import { OperatorError } from "../internal/errors/operator-error.ts";
 import { buildExecutable } from "./build/executable.ts";
 
 const root = join(import.meta.dirname, "..");
@@ -11,5 +12,10 @@ const { values } = parseArgs({
   },
 });
 
-await buildExecutable(values);
-console.log(`wrote ${relative(".", values.output)} (${Math.round(statSync(values.output).size / 1e6)} MB)`);
+try {
+  await buildExecutable(values);
+  console.log(`wrote ${relative(".", values.output)} (${Math.round(statSync(values.output).size / 1e6)} MB)`);
+} catch (error) {
+  console.error(error instanceof OperatorError ? error.message : error);
+  process.exitCode = 1;
+}

@@ -1,7 +1,8 @@
 import { execFile } from "node:child_process";
-import { constants } from "node:fs";
-import { chmod, copyFile, mkdir, mkdtempDisposable, open, rename, writeFile } from "node:fs/promises";
+import { constants, createReadStream, createWriteStream } from "node:fs";
+import { copyFile, mkdir, mkdtempDisposable, rename, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
+import { pipeline } from "node:stream/promises";
 import { promisify } from "node:util";
 import { writeFileDurably } from "../../internal/files/durable.ts";
 import { ASSETS } from "./assets.ts";
@@ -33,11 +34,12 @@ export async function buildExecutable({ entry, output }: { entry: string; output
   await makeBlob(work.path);
   await copyFile(NODE, executable, constants.COPYFILE_FICLONE);
   await runNode([POSTJECT, executable, "NODE_SEA_BLOB", "proa.blob", "--sentinel-fuse", SEA_FUSE], work.path);
-  await chmod(executable, 0o755);
 
-  await using file = await open(executable);
-  await file.sync();
-  await rename(executable, output);
+  // postject writes the file in one call, and the kernel then caches and maps it in huge pieces. Until it left the
+  // cache, each run would count some 20 MB that it never touches. A copy in small pieces does not.
+  const finished = join(work.path, "finished");
+  await pipeline(createReadStream(executable), createWriteStream(finished, { mode: 0o755, flush: true }));
+  await rename(finished, output);
 }
 
 /** Also leaves a copy in `.cache/`, where proa looks for it when it runs from source. */
