@@ -38,7 +38,6 @@ want_host_packages() {
 }
 
 want_build_packages() {
-  # Any Node will do for `npm ci`, which brings the one that proa is built with.
   has_node_modules || want npm npm
   want gcc gcc
 }
@@ -70,11 +69,24 @@ has_node_modules() {
   [ -x "$checkout/node_modules/.bin/node" ] && [ -f "$record" ] && [ ! "$checkout/package-lock.json" -nt "$record" ]
 }
 
+# Debian's npm only fetches a current Node and npm, which do the rest. By itself it silently leaves out
+# native packages that want a newer Node, and the link node_modules/.bin/node.
+clean_install() (
+  cd "$checkout" || exit
+  scratch=$(mktemp -d) || exit
+  trap 'rm -rf "$scratch"' EXIT
+  package=node-linux-$(node -p process.arch)
+  version=$(node -p 'require("./package.json").optionalDependencies[process.argv[1]]' "$package")
+  quietly=(--no-audit --no-fund --no-update-notifier --loglevel=error)
+  npm install --prefix "$scratch" --ignore-scripts "${quietly[@]}" "$package@$version" npm@11.19.1 >/dev/null &&
+    PATH=$scratch/node_modules/.bin:$PATH npm ci --include=dev --include=optional "${quietly[@]}" &&
+    ln -sf "../$package/bin/node" node_modules/.bin/node
+)
+
 install_node_modules() {
   if ! has_node_modules; then
     say "Installing npm packages"
-    (cd "$checkout" && npm ci --include=dev --include=optional --no-audit --no-fund --loglevel=error) ||
-      fail "npm ci failed" "mend what npm reports above, and run this again"
+    clean_install || fail "cannot install the npm packages" "mend what npm reports above, and run this again"
   fi
   PATH=$checkout/node_modules/.bin:$PATH
 }
