@@ -49,6 +49,7 @@ function usageWith(pod: PodInfo, { allocatable, load }: NodeInfo, sum: "requests
   return SCORED.filter((name) => amountOf(allocatable, name) > 0n).map((name) => {
     const total = amountOf(allocatable, name);
     const used = amountOf(load[sum], name) + amountOf(pod[sum], name);
-    return { used: used < total ? used : total, total };
+    const isOvercommitted = used > total;
+    return { used: isOvercommitted ? total : used, total };
   });
 }
