@@ -9,7 +9,6 @@ export const SCALARS = [
   "bytes",
   "Time",
   "MicroTime",
-  "Duration",
   "Quantity",
   "IntOrString",
   /** Free-form JSON, carried in protobuf as its text. */

@@ -11,7 +11,6 @@ const SCALAR_TYPES: Record<Scalar, string> = {
   bytes: "string",
   Time: "string",
   MicroTime: "string",
-  Duration: "string",
   Quantity: "string",
   IntOrString: "number | string",
   RawExtension: "unknown",

@@ -1,0 +1,67 @@
+import { messageOf } from "../../errors/inspect.ts";
+import { parseJson } from "../json.ts";
+import { DecodeError, MAX_NESTING, type Parsed, tooDeepError } from "./decode-error.ts";
+
+const MAX_COMPLAINTS = 100;
+
+/** Parses JSON from a client: it bounds the nesting, keeps int64 exact, and notes repeated keys, of which the last holds. */
+export function readJson(text: string): Parsed {
+  try {
+    const complaints = scan(text);
+    return { value: parseJson(text), complaints };
+  } catch (cause) {
+    throw cause instanceof DecodeError ? cause : new DecodeError(`json parse error: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** An open object, with its keys so far and the last of them, or an open list, with its current index. */
+type Level = { keys: Set<string>; at: string; expectsKey: boolean } | { keys?: undefined; at: number };
+
+function scan(text: string): string[] {
+  const complaints = new Set<string>();
+  const open: Level[] = [];
+  for (let index = 0; index < text.length; index++) {
+    const char = text[index];
+    const level = open.at(-1);
+    if (char === '"') {
+      const start = index;
+      index = closingQuote(text, start);
+      if (level?.keys === undefined || !level.expectsKey) continue;
+      const raw = text.slice(start + 1, index);
+      level.at = raw.includes("\\") ? String(JSON.parse(`"${raw}"`)) : raw;
+      level.expectsKey = false;
+      if (level.keys.has(level.at) && complaints.size < MAX_COMPLAINTS)
+        complaints.add(`duplicate field "${pathOf(open)}"`);
+      level.keys.add(level.at);
+    } else if (char === "{" || char === "[") {
+      if (open.length >= MAX_NESTING) throw tooDeepError();
+      open.push(char === "{" ? { keys: new Set(), at: "", expectsKey: true } : { at: 0 });
+    } else if (char === "}" || char === "]") {
+      open.pop();
+    } else if (char === "," && level !== undefined) {
+      if (level.keys === undefined) level.at++;
+      else level.expectsKey = true;
+    }
+  }
+  return [...complaints];
+}
+
+function closingQuote(text: string, opening: number): number {
+  for (let at = text.indexOf('"', opening + 1); at >= 0; at = text.indexOf('"', at + 1)) {
+    let backslashes = 0;
+    while (text[at - 1 - backslashes] === "\\") backslashes++;
+    if (backslashes % 2 === 0) return at;
+  }
+  return text.length;
+}
+
+function pathOf(open: Level[]): string {
+  return formatPath(open.map(({ at }) => at));
+}
+
+/** Such as `spec.containers[0].name`. */
+export function formatPath(steps: readonly (string | number)[]): string {
+  return steps
+    .map((step, index) => (typeof step === "number" ? `[${step}]` : index === 0 ? step : `.${step}`))
+    .join("");
+}
