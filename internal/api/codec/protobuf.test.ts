@@ -5,7 +5,15 @@ import { parseJson } from "../json.ts";
 import { structForKind, structOf } from "../schema.ts";
 import { conform } from "./conform.ts";
 import { DecodeError } from "./decode-error.ts";
-import { decodeMetadata, decodeProtobuf, encodeProtobuf } from "./protobuf.ts";
+import {
+  decodeMessage,
+  decodeMetadata,
+  decodeProtobuf,
+  encodeProtobuf,
+  encodeWatchEvent,
+  envelopeAround,
+  openEnvelope,
+} from "./protobuf.ts";
 
 const FIXTURES = process.env.PROA_API_FIXTURES ?? join(import.meta.dirname, "../../../../shared/corpus/api-fixtures");
 const canonical = (object) => conform(structForKind(object.apiVersion, object.kind), object);
@@ -17,17 +25,27 @@ describe("the round-trip fixtures of k8s.io/api v1.34.0", () => {
     return;
   }
   const names = readdirSync(FIXTURES).flatMap((file) => file.match(/^(.*)\.pb$/)?.[1] ?? []);
-  test.each(names)("%s converts both ways, byte for byte", (name) => {
-    const json = parseJson(readFileSync(join(FIXTURES, `${name}.json`), "utf8"));
-    const bytes = readFileSync(join(FIXTURES, `${name}.pb`));
-    // A WatchEvent names its kind in protobuf's envelope, but not in JSON.
-    const typeMeta = { kind: json.kind ?? "WatchEvent", apiVersion: json.apiVersion ?? "v1" };
+  const fixture = (name) => ({
+    json: parseJson(readFileSync(join(FIXTURES, `${name}.json`), "utf8")),
+    bytes: readFileSync(join(FIXTURES, `${name}.pb`)),
+  });
+
+  test.each(names.filter((name) => name !== "core.v1.WatchEvent"))("%s converts both ways, byte for byte", (name) => {
+    const { json, bytes } = fixture(name);
     const complaints = [];
-    const object = conform(structForKind(typeMeta.apiVersion, typeMeta.kind), json, complaints);
+    const object = conform(structForKind(json.apiVersion, json.kind), json, complaints);
     expect(complaints).toEqual([]);
     expect(object).toEqual(json);
-    expect(encodeProtobuf({ ...typeMeta, ...object }).toString("hex")).toBe(bytes.toString("hex"));
-    expect(JSON.stringify(decodeProtobuf(bytes))).toBe(JSON.stringify({ ...typeMeta, ...json }));
+    expect(encodeProtobuf(object).toString("hex")).toBe(bytes.toString("hex"));
+    expect(JSON.stringify(decodeProtobuf(bytes))).toBe(JSON.stringify(json));
+  });
+
+  test("so does core.v1.WatchEvent, which names no kind", () => {
+    const { json, bytes } = fixture("core.v1.WatchEvent");
+    const message = encodeWatchEvent(json.type, Buffer.from(JSON.stringify(json.object)));
+    const { head, tail } = envelopeAround({ apiVersion: "", kind: "" }, message.length);
+    expect(Buffer.concat([head, message, tail]).toString("hex")).toBe(bytes.toString("hex"));
+    expect(decodeMessage(structOf("meta.v1.WatchEvent"), openEnvelope(bytes).message)).toEqual(json);
   });
 });
 

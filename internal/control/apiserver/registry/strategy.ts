@@ -8,7 +8,7 @@ import type { RequestContext } from "../cluster.ts";
 /**
  * All that sets one kind apart. The generic registry owns HTTP, storage and metadata, and runs these in order:
  * decode, `setDefaults`, mutating admission, `reserve`, `prepareFor…`, `validate…`, `warnings`, validating admission,
- * `setDefaults` again, store. Verbs, short names and categories come from the discovery table.
+ * store. `setDefaults` runs again on what is read from the store. Verbs, short names and categories come from the discovery table.
  *
  * `object` is the request's own copy, to change in place; `old` is frozen, so `clone` what you take from it and then
  * change. Objects are in canonical form: a field that is no pointer in Go is absent when it is zero or empty, unless the
@@ -20,8 +20,12 @@ export interface Strategy<T extends KubeObject = KubeObject> extends UpdateRules
   storagePrefix?: string;
   /** Set where this is a second view of objects that another resource stores. */
   storedAs?: Conversion<T>;
+  /** The warning on every request for a resource that is deprecated as a whole. */
+  deprecation?: string;
   /** A DNS subdomain if unset. The registry validates all the rest of `metadata` too. */
   nameErrors?: NameRule;
+  /** Whether `metadata.finalizers` may hold names without a domain. */
+  allowsBareFinalizers?: boolean;
   setDefaults?(object: T): void;
   prepareForCreate?(object: T, context: RequestContext): void | Promise<void>;
   /** On create only: `validateUpdate` calls it too if it wants the same checks. */

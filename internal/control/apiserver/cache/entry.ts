@@ -1,0 +1,60 @@
+import { decodeMetadata, decodeProtobuf } from "../../../api/codec/protobuf.ts";
+import { deepFreeze } from "../../../api/json.ts";
+import type { KubeObject, StoredMeta } from "../../../api/object.ts";
+
+/** Fills in what a newer release defaults and an older one did not store. */
+export type SetDefaults = (object: KubeObject) => void;
+
+/** One version of one object, as the store holds it. It is decoded when someone asks, and no further than they ask. */
+export class Entry {
+  /** `namespace/name`, or the name alone. */
+  readonly key: string;
+  /** 0 for an object that a dry run would have created. */
+  readonly revision: number;
+  readonly bytes: Uint8Array;
+  readonly #setDefaults: SetDefaults;
+  #metadata: StoredMeta | undefined;
+  #object: KubeObject | undefined;
+
+  constructor(stored: { key: string; revision: number; bytes: Uint8Array }, setDefaults: SetDefaults) {
+    this.key = stored.key;
+    this.revision = stored.revision;
+    this.bytes = stored.bytes;
+    this.#setDefaults = setDefaults;
+  }
+
+  get object(): KubeObject {
+    if (this.#object === undefined) {
+      const object = decodeProtobuf<KubeObject>(this.bytes);
+      object.metadata = this.#versioned(object.metadata);
+      this.#setDefaults(object);
+      this.#object = deepFreeze(object);
+      this.#metadata = object.metadata;
+    }
+    return this.#object;
+  }
+
+  get metadata(): StoredMeta {
+    this.#metadata ??= deepFreeze(this.#versioned(decodeMetadata(this.bytes) as StoredMeta));
+    return this.#metadata;
+  }
+
+  /** The same content at a later revision, as a deletion reports it. */
+  at(revision: number): Entry {
+    return new Entry({ key: this.key, revision, bytes: this.bytes }, this.#setDefaults);
+  }
+
+  /** Lets go of what was decoded, which is several times the size of the bytes. */
+  shrink(): void {
+    this.#object = undefined;
+    this.#metadata = undefined;
+  }
+
+  // The version goes where upstream prints it.
+  #versioned(metadata: StoredMeta): StoredMeta {
+    if (this.revision === 0) return metadata;
+    const { name, generateName, namespace, uid, resourceVersion: _stored, ...rest } = metadata;
+    const names = { name, ...(generateName && { generateName }), ...(namespace && { namespace }) };
+    return { ...names, uid, resourceVersion: String(this.revision), ...rest };
+  }
+}

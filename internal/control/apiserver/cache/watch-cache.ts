@@ -1,0 +1,123 @@
+import { keyAfter, keyToText, prefixRange } from "../../../kine/keys.ts";
+import type { KeyValue, Store, WatchBatch } from "../../../kine/store.ts";
+import { abortable } from "../../../lifecycle/run.ts";
+import { type CacheEvent, Collection } from "./collection.ts";
+import { Entry, type SetDefaults } from "./entry.ts";
+
+export const REGISTRY_PREFIX = "/registry/";
+
+const LOAD_PAGE_SIZE = 1000;
+const MAX_HISTORY_BYTES = 8 * 1024 * 1024;
+const EVENT_OVERHEAD_BYTES = 256;
+// Watchers that keep up read an event within this many more. After that, only its bytes are kept.
+const RECENT_EVENTS = 128;
+
+/** Every object of the API, fed by one ordered watch of the store and never by the write path. */
+export class WatchCache {
+  readonly #store: Store;
+  readonly #collections = new Map<string, Collection>();
+  readonly #history = new Set<{ collection: Collection; revision: number; bytes: number }>();
+  readonly #recent: CacheEvent[] = [];
+  readonly #waiters = new Set<{ revision: number; resolve: () => void }>();
+  #historyBytes = 0;
+  #revision = 0;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  get revision(): number {
+    return this.#revision;
+  }
+
+  /** Adds the collection under `/registry/<prefix>/`. Call it before `load`. */
+  addCollection(prefix: string, setDefaults: SetDefaults): Collection {
+    const collection = new Collection(setDefaults);
+    this.#collections.set(prefix, collection);
+    return collection;
+  }
+
+  async load(): Promise<void> {
+    const range = prefixRange(REGISTRY_PREFIX);
+    const revision = await this.#store.currentRevision();
+    for (let more = true; more; ) {
+      const page = await this.#store.range({ ...range, revision, limit: LOAD_PAGE_SIZE });
+      for (const stored of page.entries) {
+        const found = this.#locate(stored);
+        found?.collection.load(found.entry.key, found.entry);
+        range.key = keyAfter(stored.key);
+      }
+      more = page.more;
+    }
+    for (const collection of this.#collections.values()) collection.forget(revision);
+    this.#revision = revision;
+  }
+
+  /** Follows the store until the signal aborts. It rejects if the store fails: a cache that stands still lies. */
+  async follow(signal: AbortSignal): Promise<void> {
+    const request = { ...prefixRange(REGISTRY_PREFIX), fromRevision: this.#revision + 1, progress: true };
+    for await (const batch of this.#store.watch(request, signal)) this.#apply(batch);
+  }
+
+  /** Resolves once the cache holds every write that was acknowledged before this call. */
+  async catchUp(signal: AbortSignal): Promise<void> {
+    await this.reach(await this.#store.currentRevision(), signal);
+  }
+
+  async reach(revision: number, signal: AbortSignal): Promise<void> {
+    if (this.#revision >= revision) return;
+    const { promise, resolve } = Promise.withResolvers<void>();
+    const waiter = { revision, resolve };
+    this.#waiters.add(waiter);
+    try {
+      await abortable(promise, signal);
+    } finally {
+      this.#waiters.delete(waiter);
+    }
+  }
+
+  #apply({ revision, events }: WatchBatch): void {
+    for (const { kind, entry: stored } of events) {
+      const found = this.#locate(stored);
+      if (found === undefined) continue;
+      const { collection, entry } = found;
+      this.#remember(collection, collection.apply(entry.key, kind === "put" ? entry : undefined, entry.revision));
+    }
+    this.#revision = revision;
+    for (const waiter of this.#waiters) {
+      if (waiter.revision <= revision) waiter.resolve();
+    }
+  }
+
+  #remember(collection: Collection, event: CacheEvent): void {
+    const aged = this.#recent.push(event) > RECENT_EVENTS ? this.#recent.shift() : undefined;
+    if (aged !== undefined) {
+      aged.previous?.shrink();
+      aged.derived = undefined;
+    }
+    // The current version is held anyway, so only the one that it replaced counts.
+    const bytes = (event.previous?.bytes.length ?? 0) + EVENT_OVERHEAD_BYTES;
+    this.#history.add({ collection, revision: event.revision, bytes });
+    this.#historyBytes += bytes;
+    for (const oldest of this.#history) {
+      // What is not yet published stays, however large: no watcher has had a chance to read it.
+      if (this.#historyBytes <= MAX_HISTORY_BYTES || oldest.revision > this.#revision) break;
+      oldest.collection.forget(oldest.revision);
+      this.#historyBytes -= oldest.bytes;
+      this.#history.delete(oldest);
+    }
+  }
+
+  // A collection's prefix is one segment, such as `pods`, or two, such as `services/specs`.
+  #locate({ key: storeKey, modRevision, value }: KeyValue): { collection: Collection; entry: Entry } | undefined {
+    const path = keyToText(storeKey).slice(REGISTRY_PREFIX.length);
+    const first = path.indexOf("/");
+    for (const slash of [first, path.indexOf("/", first + 1)]) {
+      const collection = this.#collections.get(path.slice(0, slash));
+      if (slash < 0 || collection === undefined) continue;
+      const stored = { key: path.slice(slash + 1), revision: modRevision, bytes: value };
+      return { collection, entry: new Entry(stored, collection.setDefaults) };
+    }
+    return undefined;
+  }
+}

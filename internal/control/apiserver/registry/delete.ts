@@ -1,0 +1,98 @@
+import type { DeleteOptions } from "../../../api/generated/meta-v1.ts";
+import type { KubeObject } from "../../../api/object.ts";
+import { ignoring } from "../../../api/status.ts";
+import type { Entry } from "../cache/entry.ts";
+import type { ListOutcome, ObjectOutcome } from "../request.ts";
+import { decodeDeleteOptions } from "./decode.ts";
+import { planDeletion } from "./deletion-plan.ts";
+import { handleList } from "./list.ts";
+import { checkPreconditions } from "./metadata.ts";
+import { deleteOptionsOf, validateDeleteOptions } from "./options.ts";
+import { admissionRequest, objectOutcome, readNamed, type Scope } from "./scope.ts";
+import type { ServedKind } from "./served-kind.ts";
+
+// Deletions that are under way together share a disk commit.
+const COLLECTION_BATCH_SIZE = 64;
+
+export async function handleDelete(base: Scope): Promise<ObjectOutcome> {
+  const { scope, options } = await withOptions(base);
+  const { object, isGone } = await deleteNamed(scope, options, { admit: true });
+  if (!isGone) return objectOutcome(scope, options.orphanDependents === false ? 202 : 200, object);
+  if (scope.kind.strategy.deletion?.returnsObject) return objectOutcome(scope, 200, object);
+  const { group, plural } = scope.kind.resource;
+  const details = { name: scope.name, group: group || undefined, kind: plural, uid: object.metadata.uid };
+  return {
+    type: "object",
+    code: 200,
+    object: { kind: "Status", apiVersion: "v1", metadata: {}, status: "Success", details },
+  };
+}
+
+export async function handleDeleteCollection(base: Scope): Promise<ListOutcome> {
+  const { scope, options } = await withOptions(base);
+  const list = await handleList(scope);
+  const names = Array.from(list.items, ({ metadata }) => metadata.name);
+  for (let start = 0; start < names.length; start += COLLECTION_BATCH_SIZE) {
+    const batch = names.slice(start, start + COLLECTION_BATCH_SIZE);
+    await Promise.all(
+      batch.map((name) => ignoring("NotFound", deleteNamed({ ...scope, name }, options, { admit: true }))),
+    );
+  }
+  return list;
+}
+
+/** Deletes the object that the scope names, or marks it for deletion if it has to linger. */
+export async function deleteNamed(
+  scope: Scope,
+  deleteOptions: DeleteOptions,
+  { admit }: { admit: boolean },
+): Promise<{ object: KubeObject; isGone: boolean }> {
+  const { kind } = scope;
+  const rules = kind.strategy.deletion ?? {};
+  for (;;) {
+    scope.signal.throwIfAborted();
+    const entry = await readNamed(scope);
+    const old = kind.objectOf(entry);
+    const admitted = admissionRequest(scope, "DELETE", { old, deleteOptions });
+    if (admit) await scope.admission.mutate(admitted);
+    checkPreconditions(scope, deleteOptions.preconditions, old.metadata);
+    const plan = planDeletion(old, deleteOptions, rules, scope.cluster.clock.nowMs());
+    if (admit) await scope.admission.validate(admitted);
+    if (plan.action === "leave") return { object: old, isGone: false };
+    let last: Entry | undefined = entry;
+    if (plan.action === "mark") {
+      if (old.metadata.deletionTimestamp === undefined) rules.markTerminating?.(plan.object, scope);
+      last = await kind.storage.write(kind.toStored(plan.object), entry, scope);
+      if (last === undefined) continue;
+      if (!isReadyToGo(kind, plan.object)) return { object: kind.objectOf(last), isGone: false };
+    }
+    const removed = await removeForGood(scope, last);
+    if (removed !== undefined) return { object: kind.objectOf(removed), isGone: true };
+    // It was marked, and someone else's write has finished the job.
+    if (plan.action === "mark" && kind.storage.collection.get(entry.key)?.metadata.uid !== old.metadata.uid) {
+      return { object: kind.objectOf(last), isGone: true };
+    }
+  }
+}
+
+/** Whether it is marked for deletion and nothing holds it any more. */
+export function isReadyToGo({ strategy }: ServedKind, object: KubeObject): boolean {
+  const { deletionTimestamp, deletionGracePeriodSeconds, finalizers = [] } = object.metadata;
+  if (deletionTimestamp === undefined || deletionGracePeriodSeconds || finalizers.length > 0) return false;
+  return strategy.deletion?.isHeld?.(object) !== true;
+}
+
+/** Resolves with undefined if someone else wrote first. */
+export async function removeForGood(scope: Scope, entry: Entry): Promise<Entry | undefined> {
+  const { kind } = scope;
+  const removed = await kind.storage.remove(entry, scope);
+  if (removed !== undefined && !scope.dryRun) await kind.strategy.deletion?.release?.(kind.objectOf(entry), scope);
+  return removed;
+}
+
+async function withOptions(scope: Scope): Promise<{ scope: Scope; options: DeleteOptions }> {
+  const { request } = scope;
+  const options = (await decodeDeleteOptions(await request.body())) ?? deleteOptionsOf(request.query);
+  validateDeleteOptions(options);
+  return { scope: { ...scope, dryRun: (options.dryRun ?? []).length > 0 }, options };
+}

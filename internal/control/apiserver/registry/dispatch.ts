@@ -1,0 +1,84 @@
+import { pathSegmentErrors } from "../../../api/names.ts";
+import { badRequestError, methodNotAllowedError, StatusError } from "../../../api/status.ts";
+import type { AdmissionChain } from "../admission/chain.ts";
+import { requireAccess } from "../authz/require.ts";
+import type { Cluster } from "../cluster.ts";
+import type { ApiRequest, Outcome } from "../request.ts";
+import { handleCreate } from "./create.ts";
+import { handleDelete, handleDeleteCollection } from "./delete.ts";
+import { handleGet, handleList } from "./list.ts";
+import { handlePatch } from "./patch.ts";
+import type { Registry } from "./registry.ts";
+import type { Scope } from "./scope.ts";
+import { handleAction, handleConnect } from "./subresources.ts";
+import { handleUpdate } from "./update.ts";
+import { handleWatch } from "./watch.ts";
+
+export interface Pipeline {
+  cluster: Cluster;
+  registry: Registry;
+  admission: AdmissionChain;
+}
+
+type Handler = (scope: Scope) => Outcome | Promise<Outcome>;
+
+const HANDLERS = new Map<string, Handler>([
+  ["get", handleGet],
+  ["list", handleList],
+  ["watch", handleWatch],
+  ["create", handleCreate],
+  ["update", handleUpdate],
+  ["patch", handlePatch],
+  ["delete", handleDelete],
+  ["deletecollection", handleDeleteCollection],
+]);
+
+/** Authorises a request for a resource and carries it out. Every caller comes through here, local ones too. */
+export async function dispatch({ cluster, registry, admission }: Pipeline, request: ApiRequest): Promise<Outcome> {
+  const { access, user, signal, warn } = request;
+  await requireAccess(cluster, user, access);
+  const kind = registry.find(access);
+  if (kind === undefined) throw unknownPathError();
+  const { name, subresource } = access;
+  // A Namespace is authorised as if it were inside itself, but is stored outside all.
+  const isOwnNamespace =
+    kind.resource.group === "" && kind.resource.plural === "namespaces" && access.namespace === name;
+  const namespace = isOwnNamespace ? "" : access.namespace;
+  if (namespace !== "" && !kind.resource.namespaced) throw unknownPathError();
+  for (const segment of [namespace, name]) {
+    const [why] = pathSegmentErrors(segment);
+    if (why !== undefined) throw badRequestError(`the name ${JSON.stringify(segment)} ${why}`);
+  }
+  const scope = { cluster, user, signal, warn, dryRun: false, request, kind, admission, namespace, name, subresource };
+  if (kind.strategy.deprecation !== undefined) warn(kind.strategy.deprecation);
+  return handlerFor(scope)(scope);
+}
+
+export function unknownPathError(): StatusError {
+  return new StatusError(404, "NotFound", "the server could not find the requested resource", {});
+}
+
+function handlerFor({ kind, request, namespace, name, subresource }: Scope): Handler {
+  const { verb } = request.access;
+  const isRead = verb === "list" || verb === "watch";
+  const lacksNamespace = kind.resource.namespaced && namespace === "" && !isRead;
+  if (lacksNamespace && name !== "") throw unknownPathError();
+  const facts = subresource === "" ? kind.facts : kind.facts.subresources.find((it) => it.name === subresource);
+  if (facts === undefined) throw unknownPathError();
+  const special = subresource === "" ? undefined : kind.strategy.subresources?.[subresource];
+  // A proxy passes on any method, also those that are no verb of the API.
+  if (special?.type === "connect" && (subresource === "proxy" || facts.verbs.includes(verb))) {
+    return (scope) => handleConnect(scope, special);
+  }
+  const takesName = verb !== "deletecollection" && (verb !== "create" || subresource !== "");
+  const handler = HANDLERS.get(verb);
+  if (
+    handler === undefined ||
+    !facts.verbs.includes(verb) ||
+    lacksNamespace ||
+    (!isRead && takesName !== (name !== ""))
+  ) {
+    throw methodNotAllowedError(kind.resource, verb || "this method");
+  }
+  return special?.type === "action" ? (scope) => handleAction(scope, special) : handler;
+}

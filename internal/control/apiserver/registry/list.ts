@@ -1,0 +1,124 @@
+import { setImmediate } from "node:timers/promises";
+import { conform } from "../../../api/codec/conform.ts";
+import type { ListMeta } from "../../../api/generated/meta-v1.ts";
+import { type KubeObject, keyText } from "../../../api/object.ts";
+import { badRequestError, expiredError, notFoundError } from "../../../api/status.ts";
+import { isStoreError } from "../../../kine/store.ts";
+import type { Entry } from "../cache/entry.ts";
+import type { ListOutcome, ObjectOutcome } from "../request.ts";
+import { ContinuationExpiredError, formatContinueToken, NEWEST, parseContinueToken } from "./continue-token.ts";
+import { awaitFreshness, awaitRevision } from "./freshness.ts";
+import { lensOf } from "./lens.ts";
+import { integerParameter, parseResourceVersion } from "./options.ts";
+import { objectOutcome, type Scope } from "./scope.ts";
+import { parseSelection, type Selection, validateListOptions } from "./selection.ts";
+
+// A selector may have to decode every object, so others get a turn in between.
+const ENTRIES_PER_TURN = 500;
+
+/** The candidates of a list at one revision, in order. */
+interface Snapshot {
+  revision: number;
+  entries: Iterable<Entry> | AsyncIterable<Entry>;
+}
+
+export async function handleGet(scope: Scope): Promise<ObjectOutcome> {
+  const { kind, name } = scope;
+  if (kind.strategy.compute !== undefined) {
+    const object = (await computeAll(scope)).find(({ metadata }) => metadata.name === name);
+    if (object === undefined) throw notFoundError(kind.resource, name);
+    return objectOutcome(scope, 200, object);
+  }
+  await awaitFreshness(scope);
+  const entry = kind.storage.collection.get(keyText(scope));
+  if (entry === undefined) throw notFoundError(kind.resource, name);
+  const { show, presentation } = lensOf(scope);
+  return { type: "object", code: 200, object: show(kind.objectOf(entry)), presentation };
+}
+
+export async function handleList(scope: Scope): Promise<ListOutcome> {
+  const { kind, request } = scope;
+  const selection = parseSelection(scope);
+  validateListOptions(request.query, "list");
+  const list = { type: "list", ...kind.typeMeta, presentation: kind.strategy } as const;
+  if (kind.strategy.compute !== undefined) {
+    return { ...list, metadata: {}, items: (await computeAll(scope)).filter(selection.matchesObject) };
+  }
+  const { entries, metadata } = await readPage(scope, selection);
+  const items = { [Symbol.iterator]: () => entries.values().map((entry) => kind.shown(entry, request.metadataOnly)) };
+  return { ...list, metadata, items };
+}
+
+/** The selected objects as the cache has them now. */
+export function cachedCandidates({ kind, namespace }: Scope, { onlyKey }: Selection): Entry[] {
+  const { collection } = kind.storage;
+  if (onlyKey === undefined) return collection.list(namespace);
+  const entry = collection.get(keyText(onlyKey));
+  return entry === undefined ? [] : [entry];
+}
+
+async function readPage(scope: Scope, selection: Selection): Promise<{ entries: Entry[]; metadata: ListMeta }> {
+  const { query } = scope.request;
+  const version = query.get("resourceVersion") ?? "";
+  const token = query.get("continue");
+  const continuation = token ? parseContinueToken(token) : undefined;
+  if (continuation !== undefined && parseResourceVersion(version) !== 0) {
+    throw badRequestError("specifying resource version is not allowed when using continue");
+  }
+  const limit = integerParameter(query, "limit") ?? 0;
+  // A list of any version comes whole, as it does from upstream's cache.
+  const pageSize = limit > 0 && (version !== "0" || continuation !== undefined) ? limit : Infinity;
+  const match = query.get("resourceVersionMatch");
+  const isExact = match === "Exact" || (!match && limit > 0);
+  const revision = continuation?.revision ?? (isExact ? parseResourceVersion(version) : 0);
+  try {
+    const snapshot = await snapshotAt(scope, selection, revision, continuation?.start ?? "");
+    return await takePage(scope, selection, snapshot, pageSize);
+  } catch (error) {
+    if (!isStoreError(error, "Compacted")) throw error;
+    if (continuation !== undefined) throw new ContinuationExpiredError(continuation);
+    throw expiredError("The resourceVersion for the provided list is too old.");
+  }
+}
+
+async function snapshotAt(scope: Scope, selection: Selection, wanted: number, start: string): Promise<Snapshot> {
+  const { storage } = scope.kind;
+  await (wanted > 0 ? awaitRevision(scope, wanted) : awaitFreshness(scope));
+  const revision = wanted === 0 || wanted === NEWEST ? storage.cache.revision : wanted;
+  if (wanted === 0) return { revision, entries: cachedCandidates(scope, selection) };
+  return { revision, entries: storage.readAt(revision, scope.namespace, keyPrefix(scope) + start) };
+}
+
+async function takePage(
+  scope: Scope,
+  selection: Selection,
+  { revision, entries: candidates }: Snapshot,
+  pageSize: number,
+): Promise<{ entries: Entry[]; metadata: ListMeta }> {
+  const entries: Entry[] = [];
+  const metadata: ListMeta = { resourceVersion: String(revision) };
+  let seen = 0;
+  for await (const entry of candidates) {
+    const last = entries.at(-1);
+    if (last !== undefined && entries.length === pageSize) {
+      const start = `${last.key.slice(keyPrefix(scope).length)}\0`;
+      metadata.continue = formatContinueToken({ revision, start });
+      if (selection.isEverything)
+        metadata.remainingItemCount = await scope.kind.storage.countAt(revision, scope.namespace, entry.key);
+      break;
+    }
+    if (selection.matches(entry)) entries.push(entry);
+    if (++seen % ENTRIES_PER_TURN === 0) await setImmediate(undefined, { signal: scope.signal });
+  }
+  return { entries, metadata };
+}
+
+function keyPrefix({ namespace }: Scope): string {
+  return namespace === "" ? "" : `${namespace}/`;
+}
+
+async function computeAll(scope: Scope): Promise<KubeObject[]> {
+  const { strategy, struct, typeMeta } = scope.kind;
+  const objects = (await strategy.compute?.(scope)) ?? [];
+  return objects.map((object) => conform(struct, { ...typeMeta, ...object }));
+}

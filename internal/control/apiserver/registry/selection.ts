@@ -1,0 +1,90 @@
+import { type FieldError, forbidden, notSupported } from "../../../api/field-error.ts";
+import { type FieldRequirement, parseFieldSelector } from "../../../api/field-selector.ts";
+import { own } from "../../../api/json.ts";
+import { matchesRequirements, parseSelector } from "../../../api/labels.ts";
+import { type Key, type KubeObject, parseKey, type StoredMeta } from "../../../api/object.ts";
+import { badRequestError } from "../../../api/status.ts";
+import type { Entry } from "../cache/entry.ts";
+import { booleanParameter, refuseOptions } from "./options.ts";
+import type { Scope } from "./scope.ts";
+
+/** Which objects a list or a watch is about. */
+export interface Selection {
+  /** Whether it is all of the namespace, or all there are. */
+  isEverything: boolean;
+  /** Set where only one key can match. */
+  onlyKey: Key | undefined;
+  matches(entry: Entry): boolean;
+  matchesObject(object: KubeObject): boolean;
+}
+
+/** An object whose parts are decoded only if the selection needs them. */
+interface Candidate {
+  key: Key;
+  metadata(): StoredMeta;
+  object(): KubeObject;
+}
+
+export function parseSelection({ request, kind, namespace, name }: Scope): Selection {
+  const labels = parseSelector(request.query.get("labelSelector") ?? "");
+  const fields = parseFieldSelector(request.query.get("fieldSelector") ?? "");
+  // A name that the request was authorised for bounds it, however that name was given.
+  if (name !== "") fields.unshift({ field: "metadata.name", equals: true, value: name });
+  const fieldTests = fields.map((requirement) => fieldTest(requirement, kind.strategy.selectableFields));
+  const matches = (candidate: Candidate): boolean =>
+    (namespace === "" || candidate.key.namespace === namespace) &&
+    fieldTests.every((test) => test(candidate)) &&
+    (labels.length === 0 || matchesRequirements(labels, candidate.metadata().labels));
+  return {
+    isEverything: labels.length === 0 && fields.length === 0,
+    onlyKey: name !== "" && (namespace !== "" || !kind.resource.namespaced) ? { namespace, name } : undefined,
+    matches: (entry) =>
+      matches({ key: parseKey(entry.key), metadata: () => entry.metadata, object: () => kind.objectOf(entry) }),
+    matchesObject: (object) => matches({ key: object.metadata, metadata: () => object.metadata, object: () => object }),
+  };
+}
+
+function fieldTest(
+  { field, equals, value }: FieldRequirement,
+  selectable: Record<string, (object: KubeObject) => string> | undefined,
+): (candidate: Candidate) => boolean {
+  if (field === "metadata.name") return ({ key }) => (key.name === value) === equals;
+  if (field === "metadata.namespace") return ({ key }) => ((key.namespace ?? "") === value) === equals;
+  const read = own(selectable, field);
+  if (read === undefined) throw badRequestError(`field label not supported: ${field}`);
+  return (candidate) => (read(candidate.object()) === value) === equals;
+}
+
+const MATCH = "resourceVersionMatch";
+
+/** Refuses the combinations of options that have no meaning. */
+export function validateListOptions(query: URLSearchParams, verb: "list" | "watch"): void {
+  const match = query.get(MATCH) ?? "";
+  const version = query.get("resourceVersion") ?? "";
+  const sendsInitial = booleanParameter(query, "sendInitialEvents") !== undefined;
+  const allowed = verb === "watch" ? ["NotOlderThan"] : ["Exact", "NotOlderThan"];
+  const rules: [broken: boolean, error: FieldError][] = [
+    [match !== "" && !allowed.includes(match), notSupported(MATCH, match, allowed)],
+    [match !== "" && Boolean(query.get("continue")), forbidden(MATCH, "cannot go with continue")],
+  ];
+  if (verb === "watch") {
+    const isDefaulted = !sendsInitial && match === "";
+    rules.push(
+      [
+        sendsInitial && match !== "NotOlderThan",
+        forbidden(MATCH, "must be NotOlderThan when sendInitialEvents is set"),
+      ],
+      [!sendsInitial && !isDefaulted, forbidden(MATCH, "needs sendInitialEvents in a watch")],
+    );
+  } else {
+    rules.push(
+      [match !== "" && version === "", forbidden(MATCH, "needs a resourceVersion")],
+      [match === "Exact" && version === "0", forbidden(MATCH, 'cannot be Exact for the resourceVersion "0"')],
+      [sendsInitial, forbidden("sendInitialEvents", "is for watches alone")],
+    );
+  }
+  refuseOptions(
+    "ListOptions",
+    rules.flatMap(([broken, error]) => (broken ? [error] : [])),
+  );
+}

@@ -1,0 +1,151 @@
+import { encodeProtobuf } from "../../../api/codec/protobuf.ts";
+import { type KubeObject, keyText } from "../../../api/object.ts";
+import { StatusError, tooLargeError, unavailableError } from "../../../api/status.ts";
+import type { Clock } from "../../../clock/clock.ts";
+import { type KeyRange, keyAfter, keyFromText, keyToText, prefixRange } from "../../../kine/keys.ts";
+import { isStoreError, type LeaseId, type Operation, type Store } from "../../../kine/store.ts";
+import type { Collection } from "../cache/collection.ts";
+import { Entry, type SetDefaults } from "../cache/entry.ts";
+import { REGISTRY_PREFIX, type WatchCache } from "../cache/watch-cache.ts";
+
+/** etcd's limit, so that whatever proa stores can move to upstream. */
+export const MAX_STORED_BYTES = 1.5 * 1024 * 1024;
+// Objects written within this time share a lease, and so may outlive their TTL by as much.
+const LEASE_REUSE_SECONDS = 60;
+const HISTORY_PAGE_SIZE = 500;
+
+export interface StorageDeps {
+  store: Store;
+  cache: WatchCache;
+  clock: Clock;
+  /** Aborts when the server closes. */
+  signal: AbortSignal;
+}
+
+export interface WriteOptions {
+  dryRun: boolean;
+}
+
+/** One resource's place in the store. Reads come from the cache; a write resolves once the cache has it too. */
+export class Storage {
+  readonly collection: Collection;
+  readonly #deps: StorageDeps;
+  readonly #prefix: string;
+  readonly #ttlSeconds: number | undefined;
+  #lease: { id: Promise<LeaseId>; untilMs: number } | undefined;
+
+  constructor(deps: StorageDeps, options: { prefix: string; ttlSeconds?: number; setDefaults: SetDefaults }) {
+    this.collection = deps.cache.addCollection(options.prefix, options.setDefaults);
+    this.#deps = deps;
+    this.#prefix = `${REGISTRY_PREFIX}${options.prefix}/`;
+    this.#ttlSeconds = options.ttlSeconds;
+  }
+
+  get cache(): WatchCache {
+    return this.#deps.cache;
+  }
+
+  /** A consistent read. */
+  async read(key: string, signal: AbortSignal): Promise<Entry | undefined> {
+    await this.cache.catchUp(signal);
+    return this.collection.get(key);
+  }
+
+  /** The objects of a namespace, or of all, as they were at a revision, in order from the key `start` on. */
+  async *readAt(revision: number, namespace: string, start: string): AsyncGenerator<Entry> {
+    const range = this.#rangeFrom(namespace, start);
+    for (let more = true; more; ) {
+      const page = await this.#deps.store.range({ ...range, revision, limit: HISTORY_PAGE_SIZE });
+      for (const stored of page.entries) {
+        yield this.#entry(keyToText(stored.key).slice(this.#prefix.length), stored.modRevision, stored.value);
+        range.key = keyAfter(stored.key);
+      }
+      more = page.more;
+    }
+  }
+
+  /** How many objects `readAt` would give. */
+  async countAt(revision: number, namespace: string, start: string): Promise<number | undefined> {
+    return (await this.#deps.store.range({ ...this.#rangeFrom(namespace, start), revision, countOnly: true })).count;
+  }
+
+  /**
+   * Stores the object in place of `old`, or where there was none. Resolves with undefined if someone else wrote first.
+   * An object that would be stored as the same bytes makes no revision.
+   */
+  async write(object: KubeObject, old: Entry | undefined, { dryRun }: WriteOptions): Promise<Entry | undefined> {
+    const key = keyText(object.metadata);
+    const value = encodeProtobuf({ ...object, metadata: { ...object.metadata, resourceVersion: "", selfLink: "" } });
+    if (old !== undefined && value.equals(old.bytes)) return this.collection.get(key) === old ? old : undefined;
+    if (value.length > MAX_STORED_BYTES) {
+      throw tooLargeError(`the object takes ${value.length} bytes, and the limit is ${MAX_STORED_BYTES}`);
+    }
+    if (dryRun)
+      return this.collection.get(key) === old ? this.#entry(key, old?.revision ?? 0, value, false) : undefined;
+    const lease = this.#ttlSeconds === undefined ? undefined : await this.#sharedLease(this.#ttlSeconds);
+    const revision = await this.#commit({ kind: "put", key: this.#storeKey(key), value, lease }, old);
+    return revision === undefined ? undefined : this.#entry(key, revision, value);
+  }
+
+  /** Resolves with the object at the revision of its deletion, or with undefined if someone else wrote first. */
+  async remove(old: Entry, { dryRun }: WriteOptions): Promise<Entry | undefined> {
+    if (dryRun) return old;
+    const revision = await this.#commit({ kind: "delete", key: this.#storeKey(old.key) }, old);
+    return revision === undefined ? undefined : old.at(revision);
+  }
+
+  async #commit(operation: Operation & { key: string }, old: Entry | undefined): Promise<number | undefined> {
+    const unchanged = {
+      key: operation.key,
+      target: "modRevision",
+      operator: "=",
+      operand: old?.revision ?? 0,
+    } as const;
+    const transaction = { compare: [unchanged], success: [operation] };
+    const { succeeded, revision } = await this.#deps.store.transact(transaction).catch(explainStoreError);
+    await this.cache.reach(revision, this.#deps.signal);
+    return succeeded ? revision : undefined;
+  }
+
+  #sharedLease(ttlSeconds: number): Promise<LeaseId> {
+    const { store, clock } = this.#deps;
+    if (this.#lease === undefined || clock.monotonicMs() >= this.#lease.untilMs) {
+      const id = store.grantLease({ ttlSeconds: ttlSeconds + LEASE_REUSE_SECONDS }).then(
+        (lease) => lease.id,
+        (error: unknown) => {
+          this.#lease = undefined;
+          return explainStoreError(error);
+        },
+      );
+      this.#lease = { id, untilMs: clock.monotonicMs() + LEASE_REUSE_SECONDS * 1000 };
+    }
+    return this.#lease.id;
+  }
+
+  // The cache's own entry serves where it is the same version, so that the object is decoded once.
+  #entry(key: string, revision: number, bytes: Uint8Array, isStored = true): Entry {
+    const cached = isStored ? this.collection.get(key) : undefined;
+    return cached?.revision === revision ? cached : new Entry({ key, revision, bytes }, this.collection.setDefaults);
+  }
+
+  #rangeFrom(namespace: string, start: string): Required<KeyRange> {
+    const { key, end } = prefixRange(this.#storeKey(namespace === "" ? "" : `${namespace}/`));
+    const from = this.#storeKey(start);
+    return { key: from > key ? from : key, end };
+  }
+
+  #storeKey(key: string): string {
+    return keyFromText(this.#prefix + key);
+  }
+}
+
+function explainStoreError(error: unknown): never {
+  if (isStoreError(error, "NoSpace")) {
+    throw new StatusError(
+      507,
+      "InsufficientStorage",
+      "the server's disk is full: nothing was written; free some space",
+    );
+  }
+  throw isStoreError(error, "Unavailable") ? unavailableError(`the store is unavailable: ${error.message}`) : error;
+}

@@ -1,0 +1,112 @@
+import { conform } from "../../../api/codec/conform.ts";
+import { invalid } from "../../../api/field-error.ts";
+import { clone } from "../../../api/json.ts";
+import { pathSegmentErrors } from "../../../api/names.ts";
+import { type KubeObject, keyText } from "../../../api/object.ts";
+import { conflictError, invalidError, notFoundError } from "../../../api/status.ts";
+import { checkFinalizerDomains, checkObjectMeta, checkObjectMetaUpdate } from "../../resources/validation/metadata.ts";
+import { requireAccess } from "../authz/require.ts";
+import type { Entry } from "../cache/entry.ts";
+import type { ObjectOutcome } from "../request.ts";
+import { admitNew, insert } from "./create.ts";
+import { decodeBody } from "./decode.ts";
+import { isReadyToGo, removeForGood } from "./delete.ts";
+import { type Lens, lensOf } from "./lens.ts";
+import { checkNameMatchesUrl, checkPreconditions, dropRepeatedOwners, settleNamespace } from "./metadata.ts";
+import { parseResourceVersion, parseWriteOptions } from "./options.ts";
+import { admissionRequest, refuseIfInvalid, type Scope, withReservation } from "./scope.ts";
+
+const STALE = "the object has been modified; please apply your changes to the latest version and try again";
+
+export interface Edit {
+  /** Whether an absent object is created. */
+  mayCreate: boolean;
+  /** What the client wants, given what the URL shows now, which is frozen. It is asked again after each lost race. */
+  wanted(shown: KubeObject | undefined): KubeObject;
+}
+
+export async function handleUpdate(base: Scope): Promise<ObjectOutcome> {
+  const options = parseWriteOptions(base.request, "UpdateOptions");
+  const scope = { ...base, dryRun: options.dryRun };
+  const lens = lensOf(scope);
+  const given = await decodeBody(await scope.request.body(), lens.shape, { ...options, warn: scope.warn });
+  settleNamespace(scope, given);
+  checkNameMatchesUrl(scope, given);
+  return update(scope, lens, {
+    mayCreate: scope.kind.strategy.createsOnUpdate === true,
+    wanted(shown) {
+      checkPreconditions(scope, { uid: given.metadata.uid }, shown?.metadata ?? { uid: "", resourceVersion: "" });
+      return clone(given);
+    },
+  });
+}
+
+/** The loop behind PUT and PATCH. */
+export async function update(scope: Scope, lens: Lens, edit: Edit): Promise<ObjectOutcome> {
+  for (;;) {
+    scope.signal.throwIfAborted();
+    const entry = await scope.kind.storage.read(keyText(scope), scope.signal);
+    const written = entry === undefined ? await createInstead(scope, edit) : await replace(scope, lens, entry, edit);
+    if (written === undefined) continue;
+    return { type: "object", code: entry ? 200 : 201, object: lens.show(written), presentation: lens.presentation };
+  }
+}
+
+async function createInstead(scope: Scope, edit: Edit): Promise<KubeObject | undefined> {
+  if (!edit.mayCreate || scope.subresource !== "") throw notFoundError(scope.kind.resource, scope.name);
+  const object = edit.wanted(undefined);
+  await requireAccess(scope.cluster, scope.user, { ...scope.request.access, verb: "create" });
+  await admitNew(scope, object);
+  const entry = await insert(scope, object);
+  return entry && scope.kind.objectOf(entry);
+}
+
+async function replace(scope: Scope, lens: Lens, entry: Entry, edit: Edit): Promise<KubeObject | undefined> {
+  const { kind, admission } = scope;
+  const old = kind.objectOf(entry);
+  const oldShown = lens.show(old);
+  const shown = edit.wanted(oldShown);
+  dropRepeatedOwners(scope, shown);
+  const admitted = admissionRequest(scope, "UPDATE", { object: shown, old: oldShown });
+  await admission.mutate(admitted);
+  const object = lens.merge(old, shown);
+  checkVersion(scope, object, entry);
+  const reservation = lens.rules === kind.strategy ? await kind.strategy.reserve?.(object, old, scope) : undefined;
+  const written = await withReservation(reservation, async () => {
+    await prepareAndValidate(scope, lens, object, old);
+    await admission.validate(admitted);
+    // The update that takes the last finalizer off a deleted object is what removes it.
+    if (isReadyToGo(kind, object)) return (await removeForGood(scope, entry)) && "removed";
+    return kind.storage.write(kind.toStored(object), entry, scope);
+  });
+  if (written !== "removed") return written && kind.objectOf(written as Entry);
+  return conform<KubeObject>(kind.struct, object);
+}
+
+function checkVersion({ kind, name }: Scope, { metadata }: KubeObject, entry: Entry): void {
+  const version = parseResourceVersion(metadata.resourceVersion);
+  if (version === 0 && kind.strategy.requiresResourceVersion) {
+    const error = invalid("metadata.resourceVersion", 0, "must be specified for an update");
+    throw invalidError({ group: kind.resource.group, kind: kind.resource.plural }, name, [error]);
+  }
+  if (version !== 0 && version !== entry.revision) throw conflictError(kind.resource, name, STALE);
+  metadata.resourceVersion = String(entry.revision);
+}
+
+async function prepareAndValidate(scope: Scope, { rules }: Lens, object: KubeObject, old: KubeObject): Promise<void> {
+  const { resource, strategy } = scope.kind;
+  object.metadata.generation = old.metadata.generation;
+  await rules.prepareForUpdate?.(object, old, scope);
+  const { metadata } = object;
+  metadata.uid ||= old.metadata.uid;
+  metadata.creationTimestamp = old.metadata.creationTimestamp;
+  metadata.deletionTimestamp = old.metadata.deletionTimestamp ?? metadata.deletionTimestamp;
+  metadata.deletionGracePeriodSeconds ??= old.metadata.deletionGracePeriodSeconds;
+  refuseIfInvalid(scope, object, [
+    ...checkObjectMeta("metadata", metadata, { namespaced: resource.namespaced, nameErrors: pathSegmentErrors }),
+    ...checkObjectMetaUpdate("metadata", metadata, old.metadata),
+    ...(strategy.allowsBareFinalizers ? [] : checkFinalizerDomains("metadata", metadata)),
+    ...((await rules.validateUpdate?.(object, old, scope)) ?? []),
+  ]);
+  for (const warning of rules.warnings?.(object, old) ?? []) scope.warn(warning);
+}

@@ -1,0 +1,149 @@
+import { conform } from "../../../api/codec/conform.ts";
+import type { KubeObject, StoredMeta } from "../../../api/object.ts";
+import { expiredError } from "../../../api/status.ts";
+import type { CacheEvent } from "../cache/collection.ts";
+import type { Notice, WatchOutcome } from "../request.ts";
+import { awaitFreshness } from "./freshness.ts";
+import { cachedCandidates } from "./list.ts";
+import { booleanParameter, integerParameter, parseResourceVersion } from "./options.ts";
+import type { Scope } from "./scope.ts";
+import { parseSelection, type Selection, validateListOptions } from "./selection.ts";
+import { partialObject } from "./served-kind.ts";
+
+const BATCH_SIZE = 100;
+const BOOKMARK_INTERVAL_MS = 60_000;
+const INITIAL_EVENTS_END = { "k8s.io/initial-events-end": "true" };
+
+export function handleWatch(scope: Scope): WatchOutcome {
+  const { query } = scope.request;
+  const selection = parseSelection(scope);
+  validateListOptions(query, "watch");
+  const revision = parseResourceVersion(query.get("resourceVersion"));
+  const options = {
+    revision,
+    sendsInitialEvents: booleanParameter(query, "sendInitialEvents") ?? revision === 0,
+    sendsBookmarks: booleanParameter(query, "allowWatchBookmarks") ?? false,
+    timeoutMs: (integerParameter(query, "timeoutSeconds") ?? 0) * 1000,
+  };
+  const batches = (signal: AbortSignal) => new Watcher({ ...scope, signal }, selection, options).batches();
+  return { type: "watch", batches, presentation: scope.kind.strategy };
+}
+
+interface WatchOptions {
+  revision: number;
+  sendsInitialEvents: boolean;
+  sendsBookmarks: boolean;
+  /** 0 for none. */
+  timeoutMs: number;
+}
+
+/** A place in a collection's history. It holds no events of its own: one that falls off the history gets a 410. */
+class Watcher {
+  readonly #scope: Scope;
+  readonly #selection: Selection;
+  readonly #options: WatchOptions;
+  #position: number;
+  #wake: (() => void) | undefined;
+  #isBookmarkDue = false;
+  #isTimeUp = false;
+  #cancelBookmark: (() => void) | undefined;
+
+  constructor(scope: Scope, selection: Selection, options: WatchOptions) {
+    this.#scope = scope;
+    this.#selection = selection;
+    this.#options = options;
+    this.#position = options.revision;
+  }
+
+  async *batches(): AsyncGenerator<Notice[]> {
+    const { kind, cluster, signal } = this.#scope;
+    const { timeoutMs, sendsBookmarks } = this.#options;
+    const wake = (): void => this.#wake?.();
+    using cleanup = new DisposableStack();
+    cleanup.defer(kind.storage.collection.listen(wake));
+    signal.addEventListener("abort", wake);
+    cleanup.defer(() => signal.removeEventListener("abort", wake));
+    cleanup.defer(() => this.#cancelBookmark?.());
+    if (timeoutMs !== 0) cleanup.defer(cluster.clock.after(timeoutMs, () => this.#endSoon()));
+    yield* this.#start();
+    if (sendsBookmarks) this.#scheduleBookmark();
+    while (!signal.aborted && !this.#isTimeUp) {
+      const notices = this.#next();
+      if (notices.length > 0) yield notices;
+      else await new Promise<void>((resolve) => (this.#wake = resolve));
+    }
+    if (sendsBookmarks && !signal.aborted) yield [this.#bookmark()];
+  }
+
+  async *#start(): AsyncGenerator<Notice[]> {
+    const { kind, request } = this.#scope;
+    const { revision, sendsInitialEvents, sendsBookmarks } = this.#options;
+    if (revision !== 0 && !sendsInitialEvents) return;
+    await awaitFreshness(this.#scope);
+    this.#position = kind.storage.cache.revision;
+    if (!sendsInitialEvents) return;
+    const entries = cachedCandidates(this.#scope, this.#selection);
+    while (entries.length > 0 && !this.#scope.signal.aborted) {
+      const selected = entries.splice(0, BATCH_SIZE).filter(this.#selection.matches);
+      yield selected.map((entry) => ({ type: "ADDED", object: kind.shown(entry, request.metadataOnly) }));
+    }
+    if (sendsBookmarks) yield [this.#bookmark(INITIAL_EVENTS_END)];
+  }
+
+  /** What there is to send now. It is empty only when the watcher has caught up. */
+  #next(): Notice[] {
+    const { collection, cache } = this.#scope.kind.storage;
+    if (this.#position < collection.historyStart) {
+      throw expiredError(`too old resource version: ${this.#position} (${collection.historyStart})`);
+    }
+    for (;;) {
+      const events = collection.eventsAfter(this.#position, BATCH_SIZE);
+      this.#position = events.at(-1)?.revision ?? Math.max(this.#position, cache.revision);
+      if (events.length === 0) break;
+      const notices = events.flatMap((event) => this.#noticeOf(event) ?? []);
+      if (notices.length > 0) return notices;
+    }
+    if (!this.#isBookmarkDue) return [];
+    this.#scheduleBookmark();
+    return [this.#bookmark()];
+  }
+
+  // An object that comes to match is ADDED, and one that stops matching is DELETED, as it was before the write.
+  #noticeOf(event: CacheEvent): Notice | undefined {
+    const { kind, request } = this.#scope;
+    const previous = event.previous && this.#selection.matches(event.previous) ? event.previous : undefined;
+    const current = event.current && this.#selection.matches(event.current) ? event.current : undefined;
+    const type = current === undefined ? "DELETED" : previous === undefined ? "ADDED" : "MODIFIED";
+    const id = `${type} ${kind.typeMeta.apiVersion} ${request.metadataOnly}`;
+    const entry = current ?? previous?.at(event.revision);
+    if (entry === undefined) return undefined;
+    const notice = (event.derived?.get(id) as Notice | undefined) ?? {
+      type,
+      object: kind.shown(entry, request.metadataOnly),
+    };
+    event.derived?.set(id, notice);
+    return notice;
+  }
+
+  #bookmark(annotations?: Record<string, string>): Notice {
+    const { kind, request } = this.#scope;
+    const metadata = { resourceVersion: String(this.#position), annotations } as StoredMeta;
+    const object = request.metadataOnly
+      ? partialObject({ metadata })
+      : conform<KubeObject>(kind.struct, { ...kind.typeMeta, metadata });
+    return { type: "BOOKMARK", object };
+  }
+
+  #scheduleBookmark(): void {
+    this.#isBookmarkDue = false;
+    this.#cancelBookmark = this.#scope.cluster.clock.after(BOOKMARK_INTERVAL_MS, () => {
+      this.#isBookmarkDue = true;
+      this.#wake?.();
+    });
+  }
+
+  #endSoon(): void {
+    this.#isTimeUp = true;
+    this.#wake?.();
+  }
+}

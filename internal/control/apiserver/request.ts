@@ -1,0 +1,63 @@
+import type { ListMeta } from "../../api/generated/meta-v1.ts";
+import type { KubeObject } from "../../api/object.ts";
+import type { User } from "../../api/user.ts";
+import type { WatchEvent } from "../../client/transport.ts";
+import type { ResourceAccess } from "./authz/authorizer.ts";
+import type { ConnectRequest, Strategy } from "./registry/strategy.ts";
+
+/** A request for a resource, whether it came over HTTP or from a component in this process. */
+export interface ApiRequest {
+  /** What is authorised is what is done: dispatch reads the same parse. */
+  access: ResourceAccess;
+  user: User;
+  userAgent: string;
+  query: URLSearchParams;
+  /** Reads the body. It is called once the request is authorised. */
+  body(): Promise<Body>;
+  /** Only the objects' metadata will be shown, so they need not be decoded. */
+  metadataOnly: boolean;
+  /** For a stream to elsewhere, such as `exec`. Only a request over HTTP has it. */
+  connection?(): ConnectRequest;
+  signal: AbortSignal;
+  warn(message: string): void;
+}
+
+/** A component in this process hands over the value itself, which the server never changes. */
+export type Body = { mediaType: string } & ({ bytes: Buffer } | { value: unknown });
+
+/** How objects show in a table. */
+export type Presentation = Pick<Strategy, "columns" | "rowConditions">;
+
+export type Outcome =
+  ObjectOutcome | ListOutcome | WatchOutcome | { type: "connected"; response: Response | undefined };
+
+export interface ObjectOutcome {
+  type: "object";
+  code: number;
+  /** With `apiVersion` and `kind`. */
+  object: object;
+  presentation?: Presentation;
+}
+
+export interface ListOutcome {
+  type: "list";
+  /** Of its items. */
+  apiVersion: string;
+  kind: string;
+  metadata: ListMeta;
+  /** Each is decoded as it is reached, so that a long list can be sent in pieces. It can be walked again. */
+  items: Iterable<KubeObject>;
+  presentation: Presentation;
+}
+
+export interface WatchOutcome {
+  type: "watch";
+  /** Pulled by the reader, so a slow one costs no buffer. It ends when the signal aborts or its time is up. */
+  batches(signal: AbortSignal): AsyncIterable<Notice[]>;
+  presentation: Presentation;
+}
+
+/** An event for a watcher. All watchers that see the same get the same one, and share its encodings. */
+export interface Notice extends WatchEvent<KubeObject> {
+  encodings?: Map<string, Uint8Array>;
+}
