@@ -35,7 +35,7 @@ export interface Strategy<T extends KubeObject = KubeObject> extends UpdateRules
   /** Whether an update must say which version it replaces. */
   requiresResourceVersion?: boolean;
   /** Fields for `fieldSelector`, beside `metadata.name` and `metadata.namespace`. */
-  selectableFields?: Record<string, (object: T) => string>;
+  selectableFields?: Record<string, { read(object: T): string }["read"]>;
   /** All of kubectl's columns, the name too. Name and creation time if unset. */
   columns?: Column<T>[];
   /** Conditions of its row in a table, such as a pod's `Completed`. */
