@@ -8,7 +8,7 @@ export type Check<T> = (path: string, value: T) => FieldError[];
 type Unset = undefined | null;
 
 /** Checks the named fields of an object, each under its own path. An unset object passes. */
-export function fields<T>(checks: { [Field in keyof T]?: Check<T[Field]> }): Check<T | Unset> {
+export function fields<T>(checks: NoInfer<{ [Field in keyof T]?: Check<T[Field]> }>): Check<T | Unset> {
   const entries = Object.entries(checks) as [keyof T & string, Check<unknown>][];
   return ifSet((path, object: T) => entries.flatMap(([name, check]) => check(`${path}.${name}`, object[name])));
 }
