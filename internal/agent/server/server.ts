@@ -1,0 +1,96 @@
+import { once } from "node:events";
+import { type IncomingMessage, ServerResponse } from "node:http";
+import { createServer } from "node:https";
+import type { Socket } from "node:net";
+import { StatusError } from "../../api/status.ts";
+import type { Client } from "../../client/client.ts";
+import type { Clock } from "../../clock/clock.ts";
+import { explainListenError } from "../../errors/explain.ts";
+import { messageOf } from "../../errors/inspect.ts";
+import { untilAborted } from "../../lifecycle/run.ts";
+import type { Logger } from "../../log/logger.ts";
+import type { Upgrade } from "../../streams/upgrade.ts";
+import { Gatekeeper } from "./access.ts";
+import type { NodeParts } from "./exchange.ts";
+import { route } from "./routes.ts";
+
+export interface KubeletServerOptions extends NodeParts {
+  nodeName: string;
+  /** The default is 10250, on every address. */
+  port?: number;
+  address?: string;
+  /** In PEM. */
+  tls: { cert: string; key: string; clientCa: string };
+  /** The node's own: it asks for reviews of tokens and of access. */
+  client: Client;
+  clock: Clock;
+  log: Logger;
+}
+
+export const KUBELET_PORT = 10250;
+
+/** Serves logs, exec, attach and port-forward until the signal aborts, and then drops every connection. */
+export async function runKubeletServer(options: KubeletServerOptions, signal: AbortSignal): Promise<void> {
+  const { port = KUBELET_PORT, address, tls } = options;
+  const gatekeeper = new Gatekeeper(options);
+  const server = createServer({
+    cert: tls.cert,
+    key: tls.key,
+    ca: tls.clientCa,
+    // A caller without a certificate may have a token.
+    requestCert: true,
+    rejectUnauthorized: false,
+    // Finds a peer that has vanished from a quiet stream.
+    keepAlive: true,
+    keepAliveInitialDelay: 30_000,
+  });
+  const sockets = new Set<Socket>();
+  server.on("connection", (socket: Socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
+  server.on("request", (request, response) => void serve(options, gatekeeper, request, response));
+  server.on("upgrade", (request, socket, head) => {
+    socket.on("error", () => {});
+    void serve(options, gatekeeper, request, lastResponseTo(request), { socket, head });
+  });
+  try {
+    await once(server.listen(port, address), "listening");
+  } catch (cause) {
+    throw explainListenError(cause, { name: "the kubelet", address: address ?? "::", port });
+  }
+  server.on("error", (error) => options.log.warn("cannot accept a connection", { error }));
+  await untilAborted(signal);
+  server.close();
+  for (const socket of sockets) socket.destroy();
+}
+
+async function serve(
+  options: KubeletServerOptions,
+  gatekeeper: Gatekeeper,
+  request: IncomingMessage,
+  response: ServerResponse,
+  upgrade?: Upgrade,
+): Promise<void> {
+  const gone = new AbortController();
+  response.on("close", () => gone.abort());
+  try {
+    const url = URL.parse(`https://node${request.url}`);
+    if (url === null) throw new StatusError(400, "BadRequest", "the URL is malformed");
+    await gatekeeper.admit(request, url.pathname, gone.signal);
+    await route(url.pathname, { ...options, request, query: url.searchParams, response, upgrade, signal: gone.signal });
+  } catch (error) {
+    if (gone.signal.aborted) return;
+    if (!(error instanceof StatusError))
+      options.log.warn("cannot serve a request", { path: request.url?.split("?")[0], error });
+    // Cutting the connection is the one way left to say that an answer is not whole.
+    if (response.headersSent) return void response.destroy();
+    const code = error instanceof StatusError ? error.code : 500;
+    response.writeHead(code, { "content-type": "text/plain; charset=utf-8" }).end(messageOf(error));
+  }
+}
+
+// Node gives an upgrade no response object, but it may have to be refused like any other request.
+function lastResponseTo(request: IncomingMessage): ServerResponse {
+  const response = new ServerResponse(request);
+  response.shouldKeepAlive = false;
+  response.assignSocket(request.socket);
+  return response.on("finish", () => request.socket.destroySoon());
+}

@@ -1,0 +1,110 @@
+import type { IncomingMessage } from "node:http";
+import { connect, type Socket } from "node:net";
+import { Readable } from "node:stream";
+import { type ConnectionOptions, connect as connectTls } from "node:tls";
+import { NODES, type Node } from "../../../../api/generated/core-v1.ts";
+import { internalError, StatusError } from "../../../../api/status.ts";
+import { messageOf } from "../../../../errors/inspect.ts";
+import { hostAndPort } from "../../../../net/ip.ts";
+import { type Reply, relayUpgrade, send } from "../../../../streams/upgrade.ts";
+import type { Cluster, RequestContext } from "../../../apiserver/cluster.ts";
+import type { ConnectRequest } from "../../../apiserver/registry/strategy.ts";
+
+/** A kubelet, or a port of a pod or a node. */
+export interface Backend {
+  host: string;
+  port: number;
+  tls?: ConnectionOptions;
+}
+
+export interface BackendRequest {
+  method: string;
+  /** With its query. */
+  path: string;
+  headers?: Record<string, string>;
+  body?: Readable;
+}
+
+const DEFAULT_KUBELET_PORT = 10250;
+const ADDRESS_PREFERENCE = ["InternalIP", "ExternalIP", "Hostname", "InternalDNS", "ExternalDNS"];
+const DIAL_TIMEOUT_MS = 30_000;
+const HOP_BY_HOP = ["connection", "keep-alive", "proxy-connection", "te", "trailer", "transfer-encoding", "upgrade"];
+
+export async function kubeletNamed(nodeName: string, { cluster, signal }: RequestContext): Promise<Backend> {
+  return kubeletOf(await cluster.client.get(NODES, { name: nodeName }, { signal }), cluster);
+}
+
+export function kubeletOf({ status }: Node, cluster: Cluster): Backend {
+  const [address] = ADDRESS_PREFERENCE.flatMap((type) => (status.addresses ?? []).filter((it) => it.type === type));
+  if (address === undefined) throw internalError("no preferred addresses found; the node has not reported any");
+  const { kubeletClient, serverCa } = cluster.settings.credentials;
+  const port = status.daemonEndpoints.kubeletEndpoint.Port || DEFAULT_KUBELET_PORT;
+  return { host: address.address, port, tls: { ...kubeletClient, ca: serverCa } };
+}
+
+/** Sends a request on a connection of its own. */
+export async function ask(backend: Backend, request: BackendRequest, context: RequestContext): Promise<Reply> {
+  const { body, headers, ...line } = request;
+  const { signal } = context;
+  const host = hostAndPort(backend.host, backend.port);
+  try {
+    const createConnection = (): Socket => dial(backend, context.cluster);
+    return await send({ ...line, headers: { ...headers, host }, createConnection, signal }, body);
+  } catch (error) {
+    signal.throwIfAborted();
+    throw new StatusError(503, "ServiceUnavailable", `error trying to reach service at ${host}: ${messageOf(error)}`);
+  }
+}
+
+/** The one place where the API server opens a connection into the cluster. */
+function dial({ host, port, tls }: Backend, { clock }: Cluster): Socket {
+  const plain = connect({ host, port, noDelay: true, keepAlive: true, keepAliveInitialDelay: 30_000 });
+  const socket = tls ? connectTls({ ...tls, socket: plain, host }) : plain;
+  const cancel = clock.after(DIAL_TIMEOUT_MS, () => socket.destroy(new Error("the connection timed out")));
+  return socket.once(tls ? "secureConnect" : "connect", cancel).once("close", cancel);
+}
+
+/** Hands the caller's request to the backend, and the backend's answer or its switch of protocols to the caller. */
+export async function passThrough(
+  backend: Backend,
+  path: string,
+  request: ConnectRequest,
+  context: RequestContext,
+): Promise<Response | undefined> {
+  const { method, upgrade } = request;
+  const headers = Object.fromEntries(upgrade ? request.headers : endToEnd(request.headers));
+  const body = upgrade === undefined && request.body !== null ? Readable.fromWeb(request.body) : undefined;
+  // Node would send a DELETE's body unframed, and the backend would take it for a second request.
+  if (body === undefined) delete headers["content-length"];
+  else if (headers["content-length"] === undefined) headers["transfer-encoding"] = "chunked";
+  const { response, socket } = await ask(backend, { method, path, headers, body }, context);
+  // After a refusal the two are never joined: the caller could go on to send anything under our credentials.
+  if (socket === undefined) return responseOf(response);
+  if (upgrade === undefined) {
+    socket.destroy();
+    throw internalError("the backend switched protocols without being asked");
+  }
+  relayUpgrade(upgrade, response, socket, context.cluster.clock);
+  return undefined;
+}
+
+export function responseOf(answer: IncomingMessage): Response {
+  const { statusCode: status = 502 } = answer;
+  const headers = new Headers();
+  for (const [name, values = []] of Object.entries(answer.headersDistinct)) {
+    for (const value of values) headers.append(name, value);
+  }
+  const isValid = status >= 200 && status <= 599;
+  const init = { status: isValid ? status : 502, headers: endToEnd(headers) };
+  if ([204, 205, 304].includes(status)) {
+    answer.destroy();
+    return new Response(null, init);
+  }
+  const strategy = new ByteLengthQueuingStrategy({ highWaterMark: answer.readableHighWaterMark });
+  return new Response(Readable.toWeb(answer, { strategy }), init);
+}
+
+function endToEnd(headers: Headers): Headers {
+  const named = (headers.get("connection") ?? "").toLowerCase().split(/\s*,\s*/);
+  return new Headers([...headers].filter(([name]) => !HOP_BY_HOP.includes(name) && !named.includes(name)));
+}
