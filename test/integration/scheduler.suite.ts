@@ -1,0 +1,262 @@
+import { afterEach, beforeEach, expect, test } from "vitest";
+import { PODS, SERVICES } from "../../internal/api/generated/core-v1.ts";
+import { SimulatedCluster } from "../support/simulated-cluster.ts";
+
+const HOST = "kubernetes.io/hostname";
+const REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution";
+const PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution";
+const WEB = { matchLabels: { app: "web" } };
+const TAINT = { key: "team", value: "a", effect: "NoSchedule" };
+const withPort = (port) => ({ containers: [{ name: "main", image: "none", ports: [{ containerPort: 80, ...port }] }] });
+const spread = (more) => [
+  { maxSkew: 1, topologyKey: "zone", whenUnsatisfiable: "DoNotSchedule", labelSelector: WEB, ...more },
+];
+
+/** What any scheduler does, proa's or upstream's. `admin` gives a Client on a cluster that has one running. */
+export function schedulerSuite(admin) {
+  let c: SimulatedCluster;
+  beforeEach(async () => {
+    c = await SimulatedCluster.open(admin());
+  });
+  afterEach(() => c[Symbol.asyncDispose]());
+
+  // A scheduler sees nodes and pods through separate watches. This returns once it has seen these nodes.
+  async function addNodes(shapes) {
+    for (const [name, shape] of Object.entries(shapes)) await c.addNode(name, shape);
+    const last = Object.keys(shapes).at(-1);
+    await c.patchNode(last, { metadata: { labels: { seen: c.namespace } } });
+    await c.addPod("probe", { nodeSelector: { seen: c.namespace }, tolerations: [{ operator: "Exists" }] });
+    await c.nodeOf("probe");
+    await c.deletePod("probe");
+  }
+
+  test("a pod waits for the first node, and Events and its condition tell the story", async () => {
+    await c.addPod("p");
+    await c.expectRefused("p", "no nodes available to schedule pods");
+    await c.addNode("a");
+    expect(await c.nodeOf("p")).toBe("a");
+    await expect.poll(() => c.eventsOf("p")).toContain(`Normal Scheduled Successfully assigned ${c.namespace}/p to a`);
+    expect(await c.eventsOf("p")).toContain("Warning FailedScheduling no nodes available to schedule pods");
+    expect((await c.pod("p")).status.conditions).toMatchObject([{ type: "PodScheduled", status: "True" }]);
+  });
+
+  test("the message counts each node's reasons", async () => {
+    const labels = { disk: "ssd" };
+    await addNodes({
+      a: { labels, unschedulable: true },
+      b: { labels, taints: [TAINT] },
+      c: {},
+      d: { labels, allocatable: { cpu: "1" } },
+      e: { labels, allocatable: { cpu: "1", memory: "1Gi" } },
+    });
+    await c.addPod("p", { nodeSelector: labels, requests: { cpu: "1001m", memory: "2Gi" } });
+    await c.expectRefused(
+      "p",
+      "0/5 nodes are available: 1 Insufficient memory, 1 node(s) didn't match Pod's node affinity/selector, " +
+        "1 node(s) had untolerated taint(s), 1 node(s) were unschedulable, 2 Insufficient cpu.",
+    );
+  });
+
+  const named = (...values) => ({
+    matchFields: values.map((name) => ({ key: "metadata.name", operator: "In", values: [name] })),
+  });
+  const onTerms = (...nodeSelectorTerms) => ({ affinity: { nodeAffinity: { [REQUIRED]: { nodeSelectorTerms } } } });
+  const away = { affinity: { podAntiAffinity: { [REQUIRED]: [{ topologyKey: HOST, labelSelector: WEB }] } } };
+  const near = { affinity: { podAffinity: { [REQUIRED]: [{ topologyKey: HOST, labelSelector: WEB }] } } };
+  const web = { labels: { app: "web" } };
+  const dropFirst = () => c.deletePod("first");
+
+  test.each([
+    {
+      why: "node(s) had untolerated taint(s)",
+      node: { taints: [TAINT] },
+      cure: () => c.patchNode("a", { spec: { taints: null } }),
+    },
+    {
+      why: "node(s) had untolerated taint(s)",
+      node: { taints: [TAINT] },
+      cure: () =>
+        c.client.patch(PODS, c.key("p"), {
+          type: "json",
+          body: [{ op: "add", path: "/spec/tolerations/-", value: TAINT }],
+        }),
+      pod: { tolerations: [{ key: "team", value: "b" }] },
+    },
+    {
+      why: "node(s) were unschedulable",
+      node: { unschedulable: true },
+      cure: () => c.patchNode("a", { spec: { unschedulable: false } }),
+    },
+    {
+      why: "node(s) didn't match Pod's node affinity/selector",
+      node: { labels: { cores: "8" } },
+      pod: onTerms({ matchExpressions: [{ key: "cores", operator: "Gt", values: ["9"] }] }),
+      cure: () => c.patchNode("a", { metadata: { labels: { cores: "10" } } }),
+    },
+    {
+      why: "Insufficient example.test/gpu",
+      pod: { requests: { "example.test/gpu": "1" } },
+      cure: () => c.patchNode("a", { status: { allocatable: { "example.test/gpu": "1" } } }, "status"),
+    },
+    {
+      why: "Insufficient cpu",
+      first: { initContainers: [{ name: "init", image: "none", resources: { requests: { cpu: "4" } } }] },
+      pod: { requests: { cpu: "1m" } },
+      cure: () =>
+        c.client.patch(
+          PODS,
+          c.key("first"),
+          { type: "merge", body: { status: { phase: "Succeeded" } } },
+          { subresource: "status" },
+        ),
+    },
+    { why: "Too many pods", node: { allocatable: { pods: "1" } }, first: {}, cure: dropFirst },
+    {
+      why: "node(s) didn't have free ports for the requested pod ports",
+      first: withPort({ hostPort: 8080 }),
+      pod: withPort({ hostPort: 8080, hostIP: "192.0.2.9" }),
+      cure: dropFirst,
+    },
+    { why: "node(s) didn't match pod anti-affinity rules", first: web, pod: away, cure: dropFirst },
+    { why: "node(s) didn't match pod affinity rules", pod: near, cure: () => c.addPod("web", web) },
+    {
+      why: "node(s) didn't match pod topology spread constraints (missing required label)",
+      pod: { topologySpreadConstraints: spread() },
+      cure: () => c.patchNode("a", { metadata: { labels: { zone: "x" } } }),
+    },
+    {
+      why: "node(s) didn't match pod topology spread constraints",
+      node: { labels: { zone: "x" } },
+      first: web,
+      pod: { ...web, topologySpreadConstraints: spread({ minDomains: 2 }) },
+      cure: dropFirst,
+    },
+  ])("waits while $why, and no longer (%#)", async ({ why, node = {}, first, pod, cure }) => {
+    await addNodes({ a: node });
+    if (first) await c.addPod("first", { ...first, nodeName: "a" });
+    await c.addPod("p", pod);
+    await c.expectRefused("p", `0/1 nodes are available: 1 ${why}.`);
+    await cure();
+    expect(await c.nodeOf("p")).toBe("a");
+  });
+
+  test("a running pod's anti-affinity keeps others away", async () => {
+    await addNodes({ a: {} });
+    await c.addPod("first", { ...away, nodeName: "a" });
+    await c.addPod("p", web);
+    await c.expectRefused("p", "0/1 nodes are available: 1 node(s) didn't satisfy existing pods anti-affinity rules.");
+    await c.addNode("b");
+    expect(await c.nodeOf("p")).toBe("b");
+  });
+
+  test("a pod that names its node rules the others out", async () => {
+    await addNodes({ a: { taints: [TAINT] }, b: {} });
+    await c.addPod("p", onTerms(named("a")));
+    await c.expectRefused(
+      "p",
+      "0/2 nodes are available: 1 node(s) didn't satisfy plugin(s) [NodeAffinity], 1 node(s) had",
+    );
+    await c.addPod("q", onTerms(named("a", "b")));
+    await c.expectRefused("q", "0/2 nodes are available: pod affinity terms conflict.");
+  });
+
+  test("one host port serves two protocols or two addresses", async () => {
+    await addNodes({ a: {} });
+    const ports = [{ hostIP: "192.0.2.8" }, { hostIP: "192.0.2.9" }, { protocol: "UDP" }];
+    for (const [index, port] of ports.entries()) await c.addPod(`p${index}`, withPort({ hostPort: 53, ...port }));
+    for (const index of ports.keys()) expect(await c.nodeOf(`p${index}`)).toBe("a");
+  });
+
+  test("gated pods, and those of another scheduler, are left alone", async () => {
+    await addNodes({ a: {} });
+    await c.addPod("gated", { schedulingGates: [{ name: "example.test/wait" }] });
+    await c.addPod("foreign", { schedulerName: "other" });
+    await c.addPod("later");
+    await expect.poll(() => c.eventsOf("later")).not.toEqual([]);
+    expect([...(await c.eventsOf("gated")), ...(await c.eventsOf("foreign"))]).toEqual([]);
+    await c.client.patch(PODS, c.key("gated"), { type: "merge", body: { spec: { schedulingGates: null } } });
+    expect(await c.nodeOf("gated")).toBe("a");
+    expect((await c.pod("foreign")).spec.nodeName).toBeUndefined();
+  });
+
+  const prefer = (weight, key) => ({ weight, preference: { matchExpressions: [{ key, operator: "Exists" }] } });
+  const lean = (kind) => ({
+    affinity: { [kind]: { [PREFERRED]: [{ weight: 1, podAffinityTerm: { topologyKey: HOST, labelSelector: WEB } }] } },
+  });
+  const big = { allocatable: { cpu: "64", memory: "64Gi" } };
+  const small = { cpu: "1", memory: "1Gi" };
+
+  test.each([
+    { name: "the emptier node", b: big, pod: { requests: small } },
+    {
+      name: "the node that stays balanced",
+      a: { allocatable: { cpu: "2", memory: "64Gi" } },
+      b: { allocatable: { cpu: "3500m", memory: "3584Mi" } },
+      pod: { requests: small },
+    },
+    { name: "the node without a soft taint", a: { ...big, taints: [{ key: "k", effect: "PreferNoSchedule" }] } },
+    {
+      name: "the node with the weightier preference",
+      a: { ...big, labels: { x: "" } },
+      b: { labels: { y: "" } },
+      pod: { affinity: { nodeAffinity: { [PREFERRED]: [prefer(1, "x"), prefer(5, "y")] } } },
+    },
+    { name: "the node of a pod that it likes", a: big, webOn: "b", pod: lean("podAffinity") },
+    { name: "the node without a pod that it dislikes", a: big, webOn: "a", pod: lean("podAntiAffinity") },
+    {
+      name: "the zone with fewer peers",
+      a: { ...big, labels: { zone: "x" } },
+      b: { labels: { zone: "y" } },
+      webOn: "a",
+      pod: { topologySpreadConstraints: spread({ whenUnsatisfiable: "ScheduleAnyway" }) },
+    },
+  ])("prefers $name", async ({ a = {}, b = {}, webOn, pod }) => {
+    await addNodes({ a, b });
+    if (webOn) await c.addPod("web", { ...web, nodeName: webOn });
+    await c.addPod("p", pod);
+    expect(await c.nodeOf("p")).toBe("b");
+  });
+
+  test("pods behind one Service spread over nodes unasked", async () => {
+    await c.client.create(SERVICES, { metadata: c.key("web"), spec: { selector: web.labels, ports: [{ port: 80 }] } });
+    await addNodes({ a: big, b: {} });
+    await c.addPod("first", { ...web, nodeName: "a" });
+    await c.addPod("p", web);
+    expect(await c.nodeOf("p")).toBe("b");
+  });
+
+  test("the first of a group that wants to be together starts it", async () => {
+    await addNodes({ a: {}, b: {}, c: {} });
+    const names = ["p", "q", "r"];
+    for (const name of names) await c.addPod(name, { ...web, ...near });
+    expect(new Set(await Promise.all(names.map((name) => c.nodeOf(name)))).size).toBe(1);
+  });
+
+  test("affinity reaches into namespaces by their labels", async () => {
+    await addNodes({ a: {} });
+    await c.addPod("web", { ...web, nodeName: "a" });
+    const within = (namespace) => {
+      const namespaceSelector = { matchLabels: { "kubernetes.io/metadata.name": namespace } };
+      return {
+        affinity: { podAffinity: { [REQUIRED]: [{ topologyKey: HOST, labelSelector: WEB, namespaceSelector }] } },
+      };
+    };
+    await c.addPod("p", within("default"));
+    await c.expectRefused("p", "0/1 nodes are available: 1 node(s) didn't match pod affinity rules.");
+    await c.addPod("q", within(c.namespace));
+    expect(await c.nodeOf("q")).toBe("a");
+  });
+
+  test("a burst of pods fills the nodes exactly", async () => {
+    await addNodes({ a: {}, b: { allocatable: { cpu: "2" } } });
+    await Promise.all(Array.from({ length: 16 }, (_, index) => c.addPod(`p${index}`, { requests: { cpu: "500m" } })));
+    const outcomes = async () => {
+      const { items } = await c.client.list(PODS, { namespace: c.namespace });
+      return items
+        .map(({ spec, status }) => spec.nodeName ?? status.conditions?.[0].reason[0] ?? "?")
+        .sort()
+        .join("");
+    };
+    await expect.poll(outcomes).toBe("UUUUaaaaaaaabbbb");
+  });
+}
