@@ -12,11 +12,13 @@ const STANDARD_FINALIZERS = [CONTENT_FINALIZER, "orphan", "foregroundDeletion"];
 export const namespaceStrategy: Strategy<Namespace> = {
   resource: NAMESPACES,
   nameErrors: dnsLabelErrors,
-  setDefaults({ metadata, status }) {
-    if (metadata.name) metadata.labels = { ...metadata.labels, "kubernetes.io/metadata.name": metadata.name };
-    status.phase ||= "Active";
+  setDefaults(namespace) {
+    labelWithName(namespace);
+    namespace.status.phase ||= "Active";
   },
   prepareForCreate(namespace) {
+    // A generated name is known only now.
+    labelWithName(namespace);
     namespace.status = { phase: "Active" };
     const { finalizers = [] } = namespace.spec;
     if (!finalizers.includes(CONTENT_FINALIZER)) namespace.spec.finalizers = [...finalizers, CONTENT_FINALIZER];
@@ -59,6 +61,10 @@ export const namespaceStrategy: Strategy<Namespace> = {
     },
   },
 };
+
+function labelWithName({ metadata }: Namespace): void {
+  if (metadata.name) metadata.labels = { ...metadata.labels, "kubernetes.io/metadata.name": metadata.name };
+}
 
 const finalizerErrors: NameRule = (name) => [
   ...qualifiedNameErrors(name),

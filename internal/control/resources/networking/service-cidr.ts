@@ -1,0 +1,51 @@
+import { type FieldError, immutable, invalid, required } from "../../../api/field-error.ts";
+import { SERVICE_CIDRS, type ServiceCIDR } from "../../../api/generated/networking-v1.ts";
+import { clone } from "../../../api/json.ts";
+import type { Strategy } from "../../apiserver/registry/strategy.ts";
+import { ageColumn, nameColumn } from "../tables/common.ts";
+import { checkCanonicalCidr, parseLegacyCidr } from "../validation/addresses.ts";
+import { checkEach, checkImmutable } from "../validation/basics.ts";
+import { when } from "../validation/combinators.ts";
+
+const PATH = "spec.cidrs";
+
+export const serviceCidrStrategy: Strategy<ServiceCIDR> = {
+  resource: SERVICE_CIDRS,
+  validate: ({ spec }) => checkCidrs(spec.cidrs),
+  validateUpdate: ({ spec }, old) => [...checkCidrs(spec.cidrs), ...checkOnlyGainsFamily(spec.cidrs, old.spec.cidrs)],
+  ignoredFields: ["status"],
+  columns: [
+    nameColumn,
+    {
+      name: "CIDRs",
+      description: "The ranges that cluster IPs come from.",
+      cell: ({ spec }) => spec.cidrs?.join(",") ?? "",
+    },
+    ageColumn,
+  ],
+  subresources: {
+    status: {
+      type: "part",
+      prepareForUpdate(serviceCidr, old) {
+        serviceCidr.spec = clone(old.spec);
+      },
+      ignoredFields: ["spec"],
+    },
+  },
+};
+
+function checkCidrs(cidrs: string[] = []): FieldError[] {
+  if (cidrs.length === 0) return [required(PATH, "give at least one range")];
+  const onePerFamily = invalid(PATH, cidrs, "may hold only one range of each IP family");
+  if (cidrs.length > 2) return [onePerFamily];
+  const [first, second] = cidrs.map((text) => parseLegacyCidr(text)?.ip.family);
+  return [
+    ...checkEach(PATH, cidrs, checkCanonicalCidr),
+    ...when(first !== undefined && first === second, onePerFamily),
+  ];
+}
+
+function checkOnlyGainsFamily(cidrs: string[] = [], old: string[] = []): FieldError[] {
+  if (cidrs.length < old.length || cidrs.length > 2) return [immutable(PATH, cidrs)];
+  return checkEach(PATH, old, (path, before, index) => checkImmutable(path, cidrs[index], before));
+}
