@@ -56,7 +56,7 @@ function checkFieldRequirement(path: string, { key, operator, values = [] }: Nod
   ];
 }
 
-const FORMER_NODE_LABELS = new Map([
+export const FORMER_NODE_LABELS = new Map([
   ["beta.kubernetes.io/arch", "kubernetes.io/arch"],
   ["beta.kubernetes.io/os", "kubernetes.io/os"],
   ["beta.kubernetes.io/instance-type", "node.kubernetes.io/instance-type"],
