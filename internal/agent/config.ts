@@ -25,7 +25,7 @@ export interface AgentConfig {
 
 /** What the agent gets once the API server is up. Until then it prepares the host and the runtime. */
 export interface ClusterAccess {
-  clientFor(user: User): Client;
+  clientFor: (user: User) => Client;
   /** For the kubelet's port, in PEM. `clientCa` signs the certificates of those who may call it. */
   tls: { cert: string; key: string; clientCa: string };
 }

@@ -1,0 +1,12 @@
+import type { EventRecorder } from "../../client/event-recorder.ts";
+import type { InformerDeps } from "../../client/informer.ts";
+import type { AgentConfig } from "../config.ts";
+import type { PreparedHost } from "../host/prepare.ts";
+import type { Runtime } from "../runtime/runtime.ts";
+
+export interface KubeletDeps extends InformerDeps {
+  config: AgentConfig;
+  host: PreparedHost;
+  runtime: Runtime;
+  events: EventRecorder;
+}

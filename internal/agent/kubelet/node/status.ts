@@ -1,0 +1,135 @@
+import { findCondition, withCondition } from "../../../api/conditions.ts";
+import type { ContainerImage, Node, NodeCondition, NodeStatus } from "../../../api/generated/core-v1.ts";
+import { semanticEqual } from "../../../api/json.ts";
+import { ARCHITECTURE, KUBERNETES_VERSION } from "../../../api/version.ts";
+import type { Image, VersionResponse } from "../../../grpc/generated/cri.ts";
+import type { AgentConfig } from "../../config.ts";
+import type { Headroom } from "../../host/machine.ts";
+import type { PreparedHost } from "../../host/prepare.ts";
+import { KUBELET_PORT } from "../../server/server.ts";
+
+export interface NodeFacts {
+  config: Pick<AgentConfig, "nodeName" | "nodeIp">;
+  host: Pick<PreparedHost, "machine" | "allocatable">;
+  runtime: Pick<VersionResponse, "runtimeName" | "runtimeVersion">;
+  headroom: Headroom;
+  images: ContainerImage[];
+  /** Why the node cannot run pods. */
+  obstacle: string | undefined;
+}
+
+const MAX_IMAGES = 50;
+const MAX_NAMES_PER_IMAGE = 5;
+const MIB = 2 ** 20;
+
+/** Under these, the node asks for no more pods. */
+const PRESSURES = [
+  {
+    type: "MemoryPressure",
+    of: "memoryBytes",
+    least: 100 * MIB,
+    what: "memory",
+    good: "KubeletHasSufficientMemory",
+    bad: "KubeletHasInsufficientMemory",
+  },
+  {
+    type: "DiskPressure",
+    of: "diskBytes",
+    least: 512 * MIB,
+    what: "disk space",
+    good: "KubeletHasNoDiskPressure",
+    bad: "KubeletHasDiskPressure",
+  },
+  {
+    type: "PIDPressure",
+    of: "processes",
+    least: 100,
+    what: "process IDs",
+    good: "KubeletHasSufficientPID",
+    bad: "KubeletHasInsufficientPID",
+  },
+] as const;
+
+export function nodeLabels({
+  nodeName,
+  nodeLabels,
+}: Pick<AgentConfig, "nodeName" | "nodeLabels">): Record<string, string> {
+  return {
+    "kubernetes.io/hostname": nodeName,
+    "kubernetes.io/os": "linux",
+    "kubernetes.io/arch": ARCHITECTURE,
+    "beta.kubernetes.io/os": "linux",
+    "beta.kubernetes.io/arch": ARCHITECTURE,
+    ...nodeLabels,
+  };
+}
+
+/** The parts of the status that are the kubelet's. Resources that others have added to the capacity stay. */
+export function renderNodeStatus(old: Partial<NodeStatus>, facts: NodeFacts, now: string): NodeStatus {
+  const { config, host, runtime } = facts;
+  const { machine } = host;
+  const capacity = { ...old.capacity, ...host.allocatable };
+  return {
+    capacity,
+    allocatable: capacity,
+    conditions: findingsOf(facts).flatMap((finding) => {
+      const known = (old.conditions ?? []).filter(({ type }) => type === finding.type);
+      return withCondition(known, { ...finding, lastHeartbeatTime: now }, now);
+    }),
+    addresses: [
+      { type: "InternalIP", address: config.nodeIp },
+      { type: "Hostname", address: config.nodeName },
+    ],
+    daemonEndpoints: { kubeletEndpoint: { Port: KUBELET_PORT } },
+    nodeInfo: {
+      machineID: machine.machineId,
+      systemUUID: machine.systemUuid,
+      bootID: machine.bootId,
+      kernelVersion: machine.kernelVersion,
+      osImage: machine.osImage,
+      containerRuntimeVersion: `${runtime.runtimeName}://${runtime.runtimeVersion.replace(/^v/, "")}`,
+      kubeletVersion: KUBERNETES_VERSION.gitVersion,
+      kubeProxyVersion: "",
+      operatingSystem: "linux",
+      architecture: ARCHITECTURE,
+    },
+    images: facts.images,
+  };
+}
+
+/** Whether the Node says all this already, heartbeats aside. */
+export function isReported({ status: stored }: Node, status: NodeStatus): boolean {
+  const { conditions = [], addresses = [], nodeInfo, ...rest } = status;
+  return (
+    semanticEqual({ ...stored, ...rest, nodeInfo: { ...stored.nodeInfo, ...nodeInfo } }, stored) &&
+    addresses.every((address) => stored.addresses?.some((other) => semanticEqual(address, other))) &&
+    conditions.every((condition) => {
+      const other = findCondition(stored.conditions, condition.type);
+      return semanticEqual({ ...other, lastHeartbeatTime: condition.lastHeartbeatTime }, condition);
+    })
+  );
+}
+
+/** The largest, which the scheduler cares about. The order is stable, so that the same images are no change. */
+export function summariseImages(images: readonly Image[]): ContainerImage[] {
+  return images
+    .toSorted((a, b) => Number(b.size - a.size) || (a.id < b.id ? -1 : 1))
+    .slice(0, MAX_IMAGES)
+    .map(({ repoDigests, repoTags, size }) => ({
+      names: [...repoDigests.toSorted(), ...repoTags.toSorted()].slice(0, MAX_NAMES_PER_IMAGE),
+      sizeBytes: Number(size),
+    }));
+}
+
+function findingsOf({ headroom, obstacle }: NodeFacts): NodeCondition[] {
+  const pressures = PRESSURES.map(({ type, of, least, what, good, bad }) =>
+    headroom[of] < least
+      ? { type, status: "True", reason: bad, message: `the host is short of ${what}` }
+      : { type, status: "False", reason: good, message: `the host has enough ${what}` },
+  );
+  const ready =
+    obstacle === undefined
+      ? { type: "Ready", status: "True", reason: "KubeletReady", message: "kubelet is posting ready status" }
+      : { type: "Ready", status: "False", reason: "KubeletNotReady", message: obstacle };
+  return [...pressures, ready];
+}

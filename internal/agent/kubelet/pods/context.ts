@@ -1,0 +1,29 @@
+import type { Pod, Service } from "../../../api/generated/core-v1.ts";
+import type { PodObjects } from "../../volumes/projection.ts";
+import type { KubeletDeps } from "../deps.ts";
+import type { ObjectWatches } from "./objects.ts";
+import type { Member } from "./state.ts";
+import type { Verdict } from "./status.ts";
+
+/** What the node gives each of its pods' workers. */
+export interface WorkerDeps extends KubeletDeps {
+  watches: ObjectWatches;
+  services(signal: AbortSignal): Promise<Service[]>;
+  isNetworkReady(): boolean;
+  /** Takes the pod's resources, or says why not. */
+  admit(pod: Pod, signal: AbortSignal): Promise<Verdict | undefined>;
+  /** Gives them back. */
+  onFinished(uid: string): void;
+  onImageUsed(imageId: string): void;
+  /** Asks for the worker's next step. */
+  wake(uid: string): void;
+  /** Ends with the kubelet. */
+  signal: AbortSignal;
+}
+
+/** What a worker gives the parts that act for its pod. */
+export interface PodContext extends WorkerDeps {
+  objects: PodObjects;
+  /** Records an Event about the pod, or about one of its containers. */
+  report(type: "Normal" | "Warning", reason: string, message: string, member?: Member): void;
+}

@@ -1,0 +1,134 @@
+import { chmod, chown, mkdir, statfs } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { isConditionTrue } from "../../api/conditions.ts";
+import type { Pod, Volume } from "../../api/generated/core-v1.ts";
+import { allContainers } from "../../api/pod.ts";
+import { podLimits } from "../../api/pod-resources.ts";
+import { NANOS_PER_UNIT, unitsOf } from "../../api/quantity.ts";
+import type { Client } from "../../client/client.ts";
+import type { Clock } from "../../clock/clock.ts";
+import { messageOf } from "../../errors/inspect.ts";
+import { unlessMissing } from "../host/directories.ts";
+import { mountPointsWithin, mountTmpfs, unmountAndRemove } from "../host/mounts.ts";
+import { podDirectory } from "../host/paths.ts";
+import { writeAtomically } from "./atomic-writer.ts";
+import type { ResourceList } from "./downward-api.ts";
+import { prepareHostPath } from "./host-path.ts";
+import { collectPayload, type PodObjects, projectionOf } from "./projection.ts";
+import { PodTokens } from "./tokens.ts";
+
+export interface PodVolumesDeps {
+  client: Client;
+  clock: Clock;
+  objects: PodObjects;
+  allocatable: ResourceList;
+}
+
+/** The volume sources that are built, and the directory that upstream keeps each in. */
+export const VOLUME_PLUGINS = {
+  emptyDir: "kubernetes.io~empty-dir",
+  configMap: "kubernetes.io~configmap",
+  secret: "kubernetes.io~secret",
+  downwardAPI: "kubernetes.io~downward-api",
+  projected: "kubernetes.io~projected",
+} as const;
+
+const TMPFS_MAGIC = 0x01021994;
+
+/** Where a volume's files are on the host. */
+export function volumePath(uid: string, volume: Volume): string {
+  if (volume.hostPath) return volume.hostPath.path;
+  const [, plugin = VOLUME_PLUGINS.emptyDir] = Object.entries(VOLUME_PLUGINS).find(([field]) => field in volume) ?? [];
+  return join(podDirectory(uid), "volumes", plugin, volume.name);
+}
+
+export function subPathsDirectory(uid: string): string {
+  return join(podDirectory(uid), "volume-subpaths");
+}
+
+/** For a pod whose containers have all ended. */
+export async function removeVolumes(uid: string): Promise<void> {
+  await unmountAndRemove(subPathsDirectory(uid));
+  await unmountAndRemove(join(podDirectory(uid), "volumes"));
+}
+
+/** One pod's volumes. Calls must not overlap. */
+export class PodVolumes {
+  readonly #deps: PodVolumesDeps;
+  readonly #tokens: PodTokens;
+  readonly #prepared = new Set<string>();
+
+  constructor(deps: PodVolumesDeps) {
+    this.#deps = deps;
+    this.#tokens = new PodTokens(deps.client, deps.clock);
+  }
+
+  /** Sets up what is missing and updates what has changed. Throws once all have been tried, naming each that failed. */
+  async sync(pod: Pod, signal: AbortSignal): Promise<void> {
+    const failures = await Promise.all(
+      mountedVolumes(pod).map((volume) =>
+        this.#syncVolume(pod, volume, signal).then(
+          () => [],
+          (error: unknown) => [`MountVolume.SetUp failed for volume "${volume.name}" : ${messageOf(error)}`],
+        ),
+      ),
+    );
+    if (failures.flat().length > 0) throw new Error(failures.flat().join("; "));
+  }
+
+  /** How long until a token needs `sync` again. Infinite where there is none. */
+  refreshInMs(): number {
+    return this.#tokens.refreshInMs();
+  }
+
+  async #syncVolume(pod: Pod, volume: Volume, signal: AbortSignal): Promise<void> {
+    const { objects, allocatable, clock } = this.#deps;
+    const projection = projectionOf(volume);
+    const preparing = this.#prepare(pod, volume);
+    const collecting =
+      projection &&
+      collectPayload(pod, projection, { objects, allocatable, token: (token) => this.#tokens.get(pod, token, signal) });
+    // A mount that is still under way after a failure would race with the next attempt, or with the clean-up.
+    await Promise.allSettled([preparing, collecting]);
+    await preparing;
+    if (collecting === undefined) return;
+    const options = { fsGroup: pod.spec.securityContext?.fsGroup, nowMs: clock.nowMs() };
+    await writeAtomically(volumePath(pod.metadata.uid, volume), await collecting, options);
+  }
+
+  async #prepare(pod: Pod, volume: Volume): Promise<void> {
+    if (this.#prepared.has(volume.name)) return;
+    if (volume.hostPath) await prepareHostPath(volume.hostPath);
+    else await prepareDirectory(pod, volume, this.#deps.allocatable);
+    this.#prepared.add(volume.name);
+  }
+}
+
+// A volume that no container mounts is not set up, so its missing source holds nothing back.
+function mountedVolumes({ spec }: Pod): Volume[] {
+  const names = new Set(allContainers(spec).flatMap(({ volumeMounts = [] }) => volumeMounts.map(({ name }) => name)));
+  return (spec.volumes ?? []).filter(({ name }) => names.has(name));
+}
+
+async function prepareDirectory(pod: Pod, volume: Volume, allocatable: ResourceList): Promise<void> {
+  const path = volumePath(pod.metadata.uid, volume);
+  const inUse = isConditionTrue(pod.status.conditions, "PodReadyToStartContainers");
+  const inMemory =
+    Boolean(volume.secret || volume.projected || volume.downwardAPI) || volume.emptyDir?.medium === "Memory";
+  const fileSystem = await unlessMissing(statfs(path));
+  await mkdir(dirname(path), { recursive: true, mode: 0o750 });
+  await mkdir(path, { recursive: true });
+  const isMounted = fileSystem?.type === TMPFS_MAGIC && (await mountPointsWithin(path)).length > 0;
+  if (inMemory && !isMounted) await mountTmpfs(path, memorySizeBytes(pod, volume, allocatable));
+  // A volume that is in use keeps the owner and mode that a container gave it.
+  else if (inUse && fileSystem !== undefined) return;
+  const { fsGroup } = pod.spec.securityContext ?? {};
+  if (fsGroup !== undefined) await chown(path, -1, fsGroup);
+  await chmod(path, (inMemory ? 0o1777 : 0o777) | (fsGroup === undefined ? 0 : 0o2000));
+}
+
+function memorySizeBytes({ spec }: Pod, { emptyDir }: Volume, allocatable: ResourceList): number {
+  const podLimit = (podLimits(spec).get("memory")?.nanos ?? 0n) / NANOS_PER_UNIT;
+  const bounds = [podLimit, unitsOf(emptyDir?.sizeLimit), unitsOf(allocatable.memory)];
+  return Math.min(...bounds.map(Number).filter((bytes) => bytes > 0));
+}

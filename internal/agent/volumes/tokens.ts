@@ -1,0 +1,64 @@
+import type { TokenRequest } from "../../api/generated/authentication-v1.ts";
+import { type Pod, SERVICE_ACCOUNTS, type ServiceAccountTokenProjection } from "../../api/generated/core-v1.ts";
+import type { Client } from "../../client/client.ts";
+import type { Clock } from "../../clock/clock.ts";
+
+interface Issued {
+  token: string;
+  refreshAfterMs: number;
+  atWallMs: number;
+  atMonotonicMs: number;
+}
+
+const REFRESH_AT_SHARE = 0.8;
+const MAX_AGE_MS = 24 * 3_600_000;
+const DEFAULT_EXPIRATION_SECONDS = 3600;
+
+/** One pod's service-account tokens, each bound to the pod. */
+export class PodTokens {
+  readonly #client: Client;
+  readonly #clock: Clock;
+  readonly #issued = new Map<string, Issued>();
+
+  constructor(client: Client, clock: Clock) {
+    this.#client = client;
+    this.#clock = clock;
+  }
+
+  async get({ metadata, spec }: Pod, projection: ServiceAccountTokenProjection, signal: AbortSignal): Promise<string> {
+    const { audience, expirationSeconds = DEFAULT_EXPIRATION_SECONDS } = projection;
+    const key = JSON.stringify([audience, expirationSeconds]);
+    const known = this.#issued.get(key);
+    if (known !== undefined && this.#remainingMs(known) > 0) return known.token;
+    const boundObjectRef = { apiVersion: "v1", kind: "Pod", name: metadata.name, uid: metadata.uid };
+    const answer = await this.#client.createOn<TokenRequest>(
+      SERVICE_ACCOUNTS,
+      { namespace: metadata.namespace, name: spec.serviceAccountName ?? "default" },
+      {
+        apiVersion: "authentication.k8s.io/v1",
+        kind: "TokenRequest",
+        spec: { audiences: audience ? [audience] : undefined, expirationSeconds, boundObjectRef },
+      },
+      { subresource: "token", signal },
+    );
+    // The server may grant less time than was asked for.
+    const lifeMs = (answer.spec.expirationSeconds ?? expirationSeconds) * 1000;
+    this.#issued.set(key, {
+      token: answer.status.token,
+      refreshAfterMs: Math.min(MAX_AGE_MS, lifeMs * REFRESH_AT_SHARE),
+      atWallMs: this.#clock.nowMs(),
+      atMonotonicMs: this.#clock.monotonicMs(),
+    });
+    return answer.status.token;
+  }
+
+  /** How long until the first token must be replaced. Infinite where there is none. */
+  refreshInMs(): number {
+    return Math.min(...[...this.#issued.values()].map((issued) => this.#remainingMs(issued)));
+  }
+
+  // Expiry goes by wall time, which also runs while the host is suspended; the monotonic clock bounds a step back.
+  #remainingMs({ refreshAfterMs, atWallMs, atMonotonicMs }: Issued): number {
+    return refreshAfterMs - Math.max(this.#clock.nowMs() - atWallMs, this.#clock.monotonicMs() - atMonotonicMs);
+  }
+}
