@@ -2,7 +2,12 @@ import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
 import { EVENTS, SERVICES } from "../../internal/api/generated/core-v1.ts";
 import { ENDPOINT_SLICES } from "../../internal/api/generated/discovery-v1.ts";
+import type { Client } from "../../internal/client/client.ts";
 import { connect } from "../../internal/client/http/connect.ts";
+import type { BackgroundProcess } from "../../internal/sandbox/background.ts";
+import type { Host } from "../../internal/sandbox/host.ts";
+import type { Network } from "../../internal/sandbox/network.ts";
+import type { Cluster } from "../support/cluster.ts";
 import { checkout, fullRun, openNetwork, startProa, startUpstream, waitFor } from "../support/index.ts";
 
 const ECHO = join(checkout, "test/support/echo-program.ts");
@@ -28,7 +33,7 @@ const API_SERVERS = [
 ];
 
 describe.each(API_SERVERS)("Services and DNS, with namespaces for pods, on the API server of $name", ({ start }) => {
-  let network, node, outside, cluster, client, agent;
+  let network: Network, node: Host, outside: Host, cluster: Cluster, client: Client, agent: BackgroundProcess;
   const ip = (line) => node.run("ip", line.split(" "));
   const rules = async () => (await node.run("nft", ["list", "ruleset"])).stdout;
 

@@ -59,6 +59,7 @@ test.each([
   [`web.${NS}`, "AAAA", ["fd00::5"]],
   [`web.${NS}`, "MX", []],
   [`_http._tcp.web.${NS}`, "SRV", [`100 80 web.${NS}`]],
+  [`_http._tcp.web.${NS}`, "A", ["10.43.0.5"]],
   [`_http._udp.web.${NS}`, "SRV", "NXDOMAIN"],
   [`_tcp.web.${NS}`, "A", []],
   [`db.${NS}`, "A", ["10.42.0.7", "10.42.0.8"]],

@@ -62,7 +62,7 @@ async function resolve(sources: Sources, name: string, type: RecordType, aliases
   if (aliases >= MAX_ALIASES) return { rcode: RCODE.serverFailure };
   // Stub resolvers do not follow an alias themselves. It is worth having even when its target is out of reach.
   const target = await resolve(sources, alias.data.toLowerCase(), type, aliases + 1);
-  return { ...found, answers: [alias, ...(target.answers ?? [])], additionals: target.additionals };
+  return { ...target, ...found, answers: [alias, ...(target.answers ?? [])] };
 }
 
 async function resolveOutside({ forward }: Sources, name: string, type: RecordType): Promise<Reply> {

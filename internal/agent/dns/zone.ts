@@ -89,16 +89,17 @@ function serviceRecords(zone: Zone, name: string, service: Service, below: strin
   const members = (): Member[] => zone.slicesOf(service.metadata).flatMap((slice) => membersOf(zone, slice));
   if (label !== undefined && !label.startsWith("_")) {
     const named = portLabel === undefined ? members().filter((member) => member.name === name) : [];
-    return unlessEmpty(memberRecords(name, named, named));
+    return unlessEmpty(memberRecords(name, named));
   }
 
   const own = { name: nameOf(zone, service.metadata), ports: service.spec.ports ?? [] };
   const targets = clusterIps.length > 0 ? clusterIps.map((address) => ({ ...own, address })) : members();
-  if (label === undefined) return unlessEmpty(memberRecords(name, targets, targets));
+  if (label === undefined) return unlessEmpty(memberRecords(name, targets));
   const isAsked = ({ name: portName, protocol = "TCP" }: Member["ports"][number]): boolean =>
     label === `_${protocol.toLowerCase()}` && (portLabel === undefined || (!!portName && portLabel === `_${portName}`));
   const offers = targets.map((target) => ({ ...target, ports: target.ports.filter(isAsked) }));
-  const records = unlessEmpty(memberRecords(name, [], offers));
+  const offering = offers.filter(({ ports }) => ports.length > 0);
+  const records = unlessEmpty(memberRecords(name, offering));
   // `_tcp.NAME` holds nothing, but to deny it would deny the names below it too.
   return portLabel === undefined ? records && [] : records;
 }
@@ -123,13 +124,13 @@ function membersOf(zone: Zone, slice: EndpointSlice): Member[] {
     );
 }
 
-function memberRecords(name: string, addressed: readonly Member[], offering: readonly Member[]): Answer[] {
+function memberRecords(name: string, members: readonly Member[]): Answer[] {
   const offers = new Map<string, { target: string; port: number }>();
-  for (const { name: target, ports } of offering) {
+  for (const { name: target, ports } of members) {
     for (const { port } of ports) if (port !== undefined) offers.set(`${target}:${port}`, { target, port });
   }
   const weight = Math.max(1, Math.floor(100 / offers.size));
-  const addresses = addressed.map(({ address }) => address);
+  const addresses = members.map(({ address }) => address);
   return [
     ...addressRecords(name, addresses),
     ...offers
