@@ -6,6 +6,7 @@ import { checkLegacyCidr, cidrWarnings, parseLegacyCidr } from "../validation/ad
 import { checkEach, uniqueness } from "../validation/basics.ts";
 import { positive, when } from "../validation/combinators.ts";
 import { checkResourceQuantity, roundResourceLists } from "../validation/resources.ts";
+import { nodeProxy } from "./connect/proxy.ts";
 import { nodeColumns } from "./node-columns.ts";
 import { checkNodeAnnotations, checkTaints } from "./node-taints.ts";
 
@@ -35,6 +36,7 @@ export const nodeStrategy: Strategy<Node> = {
   selectableFields: { "spec.unschedulable": ({ spec }) => String(spec.unschedulable === true) },
   columns: nodeColumns,
   subresources: {
+    proxy: nodeProxy,
     status: {
       type: "part",
       prepareForUpdate(node, old) {

@@ -1,5 +1,6 @@
 import { type FieldError, forbidden, invalid, required } from "../../../api/field-error.ts";
 import type { PersistentVolumeClaimSpec, TypedObjectReference } from "../../../api/generated/core-v1.ts";
+import type { ObjectMeta } from "../../../api/generated/meta-v1.ts";
 import { dnsLabelErrors, dnsSubdomainErrors } from "../../../api/names.ts";
 import { checkName, checkOneOf, checkRequired } from "../validation/basics.ts";
 import { when } from "../validation/combinators.ts";
@@ -15,6 +16,8 @@ export const ACCESS_MODES = {
   ReadWriteMany: "RWX",
   ReadWriteOncePod: "RWOP",
 };
+/** What named a storage class before `storageClassName` did. */
+export const CLASS_ANNOTATION = "volume.beta.kubernetes.io/storage-class";
 export const VOLUME_MODES = ["Block", "Filesystem"];
 
 export function setClaimSpecDefaults(spec: PersistentVolumeClaimSpec): void {
@@ -47,6 +50,11 @@ export function claimSpecWarnings(path: string, { resources }: PersistentVolumeC
     if (storage === undefined || !isFractional(storage)) return [];
     return [`${path}.resources.${list}[storage]: "${storage}" is not a whole number of bytes`];
   });
+}
+
+export function classAnnotationWarnings({ annotations }: ObjectMeta): string[] {
+  if (annotations?.[CLASS_ANNOTATION] === undefined) return [];
+  return [`metadata.annotations[${CLASS_ANNOTATION}]: deprecated; use spec.storageClassName`];
 }
 
 export function checkAccessModes(path: string, modes: readonly string[] = []): FieldError[] {

@@ -3,6 +3,7 @@ import { clone } from "../../../api/json.ts";
 import { formatSelector } from "../../../api/labels.ts";
 import { dns1035LabelErrors } from "../../../api/names.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
+import { serviceProxy } from "../core/connect/proxy.ts";
 import { ageColumn, nameColumn, orNone } from "../tables/common.ts";
 import { loadBalancerAddresses, loadBalancerWarnings } from "../validation/load-balancer.ts";
 import { dropFieldsOfFormerType, dropUnusedTrafficPolicy, setServiceDefaults } from "./defaults.ts";
@@ -58,6 +59,7 @@ export const serviceStrategy: Strategy<Service> = {
   ],
   deletion: { returnsObject: true, release: releaseForService },
   subresources: {
+    proxy: serviceProxy,
     status: {
       type: "part",
       prepareForUpdate(service, old) {
