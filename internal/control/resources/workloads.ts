@@ -4,6 +4,8 @@ import { daemonSetStrategy } from "./apps/daemon-set.ts";
 import { deploymentStrategy } from "./apps/deployment.ts";
 import { replicaSetStrategy } from "./apps/replica-set.ts";
 import { statefulSetStrategy } from "./apps/stateful-set.ts";
+import { cronJobStrategy } from "./batch/cron-job.ts";
+import { jobStrategy } from "./batch/job.ts";
 import { podTemplateStrategy } from "./core/pod-template.ts";
 import { replicationControllerStrategy } from "./core/replication-controller.ts";
 import { bindingStrategy } from "./pod/binding.ts";
@@ -19,4 +21,6 @@ export const workloadStrategies: Strategy[] = [
   statefulSetStrategy,
   daemonSetStrategy,
   controllerRevisionStrategy,
+  jobStrategy,
+  cronJobStrategy,
 ];

@@ -5,6 +5,8 @@ import { qosClassOf } from "../../../api/pod-resources.ts";
 import { formatTime } from "../../../api/time.ts";
 import type { RequestContext } from "../../apiserver/cluster.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
+import { podAttach, podExec, podLog, podPortForward } from "../core/connect/pod.ts";
+import { podProxy } from "../core/connect/proxy.ts";
 import { podBinding } from "./binding.ts";
 import { checkNewPod } from "./checks/spec.ts";
 import { checkPodUpdate } from "./checks/update.ts";
@@ -54,6 +56,11 @@ export const podStrategy: Strategy<Pod> = {
     eviction: podEviction,
     ephemeralcontainers: podEphemeralContainers,
     resize: podResize,
+    log: podLog,
+    exec: podExec,
+    attach: podAttach,
+    portforward: podPortForward,
+    proxy: podProxy,
   },
 };
 
