@@ -91,7 +91,8 @@ export class Importer {
       log.info("imported images", { archive: path, images: names.join(" ") });
       return { stamp, names };
     } catch (error) {
-      this.#call.signal.throwIfAborted();
+      // This throws if containerd has gone or we are closing, for which the archive is not to blame.
+      await this.#listImages();
       this.#failures.set(path, { stamp, atMs: clock.monotonicMs() });
       log.error('cannot import an image archive; it must be a whole .tar from "docker save" or "ctr images export"', {
         archive: path,
@@ -121,7 +122,8 @@ export class Importer {
 
   async #pin(name: string): Promise<void> {
     const { cri, clock } = this.#options;
-    const image = { name, labels: { [PIN_LABEL]: "pinned" } };
+    // The mask leaves the target alone, but containerd 1.7 and later crash when there is none.
+    const image = { name, labels: { [PIN_LABEL]: "pinned" }, target: {} };
     await this.#containerd.images.update({ image, updateMask: { paths: [`labels.${PIN_LABEL}`] } }, this.#call);
     // CRI learns of an image from an event, a moment later.
     const giveUpMs = clock.monotonicMs() + CRI_CATCH_UP_MS;

@@ -1,4 +1,4 @@
-import { dirname, isAbsolute } from "node:path";
+import { dirname, isAbsolute, resolve } from "node:path";
 import { OperatorError } from "../../errors/operator-error.ts";
 import { findProgram } from "../../process/run.ts";
 import { socketPathOf } from "./cri.ts";
@@ -17,8 +17,17 @@ const CNI_PLUGINS = ["bridge", "host-local", "loopback", "portmap"];
  * Throws one error that names all that this host lacks to run containers. It changes nothing and takes a millisecond.
  * Returns the programs, unless the runtime is another's.
  */
-export function checkRuntimeHost(options: { containerRuntimeEndpoint?: string }): RuntimePrograms | undefined {
-  const endpoint = options.containerRuntimeEndpoint;
+export function checkRuntimeHost(options: {
+  dataDirectory: string;
+  containerRuntimeEndpoint?: string;
+}): RuntimePrograms | undefined {
+  const { dataDirectory, containerRuntimeEndpoint: endpoint } = options;
+  // These separate and escape the paths in the options of an overlay mount.
+  if (endpoint === undefined && /[,:\\]/.test(resolve(dataDirectory))) {
+    throw new OperatorError(`containers cannot be kept in ${resolve(dataDirectory)}: the path has "," or ":" or "\\"`, {
+      fix: "choose a --data-dir without these characters",
+    });
+  }
   if (endpoint !== undefined && !isAbsolute(socketPathOf(endpoint))) {
     throw new OperatorError(`--container-runtime-endpoint ${JSON.stringify(endpoint)} is not a Unix socket`, {
       fix: "give its whole path, such as unix:///run/containerd/containerd.sock",

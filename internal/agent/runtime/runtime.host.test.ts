@@ -1,0 +1,114 @@
+import { describe, expect, test } from "vitest";
+import { renderImageArchive } from "../../../images/archive.ts";
+import { BUSYBOX_IMAGE, fullRun, openNetwork } from "../../../test/support/index.ts";
+import { NODE_DATA, NODE_IMAGES, RuntimeNode } from "../../../test/support/runtime-node.ts";
+import { PAUSE_IMAGE_NAME } from "../../assets/pause-image-name.ts";
+import { CONTAINERD_SOCKET } from "./paths.ts";
+
+const otherReleases = fullRun ? (process.env.PROA_TEST_CONTAINERDS?.split(":") ?? []) : [];
+const JOURNAL = `${NODE_DATA}/agent/containerd/imports.json`;
+
+const statusOf = async (node, containerId) => (await node.call("containerStatus", { containerId })).status;
+const imageOf = async (node, image) => (await node.call("imageStatus", { image: { image } })).image;
+const importCount = (node) => node.program.log().match(/imported images/g).length;
+const containerdPids = async (host) =>
+  (await host.run("pgrep", ["-x", "containerd"], { allowFailure: true })).stdout.split("\n").filter(Boolean);
+const archiveOf = (name) =>
+  renderImageArchive({
+    names: [name],
+    files: [{ kind: "file", path: "name", mode: 0o644, content: Buffer.from(name) }],
+    config: {},
+  });
+
+describe.each([{ path: [] }, ...otherReleases.map((folder) => ({ path: [folder] }))])(
+  "containerd $path",
+  ({ path }) => {
+    test("a container outlives containerd, a kill of proa and a clean stop, and its exit is told", async () => {
+      await using network = await openNetwork();
+      const host = await network.addHost({ path });
+      const node = await RuntimeNode.open(host);
+      const { podSandboxId, containerId } = await node.runPod("web", "until [ -e /end ]; do sleep 0.1; done; exit 7");
+      const { startedAt } = await statusOf(node, containerId);
+      expect((await node.call("podSandboxStatus", { podSandboxId })).status.network.ip).toBe("10.42.0.2");
+
+      const [first] = await containerdPids(host);
+      await host.run("kill", ["-KILL", first]);
+      await expect.poll(() => node.call("notices")).toEqual([{ kind: "resync" }, { kind: "resync" }]);
+
+      await node.program.stop("SIGKILL");
+      await node.start();
+      expect(await containerdPids(host)).toHaveLength(1);
+
+      expect(await node.program.stop("SIGTERM")).toMatchObject({ exitCode: 0 });
+      expect(await containerdPids(host)).toEqual([]);
+      await node.start();
+      expect(await statusOf(node, containerId)).toMatchObject({ state: "CONTAINER_RUNNING", startedAt });
+      expect(await imageOf(node, BUSYBOX_IMAGE)).toBeDefined();
+      expect(importCount(node)).toBe(2);
+
+      await node.call("execSync", { containerId, cmd: ["true"] });
+      await node.call("execSync", { containerId, cmd: ["touch", "/end"] }).catch(() => {});
+      const notices = [{ kind: "resync" }, { kind: "changed", id: containerId, podUid: "uid-web" }];
+      await expect.poll(() => node.call("notices")).toEqual(notices);
+      expect(await statusOf(node, containerId)).toMatchObject({ state: "CONTAINER_EXITED", exitCode: 7 });
+
+      await node.call("removeContainer", { containerId });
+      await expect.poll(() => node.call("notices")).toContainEqual({ kind: "changed", id: containerId });
+    });
+
+    test("archives are pinned, found late, mended, and imported again after a power cut midway", async () => {
+      await using network = await openNetwork();
+      const host = await network.addHost({ path });
+      await host.writeFile(`${NODE_IMAGES}/a-cut.tar`, archiveOf("proa.test/cut:1").subarray(0, 700));
+      await host.writeFile(`${NODE_IMAGES}/b-notes.txt`, "notes");
+      const node = await RuntimeNode.open(host);
+      expect(await imageOf(node, BUSYBOX_IMAGE)).toBeDefined();
+      expect(node.program.log()).toMatch(/cannot import an image archive.*a-cut\.tar/);
+      expect(node.program.log()).toMatch(/b-notes\.txt.*does not end in \.tar/);
+      const listing = await host.run("ctr", ["-a", CONTAINERD_SOCKET, "-n", "k8s.io", "images", "list"]);
+      const pinned = listing.stdout.split("\n").filter((line) => line.includes("pinned=pinned"));
+      expect(pinned.map((line) => line.split(" ")[0])).toEqual(
+        expect.arrayContaining([PAUSE_IMAGE_NAME, BUSYBOX_IMAGE]),
+      );
+
+      await host.writeFile(`${NODE_IMAGES}/late.tar`, archiveOf("late:1"));
+      expect(await imageOf(node, "late:1")).toMatchObject({ repoTags: ["docker.io/library/late:1"] });
+      for (const image of [PAUSE_IMAGE_NAME, BUSYBOX_IMAGE]) await node.call("removeImage", { image: { image } });
+      expect(await imageOf(node, BUSYBOX_IMAGE)).toBeDefined();
+
+      // What a power cut before the sync leaves: an unfinished journal, and files without their content.
+      await host.writeFile(JOURNAL, JSON.stringify({ archives: {}, unfinished: { bootId: "earlier", sound: [] } }));
+      await host.run("find", [NODE_DATA, "-type", "f", "-name", "busybox", "-exec", "truncate", "-s0", "{}", "+"]);
+      await host.cut();
+      await host.boot();
+      await node.start();
+      await node.call("configurePodNetwork", ["10.42.7.0/24"]);
+      const { containerId } = await node.runPod("after", "sleep 600");
+      const { stdout } = await node.call("execSync", { containerId, cmd: ["ip", "address"] });
+      expect(Buffer.from(stdout).toString()).toContain("10.42.7.2/24");
+    });
+  },
+);
+
+test("a second proa leaves the first one's containerd alone, but may use it as an endpoint", async () => {
+  await using network = await openNetwork();
+  const host = await network.addHost();
+  const node = await RuntimeNode.open(host);
+  const pids = await containerdPids(host);
+
+  const rival = new RuntimeNode(host, { port: 9001, dataDirectory: "/var/lib/other" });
+  await expect(rival.start()).rejects.toThrow("another proa is already running containers on this host");
+  const guest = new RuntimeNode(host, { port: 9002, containerRuntimeEndpoint: `unix://${CONTAINERD_SOCKET}` });
+  await guest.start();
+  expect(guest.program.log()).toContain("image archives are not imported");
+  await guest.program.stop("SIGTERM");
+  expect(await containerdPids(host)).toEqual(pids);
+  expect(node.program.isRunning).toBe(true);
+});
+
+test("a containerd that cannot start is reported with its last words", async () => {
+  await using network = await openNetwork();
+  const host = await network.addHost({ path: ["/opt/broken"] });
+  await host.writeFile("/opt/broken/containerd", "#!/bin/sh\necho no luck >&2\nexit 3\n", 0o755);
+  await expect(new RuntimeNode(host).start()).rejects.toThrow(/containerd cannot start \(exit code 3\): no luck/);
+});
