@@ -1,78 +1,86 @@
-import { own, setOwn } from "../api/json.ts";
+import { DELIMITED, FIXED_64, malformed, Reader, VARINT, Writer } from "../api/codec/wire.ts";
+import { fromBigInt, own, setOwn, toBigInt } from "../api/json.ts";
 import type { Field, Schema } from "./schema.ts";
-import { DELIMITED, delimited, FIXED32, FIXED64, VARINT, varint, WireReader } from "./wire.ts";
 
 type Message = Record<string, unknown>;
 
 /** Decodes as proto3 does: an absent field reads as its zero, and only messages and optional fields stay absent. */
-export function decodeMessage<T = Message>(schema: Schema, name: string, bytes: Buffer): T {
-  return decodeFields(schema, fieldsOf(schema, name), bytes) as T;
+export function decodeMessage<T = Message>(schema: Schema, name: string, bytes: Uint8Array): T {
+  return decodeFields(schema, fieldsOf(schema, name), new Reader(bytes)) as T;
 }
 
 export function encodeMessage(schema: Schema, name: string, message: object): Buffer {
-  return encodeFields(schema, fieldsOf(schema, name), message as Message);
+  const writer = new Writer();
+  encodeFields(schema, fieldsOf(schema, name), message as Message, writer);
+  return writer.finish();
 }
 
+/** A delimited value is read and written without its length. */
 interface ValueCodec {
   wireType: number;
   zero: unknown;
-  read(reader: WireReader): unknown;
-  write(value: unknown): Buffer;
+  read(from: Reader): unknown;
+  write(to: Writer, value: unknown): void;
 }
 
 const SCALARS: Record<string, ValueCodec> = {
-  bool: { wireType: VARINT, zero: false, read: (from) => from.int32() !== 0, write: (value) => varint(value ? 1 : 0) },
-  int32: { wireType: VARINT, zero: 0, read: (from) => from.int32(), write: varint },
-  uint32: { wireType: VARINT, zero: 0, read: (from) => from.int32() >>> 0, write: varint },
-  int64: { wireType: VARINT, zero: 0n, read: (from) => BigInt.asIntN(64, from.uint64()), write: varint },
-  uint64: { wireType: VARINT, zero: 0n, read: (from) => from.uint64(), write: varint },
-  float: {
-    wireType: FIXED32,
-    zero: 0,
-    read: (from) => from.take(4).readFloatLE(),
-    write: (value: number) => Buffer.from(Float32Array.of(value).buffer),
-  },
+  bool: integerCodec((value) => value !== 0n),
+  int32: integerCodec((value) => Number(BigInt.asIntN(32, value))),
+  uint32: integerCodec((value) => Number(BigInt.asUintN(32, value))),
+  int64: integerCodec((value) => value),
+  uint64: integerCodec((value) => BigInt.asUintN(64, value)),
   double: {
-    wireType: FIXED64,
+    wireType: FIXED_64,
     zero: 0,
-    read: (from) => from.take(8).readDoubleLE(),
-    write: (value: number) => Buffer.from(Float64Array.of(value).buffer),
+    read: (from) => from.double(),
+    write: (to, value: number) => to.double(value),
   },
-  string: {
+  string: { wireType: DELIMITED, zero: "", read: (from) => from.text(), write: (to, value: string) => to.text(value) },
+  bytes: {
     wireType: DELIMITED,
-    zero: "",
-    read: (from) => from.delimited().toString(),
-    write: (value: string) => delimited(Buffer.from(value)),
+    zero: Buffer.alloc(0),
+    read: (from) => from.bytes(),
+    write: (to, value: Uint8Array) => to.bytes(value),
   },
-  bytes: { wireType: DELIMITED, zero: Buffer.alloc(0), read: (from) => from.delimited(), write: delimited },
 };
 
-function codecOf(schema: Schema, type: string): ValueCodec {
-  const scalar = own(SCALARS, type);
-  if (scalar !== undefined) return scalar;
-  const values = own(schema.enums, type);
-  if (values !== undefined) return enumCodec(type, values);
+function integerCodec(convert: (value: bigint) => unknown): ValueCodec {
   return {
-    wireType: DELIMITED,
-    zero: undefined,
-    read: (from) => decodeMessage(schema, type, from.delimited()),
-    write: (value: object) => delimited(encodeMessage(schema, type, value)),
+    wireType: VARINT,
+    zero: convert(0n),
+    read: (from) => convert(toBigInt(from.varint())),
+    write: (to, value: bigint | number | boolean) => to.varint(fromBigInt(BigInt.asIntN(64, BigInt(value)))),
   };
 }
 
 function enumCodec(type: string, values: Record<string, number>): ValueCodec {
   // A newer peer may know more values. Such a one reads as its digits, and so equals none of ours.
-  const nameOf = (number: number): string => Object.keys(values).find((name) => values[name] === number) ?? `${number}`;
+  const nameOf = (value: bigint): string =>
+    Object.keys(values).find((name) => values[name] === Number(value)) ?? `${value}`;
   return {
-    wireType: VARINT,
-    zero: nameOf(0),
-    read: (from) => nameOf(from.int32()),
-    write(name: string) {
+    ...integerCodec(nameOf),
+    write(to, name: string) {
       const number = own(values, name);
       if (number === undefined) throw new RangeError(`${type} has no value ${name}`);
-      return varint(number);
+      to.varint(number);
     },
   };
+}
+
+function messageCodec(schema: Schema, fields: readonly Field[]): ValueCodec {
+  return {
+    wireType: DELIMITED,
+    zero: undefined,
+    read: (from) => decodeFields(schema, fields, from),
+    write: (to, message: Message) => encodeFields(schema, fields, message, to),
+  };
+}
+
+/** On the wire, a map is a list of entries. */
+function codecOf(schema: Schema, [, , type, shape]: Field): ValueCodec {
+  if (shape === "map") return messageCodec(schema, entryFields(type));
+  const values = own(schema.enums, type);
+  return own(SCALARS, type) ?? (values ? enumCodec(type, values) : messageCodec(schema, fieldsOf(schema, type)));
 }
 
 function fieldsOf(schema: Schema, name: string): readonly Field[] {
@@ -88,14 +96,15 @@ function entryFields(type: string): Field[] {
   ];
 }
 
-function decodeFields(schema: Schema, fields: readonly Field[], bytes: Buffer): Message {
+function decodeFields(schema: Schema, fields: readonly Field[], reader: Reader): Message {
   const message: Message = {};
-  for (const [, name, type, shape] of fields) {
-    const zero = shape === "list" ? [] : shape === "map" ? {} : codecOf(schema, type).zero;
+  for (const field of fields) {
+    const [, name, , shape] = field;
+    const zero = shape === "list" ? [] : shape === "map" ? {} : codecOf(schema, field).zero;
     if (shape !== "optional" && zero !== undefined) message[name] = zero;
   }
-  for (const reader = new WireReader(bytes); !reader.isAtEnd; ) {
-    const tag = reader.int32();
+  while (!reader.done) {
+    const tag = reader.tag();
     const field = fields.find(([number]) => number === tag >>> 3);
     if (field === undefined) reader.skip(tag & 7);
     else decodeField(schema, field, tag & 7, reader, message);
@@ -103,35 +112,38 @@ function decodeFields(schema: Schema, fields: readonly Field[], bytes: Buffer): 
   return message;
 }
 
-function decodeField(schema: Schema, field: Field, wireType: number, reader: WireReader, message: Message): void {
+function decodeField(schema: Schema, field: Field, wireType: number, reader: Reader, message: Message): void {
   const [, name, type, shape] = field;
-  const codec = codecOf(schema, type);
-  if (shape === "map" && wireType === DELIMITED) {
-    const { key, value } = decodeFields(schema, entryFields(type), reader.delimited());
-    setOwn(message[name] as Message, key as string, value ?? decodeMessage(schema, type, Buffer.alloc(0)));
-  } else if (shape !== "map" && wireType === codec.wireType) {
-    if (shape === "list") (message[name] as unknown[]).push(codec.read(reader));
-    else message[name] = codec.read(reader);
-  } else if (shape === "list" && wireType === DELIMITED) {
-    const packed = new WireReader(reader.delimited());
-    while (!packed.isAtEnd) (message[name] as unknown[]).push(codec.read(packed));
-  } else throw new RangeError(`the field ${name} cannot have wire type ${wireType}`);
+  const codec = codecOf(schema, field);
+  const isPacked = shape === "list" && wireType === DELIMITED && codec.wireType !== DELIMITED;
+  if (!isPacked && wireType !== codec.wireType) throw malformed(`the field ${name} has wire type ${wireType}`);
+  const outerEnd = wireType === DELIMITED ? reader.enter() : undefined;
+  if (isPacked) while (!reader.done) (message[name] as unknown[]).push(codec.read(reader));
+  else if (shape === "list") (message[name] as unknown[]).push(codec.read(reader));
+  else if (shape === "map") {
+    const { key, value } = codec.read(reader) as { key: string; value: unknown };
+    setOwn(message[name] as Message, key, value ?? decodeMessage(schema, type, Buffer.alloc(0)));
+  } else message[name] = codec.read(reader);
+  if (outerEnd !== undefined) reader.leave(outerEnd);
 }
 
-function encodeFields(schema: Schema, fields: readonly Field[], message: Message): Buffer {
-  const parts: Buffer[] = [];
-  for (const [number, name, type, shape] of fields) {
-    const value = message[name];
-    if (value === undefined) continue;
-    const codec = codecOf(schema, type);
-    const tag = varint(number * 8 + (shape === "map" ? DELIMITED : codec.wireType));
-    if (shape === "map") {
-      for (const [key, item] of Object.entries(value as Message))
-        if (item !== undefined)
-          parts.push(tag, delimited(encodeFields(schema, entryFields(type), { key, value: item })));
-    } else if (shape === "list") {
-      for (const item of value as unknown[]) parts.push(tag, codec.write(item));
-    } else if (shape === "optional" || value !== codec.zero) parts.push(tag, codec.write(value));
+// The writer works from the last byte to the first.
+function encodeFields(schema: Schema, fields: readonly Field[], message: Message, writer: Writer): void {
+  for (const field of fields.toReversed()) {
+    const [number, name, , shape] = field;
+    if (message[name] === undefined) continue;
+    const codec = codecOf(schema, field);
+    for (const value of valuesToWrite(message[name], shape, codec.zero).toReversed()) {
+      const lengthBefore = writer.length;
+      codec.write(writer, value);
+      if (codec.wireType === DELIMITED) writer.delimit(number, lengthBefore);
+      else writer.tag(number, codec.wireType);
+    }
   }
-  return Buffer.concat(parts);
+}
+
+function valuesToWrite(given: unknown, shape: Field[3], zero: unknown): unknown[] {
+  if (shape === "list") return given as unknown[];
+  if (shape !== "map") return shape === "optional" || given !== zero ? [given] : [];
+  return Object.entries(given as Message).flatMap(([key, value]) => (value === undefined ? [] : [{ key, value }]));
 }

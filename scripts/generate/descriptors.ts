@@ -1,5 +1,5 @@
 import { constants, inflateRawSync } from "node:zlib";
-import protobuf from "protobufjs/minimal.js";
+import { Reader } from "../../internal/api/codec/wire.ts";
 
 /** What a Go program knows of one .proto file. Names are whole, such as `runtime.v1.Container`. */
 export interface FileDescriptor {
@@ -145,14 +145,11 @@ class RawMessage {
   readonly #chunks = new Map<number, Buffer[]>();
 
   constructor(bytes: Buffer) {
-    const reader = protobuf.Reader.create(bytes);
-    while (reader.pos < reader.len) {
-      const tag = reader.uint32();
-      const [number, wireType] = [tag >>> 3, tag & 7];
-      if (wireType === 0) this.#integers.set(number, reader.int32());
-      else if (wireType !== 2) reader.skipType(wireType);
-      else this.#chunks.set(number, [...(this.#chunks.get(number) ?? []), Buffer.from(reader.bytes())]);
-    }
+    const reader = new Reader(bytes);
+    reader.eachField(
+      (number) => this.#chunks.set(number, [...(this.#chunks.get(number) ?? []), reader.bytes()]),
+      (number, value) => this.#integers.set(number, value),
+    );
   }
 
   integer(number: number): number | undefined {

@@ -8,7 +8,6 @@ const SCALAR_TYPES = new Map([
   ["uint32", "number"],
   ["int64", "bigint"],
   ["uint64", "bigint"],
-  ["float", "number"],
   ["double", "number"],
   ["string", "string"],
   ["bytes", "Buffer"],
