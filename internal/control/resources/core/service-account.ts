@@ -1,6 +1,7 @@
 import { SERVICE_ACCOUNTS, type ServiceAccount } from "../../../api/generated/core-v1.ts";
 import { own } from "../../../api/json.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
+import { serviceAccountToken } from "../authentication/token-request.ts";
 import { ageColumn, nameColumn } from "../tables/common.ts";
 
 const MOUNTABLE_ANNOTATION = "kubernetes.io/enforce-mountable-secrets";
@@ -21,6 +22,7 @@ export const serviceAccountStrategy: Strategy<ServiceAccount> = {
     ageColumn,
   ],
   deletion: { returnsObject: true },
+  subresources: { token: serviceAccountToken },
 };
 
 function keepSecretNamesOnly(account: ServiceAccount): void {

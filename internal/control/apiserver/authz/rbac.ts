@@ -1,0 +1,122 @@
+import {
+  CLUSTER_ROLE_BINDINGS,
+  CLUSTER_ROLES,
+  type ClusterRole,
+  type ClusterRoleBinding,
+  type PolicyRule,
+  ROLE_BINDINGS,
+  ROLES,
+  type Role,
+  type RoleRef,
+  type Subject,
+} from "../../../api/generated/rbac-v1.ts";
+import { serviceAccountUsername, type User } from "../../../api/user.ts";
+import type { Change } from "../../../client/informer.ts";
+import type { Cached, Cluster } from "../cluster.ts";
+import type { Access, Decision } from "./authorizer.ts";
+import { ruleAllows } from "./rules.ts";
+
+/** For `cluster.shared`. */
+export const rbacOf = (cluster: Cluster): Rbac => new Rbac(cluster);
+
+/** What one binding gives one subject. */
+interface Grant {
+  binding: string;
+  /** Empty for a ClusterRoleBinding. */
+  namespace: string;
+  roleRef: RoleRef;
+  allowed: Decision;
+}
+
+/** By user's or group's name, then by namespace. */
+type GrantIndex = Map<string, Map<string, Grant[]>>;
+
+/** Bindings are indexed by subject. Roles are read from the cache, so only those in use are ever decoded. */
+export class Rbac {
+  readonly #byUser: GrantIndex = new Map();
+  readonly #byGroup: GrantIndex = new Map();
+  readonly #roles: Cached<Role>;
+  readonly #clusterRoles: Cached<ClusterRole>;
+
+  constructor(cluster: Pick<Cluster, "cached">) {
+    this.#roles = cluster.cached(ROLES);
+    this.#clusterRoles = cluster.cached(CLUSTER_ROLES);
+    cluster.cached(CLUSTER_ROLE_BINDINGS).subscribe((change) => this.#index(change));
+    cluster.cached(ROLE_BINDINGS).subscribe((change) => this.#index(change));
+  }
+
+  authorize(user: User, access: Access): Decision {
+    const grants = this.#grantsOf(user, "path" in access ? "" : access.namespace);
+    for (const { roleRef, namespace, allowed } of grants) {
+      if (this.rulesOfRole(roleRef, namespace)?.some((rule) => ruleAllows(rule, access))) return allowed;
+    }
+    const missing = this.#missingRoles(grants);
+    return { verdict: "none", reason: missing && `RBAC: ${missing}` };
+  }
+
+  /** All that the user may do in a namespace, or with "" outside any. `error` names bound roles that do not exist. */
+  rulesOfUser(user: User, namespace: string): { rules: PolicyRule[]; error: string | undefined } {
+    const all = this.#grantsOf(user, namespace);
+    const grants = [...new Map(all.map((grant) => [`${grant.namespace}/${grant.binding}`, grant])).values()];
+    const rules = grants.flatMap((grant) => this.rulesOfRole(grant.roleRef, grant.namespace) ?? []);
+    return { rules, error: this.#missingRoles(grants) };
+  }
+
+  /** Undefined if there is no such role. */
+  rulesOfRole({ kind, name }: RoleRef, namespace: string): readonly PolicyRule[] | undefined {
+    const role = kind === "Role" ? this.#roles.get({ namespace, name }) : this.#clusterRoles.get({ name });
+    return role && (role.rules ?? []);
+  }
+
+  #grantsOf({ username, groups }: User, namespace: string): Grant[] {
+    const subjects = [this.#byUser.get(username), ...groups.map((group) => this.#byGroup.get(group))];
+    let grants: Grant[] = [];
+    for (const scope of namespace === "" ? [""] : ["", namespace]) {
+      for (const byNamespace of subjects) {
+        const found = byNamespace?.get(scope);
+        if (found !== undefined) grants = grants.concat(found);
+      }
+    }
+    return grants;
+  }
+
+  #missingRoles(grants: Grant[]): string | undefined {
+    const lines = grants
+      .filter(({ roleRef, namespace }) => this.rulesOfRole(roleRef, namespace) === undefined)
+      .map(({ roleRef }) => `${roleRef.kind.toLowerCase()}.${ROLES.group} ${JSON.stringify(roleRef.name)} not found`);
+    const unique = [...new Set(lines)];
+    return unique.length > 1 ? `[${unique.join(", ")}]` : unique[0];
+  }
+
+  #index({ old, current, object }: Change<ClusterRoleBinding>): void {
+    const { name: binding, namespace = "" } = object.metadata;
+    for (const subject of old?.subjects ?? []) {
+      this.#edit(subject, namespace, (grants) => grants.filter((grant) => grant.binding !== binding));
+    }
+    for (const subject of current?.subjects ?? []) {
+      const allowed: Decision = { verdict: "allow", reason: explainGrant(object, subject) };
+      this.#edit(subject, namespace, (grants) => [...grants, { binding, namespace, roleRef: object.roleRef, allowed }]);
+    }
+  }
+
+  #edit(subject: Subject, namespace: string, change: (grants: Grant[]) => Grant[]): void {
+    const index = subject.kind === "Group" ? this.#byGroup : this.#byUser;
+    const name =
+      subject.kind === "ServiceAccount"
+        ? serviceAccountUsername(subject.namespace ?? namespace, subject.name)
+        : subject.name;
+    const byNamespace = index.get(name) ?? new Map<string, Grant[]>();
+    const grants = change(byNamespace.get(namespace) ?? []);
+    if (grants.length > 0) byNamespace.set(namespace, grants);
+    else byNamespace.delete(namespace);
+    if (byNamespace.size > 0) index.set(name, byNamespace);
+    else index.delete(name);
+  }
+}
+
+// Audit tools parse this wording.
+function explainGrant({ metadata: { name, namespace }, roleRef }: ClusterRoleBinding, subject: Subject): string {
+  const binding = namespace ? `RoleBinding "${name}/${namespace}"` : `ClusterRoleBinding "${name}"`;
+  const who = subject.kind === "ServiceAccount" ? `${subject.name}/${subject.namespace ?? namespace}` : subject.name;
+  return `RBAC: allowed by ${binding} of ${roleRef.kind} "${roleRef.name}" to ${subject.kind} ${JSON.stringify(who)}`;
+}
