@@ -258,3 +258,16 @@ test("missing programs are named together, with their packages", async () => {
     /nft, conntrack not found\n {2}fix: .*apt-get install nftables conntrack/,
   );
 });
+
+test("a missing br_netfilter is named", async () => {
+  await using network = await openNetwork();
+  const host = await network.addHost();
+  await host.run("mount", ["-t", "tmpfs", "none", "/proc/sys/net/bridge"]);
+  await host.writeFile("/usr/local/bin/modprobe", "#!/bin/sh\necho no such module >&2; exit 1\n", 0o755);
+  const script = `const { prepareHost } = await import(process.argv[1]);
+    await prepareHost({ clusterCidr: "10.42.0.0/16" }, console, new AbortController().signal)`;
+  const module = join(checkout, "internal/agent/proxy/host.ts");
+  await expect(host.run(process.execPath, ["--input-type=module", "-e", script, module])).rejects.toThrow(
+    /cannot load the kernel module br_netfilter.*no such module\n {2}fix: /,
+  );
+});

@@ -9,6 +9,7 @@ import { schedulerSuite } from "../integration/scheduler.suite.ts";
 import { fullRun, openNetwork, startUpstream } from "../support/index.ts";
 import { startPart } from "../support/running.ts";
 import type { Upstream } from "../support/upstream.ts";
+import { randomClustersSuite } from "./scheduler-random.suite.ts";
 
 describe.runIf(fullRun)("on upstream's API server", () => {
   let network: Network, upstream: Upstream, client: Client;
@@ -31,5 +32,6 @@ describe.runIf(fullRun)("on upstream's API server", () => {
   describe("upstream's scheduler", () => {
     beforeAll(() => upstream.start(["scheduler"]));
     schedulerSuite(() => client);
+    describe("on random clusters", () => randomClustersSuite(() => client));
   });
 });

@@ -20,16 +20,6 @@ export function schedulerSuite(admin) {
   });
   afterEach(() => c[Symbol.asyncDispose]());
 
-  // A scheduler sees nodes and pods through separate watches. This returns once it has seen these nodes.
-  async function addNodes(shapes) {
-    for (const [name, shape] of Object.entries(shapes)) await c.addNode(name, shape);
-    const last = Object.keys(shapes).at(-1);
-    await c.patchNode(last, { metadata: { labels: { seen: c.namespace } } });
-    await c.addPod("probe", { nodeSelector: { seen: c.namespace }, tolerations: [{ operator: "Exists" }] });
-    await c.nodeOf("probe");
-    await c.deletePod("probe");
-  }
-
   test("a pod waits for the first node, and Events and its condition tell the story", async () => {
     await c.addPod("p");
     await c.expectRefused("p", "no nodes available to schedule pods");
@@ -42,7 +32,7 @@ export function schedulerSuite(admin) {
 
   test("the message counts each node's reasons", async () => {
     const labels = { disk: "ssd" };
-    await addNodes({
+    await c.addNodes({
       a: { labels, unschedulable: true },
       b: { labels, taints: [TAINT] },
       c: {},
@@ -132,7 +122,7 @@ export function schedulerSuite(admin) {
       cure: dropFirst,
     },
   ])("waits while $why, and no longer (%#)", async ({ why, node = {}, first, pod, cure }) => {
-    await addNodes({ a: node });
+    await c.addNodes({ a: node });
     if (first) await c.addPod("first", { ...first, nodeName: "a" });
     await c.addPod("p", pod);
     await c.expectRefused("p", `0/1 nodes are available: 1 ${why}.`);
@@ -141,7 +131,7 @@ export function schedulerSuite(admin) {
   });
 
   test("a running pod's anti-affinity keeps others away", async () => {
-    await addNodes({ a: {} });
+    await c.addNodes({ a: {} });
     await c.addPod("first", { ...away, nodeName: "a" });
     await c.addPod("p", web);
     await c.expectRefused("p", "0/1 nodes are available: 1 node(s) didn't satisfy existing pods anti-affinity rules.");
@@ -150,7 +140,7 @@ export function schedulerSuite(admin) {
   });
 
   test("a pod that names its node rules the others out", async () => {
-    await addNodes({ a: { taints: [TAINT] }, b: {} });
+    await c.addNodes({ a: { taints: [TAINT] }, b: {} });
     await c.addPod("p", onTerms(named("a")));
     await c.expectRefused(
       "p",
@@ -161,14 +151,14 @@ export function schedulerSuite(admin) {
   });
 
   test("one host port serves two protocols or two addresses", async () => {
-    await addNodes({ a: {} });
+    await c.addNodes({ a: {} });
     const ports = [{ hostIP: "192.0.2.8" }, { hostIP: "192.0.2.9" }, { protocol: "UDP" }];
     for (const [index, port] of ports.entries()) await c.addPod(`p${index}`, withPort({ hostPort: 53, ...port }));
     for (const index of ports.keys()) expect(await c.nodeOf(`p${index}`)).toBe("a");
   });
 
   test("gated pods, and those of another scheduler, are left alone", async () => {
-    await addNodes({ a: {} });
+    await c.addNodes({ a: {} });
     await c.addPod("gated", { schedulingGates: [{ name: "example.test/wait" }] });
     await c.addPod("foreign", { schedulerName: "other" });
     await c.addPod("later");
@@ -211,7 +201,7 @@ export function schedulerSuite(admin) {
       pod: { topologySpreadConstraints: spread({ whenUnsatisfiable: "ScheduleAnyway" }) },
     },
   ])("prefers $name", async ({ a = {}, b = {}, webOn, pod }) => {
-    await addNodes({ a, b });
+    await c.addNodes({ a, b });
     if (webOn) await c.addPod("web", { ...web, nodeName: webOn });
     await c.addPod("p", pod);
     expect(await c.nodeOf("p")).toBe("b");
@@ -219,21 +209,21 @@ export function schedulerSuite(admin) {
 
   test("pods behind one Service spread over nodes unasked", async () => {
     await c.client.create(SERVICES, { metadata: c.key("web"), spec: { selector: web.labels, ports: [{ port: 80 }] } });
-    await addNodes({ a: big, b: {} });
+    await c.addNodes({ a: big, b: {} });
     await c.addPod("first", { ...web, nodeName: "a" });
     await c.addPod("p", web);
     expect(await c.nodeOf("p")).toBe("b");
   });
 
   test("the first of a group that wants to be together starts it", async () => {
-    await addNodes({ a: {}, b: {}, c: {} });
+    await c.addNodes({ a: {}, b: {}, c: {} });
     const names = ["p", "q", "r"];
     for (const name of names) await c.addPod(name, { ...web, ...near });
     expect(new Set(await Promise.all(names.map((name) => c.nodeOf(name)))).size).toBe(1);
   });
 
   test("affinity reaches into namespaces by their labels", async () => {
-    await addNodes({ a: {} });
+    await c.addNodes({ a: {} });
     await c.addPod("web", { ...web, nodeName: "a" });
     const within = (namespace) => {
       const namespaceSelector = { matchLabels: { "kubernetes.io/metadata.name": namespace } };
@@ -248,7 +238,7 @@ export function schedulerSuite(admin) {
   });
 
   test("a burst of pods fills the nodes exactly", async () => {
-    await addNodes({ a: {}, b: { allocatable: { cpu: "2" } } });
+    await c.addNodes({ a: {}, b: { allocatable: { cpu: "2" } } });
     await Promise.all(Array.from({ length: 16 }, (_, index) => c.addPod(`p${index}`, { requests: { cpu: "500m" } })));
     const outcomes = async () => {
       const { items } = await c.client.list(PODS, { namespace: c.namespace });

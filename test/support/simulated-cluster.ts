@@ -55,6 +55,16 @@ export class SimulatedCluster {
     await this.patchNode(name, { spec: { taints } });
   }
 
+  /** A scheduler sees nodes and pods through separate watches. This returns once it has seen these nodes. */
+  async addNodes(shapes: Record<string, NodeShape>): Promise<void> {
+    for (const [name, shape] of Object.entries(shapes)) await this.addNode(name, shape);
+    const labels = { seen: this.namespace };
+    await this.patchNode(Object.keys(shapes).at(-1) ?? "", { metadata: { labels } });
+    await this.addPod("probe", { nodeSelector: labels, tolerations: [{ operator: "Exists" }] });
+    await this.nodeOf("probe");
+    await this.deletePod("probe");
+  }
+
   async patchNode(name: string, body: unknown, subresource?: string): Promise<void> {
     await this.client.patch(NODES, { name }, { type: "merge", body }, { subresource });
   }

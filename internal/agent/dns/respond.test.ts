@@ -15,6 +15,7 @@ const SERVICES = [
   ...["db", "empty", "crowd"].map((name) => service(name, { clusterIPs: ["None"] })),
   alias("inner", "web.ns.svc.cluster.local"),
   alias("outer", "example.test."),
+  alias("long", `${"x".repeat(64)}.test`),
   alias("loop", "loop.ns.svc.cluster.local"),
 ];
 const SLICES = [
@@ -128,6 +129,7 @@ test.each([
 
 test("what is not served gets the matching error", async () => {
   const questions = [{ name: `web.${NS}`, type: "A" }];
+  expect((await ask(queryFor(`long.${NS}`, "CNAME"))).rcode).toBe("SERVFAIL");
   expect((await ask(queryFor("cluster.local", "AXFR"))).rcode).toBe("REFUSED");
   expect((await ask(encode({ questions: [{ ...questions[0], class: "CH" }] }))).rcode).toBe("REFUSED");
   expect((await ask(encode({ flags: 5 << 11, questions }))).rcode).toBe("NOTIMP");

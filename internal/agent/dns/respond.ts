@@ -51,6 +51,10 @@ async function resolve(sources: Sources, name: string, type: RecordType, aliases
   const holding = lookUp(sources.zone, name);
   if (holding === undefined) return await resolveOutside(sources, name, type);
   const { apex, records } = holding;
+  // The API accepts an ExternalName with longer labels than DNS can carry.
+  if (records?.some((record) => record.type === "CNAME" && /[^.]{64}/.test(record.data))) {
+    return { rcode: RCODE.serverFailure };
+  }
   const found = { rcode: RCODE.noError, isAuthoritative: true };
   const answers = shuffled(records?.filter((record) => [record.type, "ANY"].includes(type)) ?? []);
   if (answers.length > 0) return { ...found, answers, additionals: targetAddresses(sources.zone, answers) };
