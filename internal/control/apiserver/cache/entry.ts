@@ -1,11 +1,14 @@
 import { decodeMetadata, decodeProtobuf } from "../../../api/codec/protobuf.ts";
-import { deepFreeze } from "../../../api/json.ts";
+import { deepEqual, deepFreeze } from "../../../api/json.ts";
 import type { KubeObject, StoredMeta } from "../../../api/object.ts";
 
 /** Fills in what a newer release defaults and an older one did not store. */
 export type SetDefaults = (object: KubeObject) => void;
 
-/** One version of one object, as the store holds it. It is decoded when someone asks, and no further than they ask. */
+/**
+ * One version of one object, as the store holds it. It is decoded when someone asks, and no further than they ask.
+ * What is decoded is shared for as long as anyone, such as an informer, holds it; after that only the bytes remain.
+ */
 export class Entry {
   /** `namespace/name`, or the name alone. */
   readonly key: string;
@@ -13,8 +16,8 @@ export class Entry {
   readonly revision: number;
   readonly bytes: Uint8Array;
   readonly #setDefaults: SetDefaults;
-  #metadata: StoredMeta | undefined;
-  #object: KubeObject | undefined;
+  #metadata: WeakRef<StoredMeta> | undefined;
+  #object: WeakRef<KubeObject> | undefined;
 
   constructor(stored: { key: string; revision: number; bytes: Uint8Array }, setDefaults: SetDefaults) {
     this.key = stored.key;
@@ -24,19 +27,16 @@ export class Entry {
   }
 
   get object(): KubeObject {
-    if (this.#object === undefined) {
-      const object = decodeProtobuf<KubeObject>(this.bytes);
-      object.metadata = this.#versioned(object.metadata);
-      this.#setDefaults(object);
-      this.#object = deepFreeze(object);
-      this.#metadata = object.metadata;
-    }
-    return this.#object;
+    return this.#object?.deref() ?? this.#decode();
   }
 
   get metadata(): StoredMeta {
-    this.#metadata ??= deepFreeze(this.#versioned(decodeMetadata(this.bytes) as StoredMeta));
-    return this.#metadata;
+    let metadata = this.#metadata?.deref();
+    if (metadata === undefined) {
+      metadata = deepFreeze(this.#versioned(decodeMetadata(this.bytes) as StoredMeta));
+      this.#metadata = new WeakRef(metadata);
+    }
+    return metadata;
   }
 
   /** The same content at a later revision, as a deletion reports it. */
@@ -44,10 +44,15 @@ export class Entry {
     return new Entry({ key: this.key, revision, bytes: this.bytes }, this.#setDefaults);
   }
 
-  /** Lets go of what was decoded, which is several times the size of the bytes. */
-  shrink(): void {
-    this.#object = undefined;
-    this.#metadata = undefined;
+  #decode(): KubeObject {
+    const object = decodeProtobuf<KubeObject>(this.bytes);
+    object.metadata = this.#versioned(object.metadata);
+    this.#setDefaults(object);
+    const shared = this.#metadata?.deref();
+    if (shared !== undefined && deepEqual(shared, object.metadata)) object.metadata = shared;
+    else this.#metadata = new WeakRef(object.metadata);
+    this.#object = new WeakRef(deepFreeze(object));
+    return object;
   }
 
   // The version goes where upstream prints it.

@@ -91,10 +91,7 @@ export class WatchCache {
 
   #remember(collection: Collection, event: CacheEvent): void {
     const aged = this.#recent.push(event) > RECENT_EVENTS ? this.#recent.shift() : undefined;
-    if (aged !== undefined) {
-      aged.previous?.shrink();
-      aged.derived = undefined;
-    }
+    if (aged !== undefined) aged.derived = undefined;
     // The current version is held anyway, so only the one that it replaced counts.
     const bytes = (event.previous?.bytes.length ?? 0) + EVENT_OVERHEAD_BYTES;
     this.#history.add({ collection, revision: event.revision, bytes });

@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { conform } from "../../../api/codec/conform.ts";
 import type { ListMeta } from "../../../api/generated/meta-v1.ts";
-import { type KubeObject, keyText } from "../../../api/object.ts";
+import { type KubeObject, keyText, parseKey } from "../../../api/object.ts";
 import { badRequestError, expiredError, notFoundError } from "../../../api/status.ts";
 import { isStoreError } from "../../../kine/store.ts";
 import type { Entry } from "../cache/entry.ts";
@@ -86,7 +86,7 @@ async function snapshotAt(scope: Scope, selection: Selection, wanted: number, st
   await (wanted > 0 ? awaitRevision(scope, wanted) : awaitFreshness(scope));
   const revision = wanted === 0 || wanted === NEWEST ? storage.cache.revision : wanted;
   if (wanted === 0) return { revision, entries: cachedCandidates(scope, selection) };
-  return { revision, entries: storage.readAt(revision, scope.namespace, keyPrefix(scope) + start) };
+  return { revision, entries: storage.readAt(revision, scope.namespace, start) };
 }
 
 async function takePage(
@@ -101,20 +101,16 @@ async function takePage(
   for await (const entry of candidates) {
     const last = entries.at(-1);
     if (last !== undefined && entries.length === pageSize) {
-      const start = `${last.key.slice(keyPrefix(scope).length)}\0`;
+      const start = `${scope.namespace === "" ? last.key : parseKey(last.key).name}\0`;
       metadata.continue = formatContinueToken({ revision, start });
       if (selection.isEverything)
-        metadata.remainingItemCount = await scope.kind.storage.countAt(revision, scope.namespace, entry.key);
+        metadata.remainingItemCount = await scope.kind.storage.countAt(revision, scope.namespace, start);
       break;
     }
     if (selection.matches(entry)) entries.push(entry);
     if (++seen % ENTRIES_PER_TURN === 0) await setImmediate(undefined, { signal: scope.signal });
   }
   return { entries, metadata };
-}
-
-function keyPrefix({ namespace }: Scope): string {
-  return namespace === "" ? "" : `${namespace}/`;
 }
 
 async function computeAll(scope: Scope): Promise<KubeObject[]> {

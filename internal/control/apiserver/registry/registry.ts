@@ -76,7 +76,7 @@ export class Registry {
   }
 }
 
-function ownsStorage({ storedAs, answer, compute }: Strategy): boolean {
+export function ownsStorage({ storedAs, answer, compute }: Strategy): boolean {
   return storedAs === undefined && answer === undefined && compute === undefined;
 }
 

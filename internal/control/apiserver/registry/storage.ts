@@ -2,7 +2,7 @@ import { encodeProtobuf } from "../../../api/codec/protobuf.ts";
 import { type KubeObject, keyText } from "../../../api/object.ts";
 import { StatusError, tooLargeError, unavailableError } from "../../../api/status.ts";
 import type { Clock } from "../../../clock/clock.ts";
-import { type KeyRange, keyAfter, keyFromText, keyToText, prefixRange } from "../../../kine/keys.ts";
+import { type KeyRange, keyAfter, keyFromText, keyToText, prefixEnd } from "../../../kine/keys.ts";
 import { isStoreError, type LeaseId, type Operation, type Store } from "../../../kine/store.ts";
 import type { Collection } from "../cache/collection.ts";
 import { Entry, type SetDefaults } from "../cache/entry.ts";
@@ -51,7 +51,7 @@ export class Storage {
     return this.collection.get(key);
   }
 
-  /** The objects of a namespace, or of all, as they were at a revision, in order from the key `start` on. */
+  /** The objects of a namespace, or of all, as they were at a revision, in order from `start`, a key within it. */
   async *readAt(revision: number, namespace: string, start: string): AsyncGenerator<Entry> {
     const range = this.#rangeFrom(namespace, start);
     for (let more = true; more; ) {
@@ -129,9 +129,8 @@ export class Storage {
   }
 
   #rangeFrom(namespace: string, start: string): Required<KeyRange> {
-    const { key, end } = prefixRange(this.#storeKey(namespace === "" ? "" : `${namespace}/`));
-    const from = this.#storeKey(start);
-    return { key: from > key ? from : key, end };
+    const prefix = namespace === "" ? "" : `${namespace}/`;
+    return { key: this.#storeKey(prefix + start), end: prefixEnd(this.#storeKey(prefix)) };
   }
 
   #storeKey(key: string): string {

@@ -1,0 +1,21 @@
+import { Command } from "commander";
+import { KUBERNETES_VERSION } from "../../internal/api/version.ts";
+import { OperatorError } from "../../internal/errors/operator-error.ts";
+import { serverCommand } from "./server.ts";
+
+const program = new Command("proa")
+  .description("Kubernetes in one executable")
+  .version(`proa version ${KUBERNETES_VERSION.gitVersion}`, "-v, --version", "print the version")
+  .enablePositionalOptions()
+  .addCommand(serverCommand());
+
+// A log that nobody reads any more, as after a closed terminal, must not end the cluster.
+process.stderr.on("error", () => {});
+
+program.parseAsync().then(
+  () => process.exit(0),
+  (error: unknown) => {
+    const text = error instanceof OperatorError ? error.message : error instanceof Error ? error.stack : String(error);
+    process.stderr.write(`error: ${text}\n`, () => process.exit(1));
+  },
+);

@@ -1,0 +1,82 @@
+import { homedir, hostname } from "node:os";
+import { Command } from "commander";
+import type { AgentConfig, ClusterAccess } from "../../internal/agent/config.ts";
+import { systemClock as clock } from "../../internal/clock/clock.ts";
+import { findHostAddress } from "../../internal/config/host-address.ts";
+import { resolveServerConfig, type ServerConfig } from "../../internal/config/server-config.ts";
+import { SERVER_FLAGS } from "../../internal/config/server-flags.ts";
+import { runControl } from "../../internal/control/control.ts";
+import { abortable, type Part, runAll } from "../../internal/lifecycle/run.ts";
+import { stopSignal } from "../../internal/lifecycle/stop-signal.ts";
+import { createLogger } from "../../internal/log/logger.ts";
+import { formatCidr } from "../../internal/net/ip.ts";
+import { addFlags } from "./flags.ts";
+
+export function serverCommand(): Command {
+  const command = new Command("server").description("run the control plane, and this host as a node");
+  const readFlags = addFlags(command, SERVER_FLAGS);
+  return command.action(() => {
+    const host = {
+      isRoot: process.getuid?.() === 0,
+      home: homedir(),
+      hostname: hostname(),
+      address: findHostAddress(),
+    };
+    return runServer(resolveServerConfig(readFlags(), host));
+  });
+}
+
+async function runServer(config: ServerConfig): Promise<void> {
+  const log = createLogger({ clock, write: (line) => process.stderr.write(line), debug: config.debug });
+  const signal = stopSignal(log);
+  const locked = Promise.withResolvers<void>();
+  const access = Promise.withResolvers<ClusterAccess>();
+  const agent = config.disabled.agent ? undefined : await import("../../internal/agent/agent.ts");
+  await agent?.checkAgentHost(agentConfig(config));
+
+  const control: Part = (running) =>
+    runControl(
+      {
+        config,
+        clock,
+        log,
+        onLocked: locked.resolve,
+        onServing: (api, { kubeletServer, clientCa }) =>
+          access.resolve({
+            clientFor: (user) => api.clientFor(user, user.username === "system:kube-proxy" ? "kube-proxy" : "kubelet"),
+            tls: { cert: kubeletServer.certificate, key: kubeletServer.key, clientCa: clientCa.certificate },
+          }),
+      },
+      running,
+    );
+  // The runtime starts beside the API server, but never before the data directory is ours alone.
+  const node: Part = async (running) => {
+    await abortable(locked.promise, running);
+    await agent?.runAgent({ config: agentConfig(config), access: access.promise, clock, log }, running);
+  };
+  await runAll([control, node], signal);
+}
+
+function agentConfig({
+  dataDirectory,
+  node,
+  clusterCidr,
+  clusterDns,
+  clusterDomain,
+  disabled,
+}: ServerConfig): AgentConfig {
+  return {
+    dataDirectory,
+    nodeName: node.name,
+    nodeIp: node.ip,
+    nodeLabels: node.labels,
+    nodeTaints: node.taints,
+    resolvConf: node.resolvConf,
+    containerRuntimeEndpoint: node.containerRuntimeEndpoint,
+    clusterCidr: formatCidr(clusterCidr),
+    clusterDns,
+    clusterDomain,
+    disableKubeProxy: disabled.proxy,
+    disableDns: disabled.dns,
+  };
+}

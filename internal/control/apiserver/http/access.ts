@@ -1,0 +1,78 @@
+import { type FieldRequirement, parseFieldSelector } from "../../../api/field-selector.ts";
+import { pathSegmentErrors } from "../../../api/names.ts";
+import { badRequestError } from "../../../api/status.ts";
+import type { Access, ResourceAccess } from "../authz/authorizer.ts";
+import { booleanParameter } from "../registry/options.ts";
+
+export interface Target {
+  access: Access;
+  query: URLSearchParams;
+  /** What follows a subresource, as the client wrote it. */
+  rest: string;
+}
+
+const VERBS = new Map([
+  ["GET", "get"],
+  ["HEAD", "get"],
+  ["POST", "create"],
+  ["PUT", "update"],
+  ["PATCH", "patch"],
+  ["DELETE", "delete"],
+]);
+const NAMESPACE_SUBRESOURCES = ["status", "finalize"];
+
+/** The one parse of a request's URL, which both authorisation and dispatch use. Dot segments mean nothing here. */
+export function parseTarget(method: string, url: string): Target {
+  const mark = url.includes("?") ? url.indexOf("?") : url.length;
+  const query = new URLSearchParams(url.slice(mark + 1));
+  const written = url.slice(1, mark).split("/");
+  const segments = written.map(decodeSegment);
+  if (segments.at(-1) === "") segments.pop();
+  const root = segments[0] === "api" ? 2 : segments[0] === "apis" ? 3 : Infinity;
+  if (segments.length <= root)
+    return { access: { verb: method.toLowerCase(), path: `/${segments.join("/")}` }, query, rest: "" };
+
+  const isOldWatch = segments[root] === "watch" && segments.length > root + 1;
+  let at = isOldWatch ? root + 1 : root;
+  const namespace = segments[at] === "namespaces" ? (segments[at + 1] ?? "") : "";
+  if (namespace !== "" && segments.length > at + 2 && !NAMESPACE_SUBRESOURCES.includes(segments[at + 2] ?? "")) at += 2;
+  const [plural = "", name = "", subresource = ""] = segments.slice(at);
+  const verb = VERBS.get(method) ?? "";
+  const access = {
+    verb: isOldWatch && verb === "get" ? "watch" : isOldWatch ? "" : verb,
+    group: root === 3 ? (segments[1] ?? "") : "",
+    version: segments[root - 1] ?? "",
+    plural,
+    subresource,
+    namespace,
+    name,
+  };
+  const rest = written.length > at + 3 ? `/${written.slice(at + 3).join("/")}` : "";
+  return { access: name === "" ? collectionAccess(access, query) : access, query, rest };
+}
+
+/** Completes the access of a request that names no object, from its query. */
+export function collectionAccess(access: ResourceAccess, query: URLSearchParams): ResourceAccess {
+  const read = booleanParameter(query, "watch") ? "watch" : "list";
+  const verb = access.verb === "get" ? read : access.verb === "delete" ? "deletecollection" : access.verb;
+  if (verb !== "list" && verb !== "watch" && verb !== "deletecollection") return access;
+  const fieldSelector = readableFieldSelector(query);
+  // A right to one object by name covers a list or a watch of that one alone.
+  const only = fieldSelector.find(({ field, equals }) => field === "metadata.name" && equals)?.value ?? "";
+  const name = verb !== "deletecollection" && pathSegmentErrors(only).length === 0 ? only : "";
+  return { ...access, verb, name, fieldSelector };
+}
+
+// One that cannot be read narrows nothing, and is refused once the request is authorised.
+function readableFieldSelector(query: URLSearchParams): FieldRequirement[] {
+  try {
+    return parseFieldSelector(query.get("fieldSelector") ?? "");
+  } catch {
+    return [];
+  }
+}
+
+function decodeSegment(segment: string): string {
+  if (/%(?![\da-f]{2})/i.test(segment)) throw badRequestError("the URL's path has a '%' that starts no escape");
+  return segment.replace(/(?:%..)+/g, (escapes) => Buffer.from(escapes.replaceAll("%", ""), "hex").toString());
+}

@@ -1,0 +1,77 @@
+import { setImmediate } from "node:timers/promises";
+import { encodeField, encodeProtobuf, envelopeAround } from "../../../api/codec/protobuf.ts";
+import { structForKind, structOf } from "../../../api/schema.ts";
+import type { Format } from "./negotiate.ts";
+
+export type Chunk = string | Uint8Array;
+
+/** A list or a table, whose elements are encoded one at a time so that it is never whole in memory. */
+export interface Listing {
+  head: { kind: string; apiVersion: string; metadata: object; columnDefinitions?: object[] };
+  field: "items" | "rows";
+  /** Each call starts again from the first. */
+  elements(): Iterable<object>;
+}
+
+// Protobuf states a list's length first. Encodings up to this size are kept from measuring it, and the rest made again.
+const MAX_KEPT_BYTES = 4 * 1024 * 1024;
+const ELEMENTS_PER_TURN = 100;
+
+export async function encodeObject(object: object, { syntax, pretty }: Format): Promise<Chunk> {
+  if (syntax === "protobuf") return encodeProtobuf(object);
+  if (syntax === "yaml") return (await import("../../../api/codec/yaml.ts")).writeYaml(object);
+  return pretty ? JSON.stringify(object, null, 2) : `${JSON.stringify(object)}\n`;
+}
+
+export async function encodeListing(listing: Listing, { syntax, pretty = false }: Format): Promise<Iterable<Chunk>> {
+  if (syntax === "protobuf") return protobufChunks(listing);
+  if (syntax === "json") return jsonChunks(listing, pretty);
+  return yamlChunks(listing, (await import("../../../api/codec/yaml.ts")).writeYaml);
+}
+
+function* jsonChunks({ head, field, elements }: Listing, pretty: boolean): Generator<string> {
+  const opening = JSON.stringify({ ...head, [field]: [] }, null, pretty ? 2 : 0);
+  yield opening.slice(0, opening.lastIndexOf("]"));
+  let separator = "";
+  for (const element of elements()) {
+    yield separator +
+      (pretty ? `\n${JSON.stringify(element, null, 2)}`.replaceAll("\n", "\n    ") : JSON.stringify(element));
+    separator = ",";
+  }
+  yield pretty ? `${separator && "\n  "}]\n}` : "]}\n";
+}
+
+function* yamlChunks({ head, field, elements }: Listing, writeYaml: (value: unknown) => string): Generator<string> {
+  yield writeYaml(head);
+  let heading = `${field}:\n`;
+  for (const element of elements()) {
+    yield heading + writeYaml([element]);
+    heading = "";
+  }
+  if (heading !== "") yield `${field}: []\n`;
+}
+
+async function protobufChunks({ head, elements }: Listing): Promise<Iterable<Uint8Array>> {
+  const listStruct = structForKind(head.apiVersion, head.kind);
+  const itemStruct = listStruct?.properties.get("items")?.struct;
+  if (listStruct === undefined || itemStruct === undefined) throw new Error(`${head.kind} has no schema`);
+  const metadataNumber = listStruct.properties.get("metadata")?.facts.number ?? 1;
+  const kept = [encodeField(metadataNumber, structOf("meta.v1.ListMeta"), head.metadata)];
+  let totalBytes = kept[0]?.length ?? 0;
+  let count = 0;
+  for (const element of elements()) {
+    const encoded = encodeField(2, itemStruct, element);
+    totalBytes += encoded.length;
+    if (totalBytes <= MAX_KEPT_BYTES) kept.push(encoded);
+    if (++count % ELEMENTS_PER_TURN === 0) await setImmediate();
+  }
+  const envelope = envelopeAround(head, totalBytes);
+  return (function* () {
+    yield envelope.head;
+    yield* kept;
+    if (totalBytes > MAX_KEPT_BYTES) {
+      for (const element of Iterator.from(elements()).drop(kept.length - 1)) yield encodeField(2, itemStruct, element);
+    }
+    yield envelope.tail;
+  })();
+}

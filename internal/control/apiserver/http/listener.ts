@@ -1,0 +1,92 @@
+import { once } from "node:events";
+import { type IncomingMessage, ServerResponse } from "node:http";
+import { createSecureServer } from "node:http2";
+import type { AddressInfo, Socket } from "node:net";
+import { explainListenError } from "../../../errors/explain.ts";
+import { hasCode } from "../../../errors/inspect.ts";
+import type { Exchange } from "./exchange.ts";
+
+export interface ListenOptions {
+  address: string;
+  /** 0 for any free one. */
+  port: number;
+  /** In PEM. */
+  tls: { cert: string; key: string; clientCa: string };
+}
+
+export interface Listener extends AsyncDisposable {
+  port: number;
+}
+
+const MAX_STREAMS_PER_CONNECTION = 1000;
+const KEEP_ALIVE_MS = 30_000;
+
+/** One TLS port for HTTP/2 and HTTP/1.1. A client certificate is asked for, and judged later, by authentication. */
+export async function openListener(
+  { address, port, tls }: ListenOptions,
+  handle: (exchange: Exchange) => void,
+): Promise<Listener> {
+  const server = createSecureServer({
+    cert: tls.cert,
+    key: tls.key,
+    ca: tls.clientCa,
+    requestCert: true,
+    rejectUnauthorized: false,
+    allowHTTP1: true,
+    noDelay: true,
+    keepAlive: true,
+    keepAliveInitialDelay: KEEP_ALIVE_MS,
+    settings: { maxConcurrentStreams: MAX_STREAMS_PER_CONNECTION },
+    // In megabytes. Past it Node resets streams, and each of them may hold a piece of an answer.
+    maxSessionMemory: 256,
+  });
+  const sockets = new Set<Socket>();
+  server.on("connection", (socket: Socket) => {
+    sockets.add(socket);
+    socket.once("close", () => sockets.delete(socket));
+  });
+  server.on("secureConnection", (socket) => socket.disableRenegotiation());
+  server.on("request", (request, response) => handle({ request, response: response as unknown as ServerResponse }));
+  server.on("upgrade", (request: IncomingMessage, socket: Socket, head: Buffer) =>
+    handle(upgradeExchange(request, socket, head)),
+  );
+  const listen = (host: string): Promise<unknown> => once(server.listen({ host, port }), "listening");
+  try {
+    // As in Go, the IPv4 wildcard stands for every address of both families, where the host has IPv6.
+    if (address !== "0.0.0.0") await listen(address);
+    else
+      await listen("::").catch((error: unknown) =>
+        hasCode(error, "EAFNOSUPPORT", "EADDRNOTAVAIL") ? listen(address) : Promise.reject(error),
+      );
+  } catch (cause) {
+    throw explainListenError(cause, { name: "the API server", address, port, portFlag: "--https-listen-port" });
+  }
+  return {
+    port: (server.address() as AddressInfo).port,
+    async [Symbol.asyncDispose]() {
+      const closed = new Promise((resolve) => server.close(resolve));
+      for (const socket of sockets) socket.destroy();
+      await closed;
+    },
+  };
+}
+
+function upgradeExchange(request: IncomingMessage, socket: Socket, head: Buffer): Exchange {
+  // Node no longer looks after this socket, and an error without a listener would end the process.
+  socket.on("error", () => socket.destroy());
+  let response: ServerResponse | undefined;
+  return {
+    request,
+    upgrade: { socket, head },
+    get response() {
+      if (response === undefined) {
+        response = new ServerResponse(request);
+        response.shouldKeepAlive = false;
+        response.assignSocket(socket);
+        response.once("finish", () => socket.destroySoon());
+        socket.on("drain", () => response?.emit("drain")).resume();
+      }
+      return response;
+    },
+  };
+}

@@ -1,0 +1,86 @@
+import { groupResourceOf } from "../../../api/object.ts";
+import { KUBERNETES_VERSION } from "../../../api/version.ts";
+import { Histogram, type Labels, type Metric, processMetrics, sampled, Tally } from "../../../metrics/metrics.ts";
+import type { Access } from "../authz/authorizer.ts";
+import { ownsStorage, type Registry } from "../registry/registry.ts";
+
+const DURATION_BOUNDS_SECONDS = [
+  0.005, 0.025, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8, 1, 1.25, 1.5, 2, 3, 4, 5, 6, 8, 10, 15, 20, 30, 45, 60,
+];
+const VERB_LABELS = new Map(
+  Object.entries({
+    get: "GET",
+    list: "LIST",
+    watch: "WATCH",
+    create: "POST",
+    post: "POST",
+    update: "PUT",
+    patch: "PATCH",
+    delete: "DELETE",
+    deletecollection: "DELETE",
+  }),
+);
+
+/** What `/metrics` shows, under the names that dashboards for upstream query. */
+export class ApiMetrics {
+  readonly #registry: Registry;
+  readonly #requests = new Tally("counter", "apiserver_request_total", "Requests over HTTP that have ended.");
+  readonly #durations = new Histogram(
+    "apiserver_request_duration_seconds",
+    "How long they took.",
+    DURATION_BOUNDS_SECONDS,
+  );
+  readonly #streams = new Tally("gauge", "apiserver_longrunning_requests", "Watches and streams that are open.");
+
+  constructor(registry: Registry) {
+    this.#registry = registry;
+  }
+
+  observe(access: Access, code: number, seconds: number): void {
+    const labels = this.#labelsOf(access);
+    this.#requests.add({ code, ...labels }, 1);
+    this.#durations.observe(labels, seconds);
+  }
+
+  /** Counts a watch or a stream until the result is disposed. */
+  openStream(access: Access): Disposable {
+    const labels = this.#labelsOf(access);
+    this.#streams.add(labels, 1);
+    return { [Symbol.dispose]: () => this.#streams.add(labels, -1) };
+  }
+
+  render(): string {
+    const stored = this.#registry.served.filter(({ strategy }) => ownsStorage(strategy));
+    const { major, minor, gitVersion } = KUBERNETES_VERSION;
+    const all: Metric[] = [
+      this.#requests,
+      this.#durations,
+      this.#streams,
+      sampled("gauge", "apiserver_storage_objects", "Stored objects.", () =>
+        stored.map(({ resource, storage }) => [{ resource: groupResourceOf(resource) }, storage.collection.size]),
+      ),
+      sampled("gauge", "kubernetes_build_info", "The version.", () => [[{ git_version: gitVersion, major, minor }, 1]]),
+      ...processMetrics(),
+    ];
+    return all.map((metric) => metric.render()).join("");
+  }
+
+  // A path that nothing serves gets no labels of its own: anyone can make up more of those.
+  #labelsOf(access: Access): Labels {
+    const base = {
+      component: "apiserver",
+      group: "",
+      resource: "",
+      scope: "",
+      subresource: "",
+      verb: VERB_LABELS.get(access.verb) ?? "other",
+      version: "",
+    };
+    const facts = "path" in access ? undefined : this.#registry.find(access)?.facts;
+    if ("path" in access || facts === undefined) return base;
+    const scope =
+      access.name !== "" || access.verb === "create" ? "resource" : access.namespace !== "" ? "namespace" : "cluster";
+    const subresource = facts.subresources.find(({ name }) => name === access.subresource)?.name ?? "";
+    return { ...base, group: facts.group, resource: facts.plural, scope, subresource, version: facts.version };
+  }
+}

@@ -1,0 +1,78 @@
+import { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { setImmediate } from "node:timers/promises";
+import { constants, createGzip } from "node:zlib";
+import type { Chunk } from "./encode.ts";
+import { type Exchange, headerOf } from "./exchange.ts";
+
+// An answer up to this size goes out in one piece, and as it is.
+const PIECE_BYTES = 128 * 1024;
+const MAX_WARNING_LENGTH = 1024;
+const MAX_WARNINGS_LENGTH = 4096;
+
+/** Sends an answer at the pace of its reader, gzipped if it is large and the reader can take that. */
+export async function send(
+  exchange: Exchange,
+  code: number,
+  contentType: string,
+  chunks: Iterable<Chunk>,
+): Promise<void> {
+  const { response } = exchange;
+  const iterator = chunks[Symbol.iterator]();
+  const first = nextPiece(iterator);
+  response.setHeader("content-type", contentType);
+  if (first.length < PIECE_BYTES) {
+    response.writeHead(code, { "content-length": first.length }).end(first);
+    return;
+  }
+  const pieces = async function* (): AsyncGenerator<Buffer> {
+    for (let piece = first; piece.length > 0; piece = nextPiece(iterator)) {
+      yield piece;
+      await setImmediate();
+    }
+  };
+  if (
+    headerOf(exchange, "accept-encoding")
+      .split(",")
+      .some((coding) => coding.trim() === "gzip")
+  ) {
+    response.writeHead(code, { "content-encoding": "gzip", vary: "Accept-Encoding" });
+    await pipeline(pieces, createGzip({ level: constants.Z_BEST_SPEED }), response);
+  } else {
+    await pipeline(pieces, response.writeHead(code));
+  }
+}
+
+function nextPiece(iterator: Iterator<Chunk>): Buffer {
+  const parts: Uint8Array[] = [];
+  for (let length = 0; length < PIECE_BYTES; ) {
+    const { done, value } = iterator.next();
+    if (done) break;
+    const bytes = typeof value === "string" ? Buffer.from(value) : value;
+    parts.push(bytes);
+    length += bytes.length;
+  }
+  return Buffer.concat(parts);
+}
+
+/** Passes on what a stream subresource answered. */
+export async function relay({ response }: Exchange, answer: Response): Promise<void> {
+  for (const [name, value] of answer.headers) response.appendHeader(name, value);
+  response.writeHead(answer.status).flushHeaders();
+  if (answer.body === null) response.end();
+  else await pipeline(Readable.fromWeb(answer.body), response);
+}
+
+/** `Warning` headers, each once and within a bound. The text holds users' field names, so it is escaped. */
+export function warningHeaders(messages: Iterable<string>): string[] {
+  const headers: string[] = [];
+  let total = 0;
+  for (const message of new Set(messages)) {
+    const text = message.slice(0, MAX_WARNING_LENGTH).replace(/\p{Cc}/gu, " ");
+    total += text.length;
+    if (total > MAX_WARNINGS_LENGTH) break;
+    // A header carries bytes, and clients read them as UTF-8.
+    headers.push(`299 - "${Buffer.from(text.replace(/["\\]/g, "\\$&")).toString("latin1")}"`);
+  }
+  return headers;
+}

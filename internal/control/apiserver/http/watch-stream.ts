@@ -1,0 +1,123 @@
+import type { IncomingMessage } from "node:http";
+import { encodeProtobuf, encodeWatchEvent } from "../../../api/codec/protobuf.ts";
+import { StatusError } from "../../../api/status.ts";
+import type { Clock } from "../../../clock/clock.ts";
+import { abortable } from "../../../lifecycle/run.ts";
+import { MEDIA_TYPES } from "../registry/decode.ts";
+import type { Notice, WatchOutcome } from "../request.ts";
+import { type Exchange, headerOf } from "./exchange.ts";
+import { notAcceptableError } from "./negotiate.ts";
+import { type Display, showObject } from "./respond.ts";
+
+/** A watcher that takes nothing for this long is dropped. Until then it costs one piece. */
+export const STALL_LIMIT_MS = 30_000;
+const PIECE_BYTES = 64 * 1024;
+
+interface Sink {
+  /** Resolves once the connection has taken these events. */
+  write(events: Uint8Array[]): Promise<void>;
+  end(): void;
+  destroy(): void;
+}
+
+/** Sends a watch's events over HTTP or a WebSocket, no faster than the client reads them. */
+export async function streamWatch(
+  exchange: Exchange,
+  outcome: WatchOutcome,
+  { display, clock, signal }: { display: Display; clock: Clock; signal: AbortSignal },
+): Promise<void> {
+  if (display.syntax === "yaml") throw notAcceptableError("a watch can be sent as JSON or as protobuf");
+  const isBinary = display.syntax === "protobuf";
+  const sink = (await openWebSocket(exchange, isBinary, signal)) ?? openResponse(exchange, isBinary);
+  const write = async (events: Uint8Array[]): Promise<void> => {
+    const cancel = clock.after(STALL_LIMIT_MS, sink.destroy);
+    await abortable(sink.write(events), signal).finally(cancel);
+  };
+  const encode = noticeEncoder(outcome, display);
+  try {
+    for await (const notices of outcome.batches(signal)) {
+      for (const piece of inPieces(notices, encode)) await write(piece);
+    }
+  } catch (error) {
+    if (!(error instanceof StatusError) || signal.aborted) {
+      sink.destroy();
+      throw error;
+    }
+    await write([encodeEvent("ERROR", error.toStatus(), isBinary)]);
+  }
+  sink.end();
+}
+
+function noticeEncoder({ presentation }: WatchOutcome, display: Display): (notice: Notice) => Uint8Array {
+  const { syntax, as, includeObject } = display;
+  let withColumns = as?.kind === "Table";
+  return (notice) => {
+    const id = `${syntax} ${as?.kind} ${as?.apiVersion} ${includeObject} ${withColumns}`;
+    const parts = { withColumns, withRow: notice.type !== "BOOKMARK" };
+    withColumns = false;
+    notice.encodings ??= new Map();
+    const encoded =
+      notice.encodings.get(id) ??
+      encodeEvent(notice.type, showObject(notice.object, presentation, display, parts), syntax === "protobuf");
+    notice.encodings.set(id, encoded);
+    return encoded;
+  };
+}
+
+function encodeEvent(type: string, object: object, isBinary: boolean): Uint8Array {
+  return isBinary
+    ? encodeWatchEvent(type, encodeProtobuf(object))
+    : Buffer.from(`${JSON.stringify({ type, object })}\n`);
+}
+
+function* inPieces(notices: Notice[], encode: (notice: Notice) => Uint8Array): Generator<Uint8Array[]> {
+  let piece: Uint8Array[] = [];
+  let length = 0;
+  for (const notice of notices) {
+    const event = encode(notice);
+    piece.push(event);
+    length += event.length;
+    if (length < PIECE_BYTES) continue;
+    yield piece;
+    [piece, length] = [[], 0];
+  }
+  if (piece.length > 0) yield piece;
+}
+
+function openResponse({ response }: Exchange, isBinary: boolean): Sink {
+  response.writeHead(200, { "content-type": isBinary ? `${MEDIA_TYPES.protobuf};stream=watch` : MEDIA_TYPES.json });
+  response.flushHeaders();
+  const framed = (event: Uint8Array): Uint8Array[] => {
+    const length = Buffer.allocUnsafe(4);
+    length.writeUInt32BE(event.length);
+    return [length, event];
+  };
+  return {
+    write: (events) =>
+      new Promise((resolve) =>
+        response.write(Buffer.concat(isBinary ? events.flatMap(framed) : events), () => resolve()),
+      ),
+    end: () => response.end(),
+    destroy: () => response.destroy(),
+  };
+}
+
+async function openWebSocket(exchange: Exchange, binary: boolean, signal: AbortSignal): Promise<Sink | undefined> {
+  const { request, upgrade } = exchange;
+  if (upgrade === undefined || headerOf(exchange, "upgrade").toLowerCase() !== "websocket") return undefined;
+  const { WebSocketServer } = await import("ws");
+  const server = new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: 1024 });
+  const opening = new Promise<Sink>((resolve) => {
+    server.handleUpgrade(request as IncomingMessage, upgrade.socket, upgrade.head, (socket) => {
+      socket.on("error", () => socket.terminate());
+      const sendOne = (event: Uint8Array) => new Promise((sent) => socket.send(event, { binary }, sent));
+      resolve({
+        write: async (events) => void (await Promise.all(events.map(sendOne))),
+        end: () => socket.close(),
+        destroy: () => socket.terminate(),
+      });
+    });
+  });
+  // A bad handshake is answered by the library, which then closes the socket.
+  return abortable(opening, signal);
+}

@@ -1,0 +1,72 @@
+import { groupResourceOf } from "../../api/object.ts";
+import { badRequestError } from "../../api/status.ts";
+import type { User } from "../../api/user.ts";
+import {
+  type Call,
+  PATCH_MEDIA_TYPES,
+  type ServedResource,
+  type Transport,
+  type WatchEvent,
+} from "../../client/transport.ts";
+import { collectionAccess } from "./http/access.ts";
+import { dispatch, type Pipeline } from "./registry/dispatch.ts";
+import type { Outcome } from "./request.ts";
+
+/** A function call in place of HTTP: the same authorisation and admission, and the watch cache's own objects. */
+export class LocalTransport implements Transport {
+  readonly #pipeline: () => Pipeline;
+  readonly #identity: { user: User; userAgent: string };
+  readonly #closing: AbortSignal;
+
+  /** The pipeline is asked for late, since the server's own client is a part of it. */
+  constructor(pipeline: () => Pipeline, identity: { user: User; userAgent: string }, closing: AbortSignal) {
+    this.#pipeline = pipeline;
+    this.#identity = identity;
+    this.#closing = closing;
+  }
+
+  async call(call: Call): Promise<unknown> {
+    const outcome = await this.#dispatch(call);
+    if (outcome.type === "object") return outcome.object;
+    if (outcome.type !== "list") throw badRequestError("this is a stream, not an object");
+    const { kind, apiVersion, metadata, items } = outcome;
+    return Object.freeze({ kind: `${kind}List`, apiVersion, metadata, items: Object.freeze([...items]) });
+  }
+
+  async watch(call: Call, onEvent: (event: WatchEvent<unknown>) => void): Promise<void> {
+    const signal = call.signal ?? this.#closing;
+    if (signal.aborted) return;
+    // This watch never has to resume, so bookmarks would only wake an idle process.
+    call.query.delete("allowWatchBookmarks");
+    const outcome = await this.#dispatch(call);
+    if (outcome.type !== "watch") throw badRequestError("this cannot be watched");
+    for await (const notices of outcome.batches(signal)) {
+      for (const notice of notices) onEvent(notice);
+    }
+  }
+
+  async discover(): Promise<ServedResource[]> {
+    const versions = Map.groupBy(this.#pipeline().registry.served, ({ resource }) => groupResourceOf(resource));
+    return [...versions.values()].flatMap(([kind]) =>
+      kind === undefined ? [] : [{ ...kind.resource, verbs: kind.facts.verbs }],
+    );
+  }
+
+  #dispatch({ verb, resource, name, subresource = "", query, body, patchType, ...call }: Call): Promise<Outcome> {
+    const { group, version, plural } = resource;
+    const signal = call.signal ?? this.#closing;
+    signal.throwIfAborted();
+    const isNamespace = group === "" && plural === "namespaces";
+    const namespace = (resource.namespaced ? call.namespace : isNamespace ? name : "") ?? "";
+    const access = { verb, group, version, plural, subresource, namespace, name: name ?? "" };
+    return dispatch(this.#pipeline(), {
+      ...this.#identity,
+      access: name === undefined ? collectionAccess(access, query) : access,
+      query,
+      body: async () => ({ mediaType: patchType === undefined ? "" : PATCH_MEDIA_TYPES[patchType], value: body }),
+      metadataOnly: call.metadataOnly ?? false,
+      signal,
+      warn() {},
+    });
+  }
+}

@@ -1,0 +1,36 @@
+import type { ServerConfig } from "../../config/server-config.ts";
+import type { Certificates } from "../cluster/certificates.ts";
+import type { ApiServerOptions } from "./server.ts";
+
+/** What the API server takes from the operator's settings and the cluster's certificates. */
+export function apiServerOptions(
+  config: ServerConfig,
+  certificates: Certificates,
+): Omit<ApiServerOptions, "store" | "clock" | "log"> {
+  const { serviceCidrs, nodePortRange, advertise, apiServer } = config;
+  const { serverCa, clientCa, requestHeaderCa, serviceAccountKey, kubeletClient } = certificates;
+  const tls = {
+    cert: certificates.apiServer.certificate,
+    key: certificates.apiServer.key,
+    clientCa: clientCa.certificate,
+  };
+  return {
+    listen: { ...config.listen, tls },
+    clusterDns: config.disabled.dns ? undefined : config.clusterDns,
+    admissionPlugins: apiServer.admissionPlugins,
+    isEnabled: apiServer.isEnabled,
+    settings: {
+      serviceCidrs,
+      nodePortRange,
+      advertise,
+      serviceAccountIssuer: apiServer.serviceAccountIssuer ?? `https://kubernetes.default.svc.${config.clusterDomain}`,
+      credentials: {
+        serverCa: serverCa.certificate,
+        clientCa: clientCa.certificate,
+        requestHeaderCa: requestHeaderCa.certificate,
+        serviceAccountKey,
+        kubeletClient: { cert: kubeletClient.certificate, key: kubeletClient.key },
+      },
+    },
+  };
+}

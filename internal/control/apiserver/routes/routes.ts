@@ -1,0 +1,75 @@
+import { getRequestListener } from "@hono/node-server";
+import { Hono } from "hono";
+import { apiVersionOf } from "../../../api/object.ts";
+import { internalError, StatusError } from "../../../api/status.ts";
+import { ARCHITECTURE, KUBERNETES_VERSION } from "../../../api/version.ts";
+import { METRICS_MEDIA_TYPE } from "../../../metrics/metrics.ts";
+import type { HandlerDeps } from "../http/handler.ts";
+import type { ApiMetrics } from "../http/metrics.ts";
+import { MEDIA_TYPES } from "../registry/decode.ts";
+import { type Pipeline, unknownPathError } from "../registry/dispatch.ts";
+import { answer, type Routing } from "./context.ts";
+import { discoveryRoutes } from "./discovery-routes.ts";
+import { HEALTH_PATHS, healthRoutes } from "./health.ts";
+
+/** The paths that are no resource. Requests come here authorised, and are routed by the very path that was. */
+export function createPathServer(
+  pipeline: Pipeline,
+  metrics: ApiMetrics,
+  closing: AbortSignal,
+): HandlerDeps["servePath"] {
+  const app = new Hono<Routing>({ getPath: (_request, options) => options?.env?.path ?? "" })
+    .get("/", () => json({ paths: knownPaths(pipeline) }))
+    .get("/version", () => json(versionInfo()))
+    .get("/metrics", () => answer(metrics.render(), METRICS_MEDIA_TYPE))
+    .route("/", healthRoutes(pipeline.cluster, closing))
+    .route("/", discoveryRoutes(pipeline))
+    .notFound(() => refusal(unknownPathError()))
+    .onError((error) => {
+      if (error instanceof StatusError) return refusal(error);
+      pipeline.cluster.log.error("a request failed", { error });
+      return refusal(internalError("see the server's log"));
+    });
+  return (exchange, { path }, query) => {
+    const listener = getRequestListener((request) => app.fetch(request, { exchange, path, query }), {
+      hostname: "localhost",
+    });
+    return listener(exchange.request, exchange.response);
+  };
+}
+
+function json(document: object, status = 200): Response {
+  return answer(JSON.stringify(document, null, 2), MEDIA_TYPES.json, status);
+}
+
+function refusal(error: StatusError): Response {
+  return json(error.toStatus(), error.code);
+}
+
+function versionInfo(): object {
+  const { major, minor, gitVersion } = KUBERNETES_VERSION;
+  return {
+    major,
+    minor,
+    emulationMajor: major,
+    emulationMinor: minor,
+    minCompatibilityMajor: major,
+    minCompatibilityMinor: String(Number(minor) - 1),
+    gitVersion,
+    gitCommit: "",
+    gitTreeState: "",
+    buildDate: "",
+    goVersion: "",
+    compiler: `node ${process.version}`,
+    platform: `linux/${ARCHITECTURE}`,
+  };
+}
+
+function knownPaths({ registry }: Pipeline): string[] {
+  const groups = registry.served.flatMap(({ facts }) =>
+    facts.group === ""
+      ? ["/api", `/api/${facts.version}`]
+      : ["/apis", `/apis/${facts.group}`, `/apis/${apiVersionOf(facts)}`],
+  );
+  return [...new Set([...groups, ...HEALTH_PATHS, "/metrics", "/openapi/v2", "/openapi/v3", "/version"])].sort();
+}

@@ -1,0 +1,133 @@
+import { randomUUID } from "node:crypto";
+import { setMaxListeners } from "node:events";
+import type { KubeObject, Resource } from "../../api/object.ts";
+import type { ResourceFacts } from "../../api/schema-table.ts";
+import { formatTime } from "../../api/time.ts";
+import { authenticatedUser, MASTERS_GROUP, type User } from "../../api/user.ts";
+import { Client } from "../../client/client.ts";
+import type { Clock } from "../../clock/clock.ts";
+import type { Store } from "../../kine/store.ts";
+import { abortable, runAll, untilAborted } from "../../lifecycle/run.ts";
+import type { Logger } from "../../log/logger.ts";
+import { ensureServiceBootstrap, keepServiceBootstrap } from "../resources/service/bootstrap.ts";
+import { repairAllocations } from "../resources/service/repair.ts";
+import { STRATEGIES } from "../resources/strategies.ts";
+import { AdmissionChain } from "./admission/chain.ts";
+import { createAdmissionPlugins } from "./admission/plugins.ts";
+import { createAuthorizer } from "./authz/chain.ts";
+import { ensureDefaultObjects } from "./bootstrap/defaults.ts";
+import { WatchCache } from "./cache/watch-cache.ts";
+import type { Cluster, ClusterSettings } from "./cluster.ts";
+import { runCompactor } from "./compactor.ts";
+import { handleExchange } from "./http/handler.ts";
+import { type ListenOptions, openListener } from "./http/listener.ts";
+import { ApiMetrics } from "./http/metrics.ts";
+import { LocalTransport } from "./local-transport.ts";
+import type { Pipeline } from "./registry/dispatch.ts";
+import { Registry } from "./registry/registry.ts";
+import { createPathServer } from "./routes/routes.ts";
+
+export interface ApiServerOptions {
+  store: Store;
+  clock: Clock;
+  log: Logger;
+  settings: ClusterSettings;
+  listen: ListenOptions;
+  /** The cluster IP to set aside for the agents' DNS. */
+  clusterDns?: string;
+  admissionPlugins?: { enable: string[]; disable: string[] };
+  /** Which resources are served. All, if unset. */
+  isEnabled?(facts: ResourceFacts): boolean;
+}
+
+export interface ApiServer extends AsyncDisposable {
+  port: number;
+  /** A Client for a component in this process. `userAgent` names its field manager. */
+  clientFor(user: User, userAgent: string): Client;
+  /** Resolves after an abort, and rejects if the server can no longer follow its store. */
+  run(signal: AbortSignal): Promise<void>;
+}
+
+const OWN_USER = authenticatedUser("system:apiserver", MASTERS_GROUP);
+
+/** Resolves when the cluster's own objects are in place and the port is open. */
+export async function openApiServer(options: ApiServerOptions, signal: AbortSignal): Promise<ApiServer> {
+  const { store, clusterDns } = options;
+  await using resources = new AsyncDisposableStack();
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+  const cache = new WatchCache(store);
+  const clientFor = (user: User, userAgent: string): Client =>
+    new Client(new LocalTransport(() => pipeline, { user, userAgent }, closing.signal));
+  const registry = new Registry(
+    STRATEGIES,
+    { ...options, cache, signal: closing.signal },
+    options.isEnabled ?? (() => true),
+  );
+  await cache.load();
+  const pipeline = createPipeline(options, registry, clientFor(OWN_USER, "kube-apiserver"));
+  const { cluster } = pipeline;
+
+  const bootstrapped = Promise.withResolvers<void>();
+  const upkeep = async (running: AbortSignal): Promise<void> => {
+    await ensureDefaultObjects(cluster, (resource, object) => seed(pipeline, resource, object));
+    await repairAllocations(cluster);
+    await ensureServiceBootstrap(cluster, { clusterDns });
+    bootstrapped.resolve();
+    await keepServiceBootstrap(cluster, { clusterDns }, running);
+  };
+  const followStore = (running: AbortSignal): Promise<void> =>
+    cache.follow(running).catch((error: unknown) => {
+      // Writes wait for the cache, and would wait for ever.
+      closing.abort(error);
+    });
+  const background = runAll([followStore, upkeep, (running) => runCompactor(cluster, running)], closing.signal);
+  background.catch((error: unknown) => closing.abort(error));
+  resources.defer(async () => {
+    closing.abort(new Error("the API server is closing"));
+    await background.catch(() => {});
+  });
+  await abortable(bootstrapped.promise, AbortSignal.any([signal, closing.signal]));
+
+  const metrics = new ApiMetrics(registry);
+  const deps = { ...pipeline, metrics, servePath: createPathServer(pipeline, metrics, closing.signal) };
+  const { port } = resources.use(await openListener(options.listen, (exchange) => void handleExchange(deps, exchange)));
+  const owned = resources.move();
+  return {
+    port,
+    clientFor,
+    async run(running) {
+      await untilAborted(AbortSignal.any([running, closing.signal]));
+      if (!running.aborted) closing.signal.throwIfAborted();
+    },
+    [Symbol.asyncDispose]: () => owned.disposeAsync(),
+  };
+}
+
+function createPipeline(options: ApiServerOptions, registry: Registry, client: Client): Pipeline {
+  const { settings, clock, log, store, admissionPlugins = { enable: [], disable: [] } } = options;
+  const made = new Map<unknown, unknown>();
+  const cluster: Cluster = {
+    settings,
+    clock,
+    log,
+    store,
+    client,
+    cached: (resource) => registry.cached(resource),
+    authorize: async (user, access) => cluster.shared(createAuthorizer)(user, access),
+    shared<T>(make: (cluster: Cluster) => T): T {
+      if (!made.has(make)) made.set(make, make(cluster));
+      return made.get(make) as T;
+    },
+  };
+  return { cluster, registry, admission: new AdmissionChain(createAdmissionPlugins(cluster, admissionPlugins)) };
+}
+
+/** Stores one of the server's own objects, unless it is there. They are known to be valid, and start-up is short. */
+async function seed({ registry, cluster }: Pipeline, resource: Resource<unknown>, draft: object): Promise<void> {
+  const kind = registry.kindOf(resource);
+  const { metadata, ...rest } = draft as KubeObject;
+  const creationTimestamp = formatTime(cluster.clock.nowMs());
+  const object = { ...rest, metadata: { ...metadata, uid: randomUUID(), creationTimestamp } };
+  await kind.storage.write(kind.toStored(object), undefined, { dryRun: false });
+}

@@ -1,0 +1,7 @@
+import type { Strategy } from "../apiserver/registry/strategy.ts";
+import { accessStrategies } from "./access.ts";
+import { coreStrategies } from "./core.ts";
+import { workloadStrategies } from "./workloads.ts";
+
+/** Every built-in kind. One that is not here is not served, and discovery does not list it. */
+export const STRATEGIES: readonly Strategy[] = [...coreStrategies, ...workloadStrategies, ...accessStrategies];

@@ -1,0 +1,105 @@
+/** Prometheus's text format. It is written here since a client library costs more to load than all of this. */
+
+export type Labels = Readonly<Record<string, string | number>>;
+
+export const METRICS_MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8";
+
+export interface Metric {
+  render(): string;
+}
+
+/** A counter or a gauge that the code moves. Labels must come from a bounded set, never from users' text. */
+export class Tally implements Metric {
+  readonly #name: string;
+  readonly #heading: string;
+  readonly #values = new Map<string, number>();
+
+  constructor(type: "counter" | "gauge", name: string, help: string) {
+    this.#name = name;
+    this.#heading = heading(type, name, help);
+  }
+
+  add(labels: Labels, amount = 1): void {
+    const key = renderLabels(labels);
+    this.#values.set(key, (this.#values.get(key) ?? 0) + amount);
+  }
+
+  render(): string {
+    return this.#heading + Array.from(this.#values, ([labels, value]) => line(this.#name, labels, value)).join("");
+  }
+}
+
+export class Histogram implements Metric {
+  readonly #name: string;
+  readonly #heading: string;
+  readonly #bounds: readonly number[];
+  readonly #series = new Map<string, { counts: number[]; sum: number }>();
+
+  constructor(name: string, help: string, bounds: readonly number[]) {
+    this.#name = name;
+    this.#heading = heading("histogram", name, help);
+    this.#bounds = [...bounds, Infinity];
+  }
+
+  observe(labels: Labels, value: number): void {
+    const key = renderLabels(labels);
+    const series = this.#series.get(key) ?? { counts: this.#bounds.map(() => 0), sum: 0 };
+    const bucket = this.#bounds.findIndex((bound) => value <= bound);
+    series.counts[bucket] = (series.counts[bucket] ?? 0) + 1;
+    series.sum += value;
+    this.#series.set(key, series);
+  }
+
+  render(): string {
+    let text = this.#heading;
+    for (const [labels, { counts, sum }] of this.#series) {
+      let total = 0;
+      for (const [index, bound] of this.#bounds.entries()) {
+        total += counts[index] ?? 0;
+        text += line(
+          `${this.#name}_bucket`,
+          `${labels}${labels && ","}le="${bound === Infinity ? "+Inf" : bound}"`,
+          total,
+        );
+      }
+      text += line(`${this.#name}_sum`, labels, sum) + line(`${this.#name}_count`, labels, total);
+    }
+    return text;
+  }
+}
+
+/** A metric that is read when it is scraped, and costs nothing in between. */
+export function sampled(type: "counter" | "gauge", name: string, help: string, read: () => [Labels, number][]): Metric {
+  return {
+    render: () =>
+      heading(type, name, help) +
+      read()
+        .map(([labels, value]) => line(name, renderLabels(labels), value))
+        .join(""),
+  };
+}
+
+export function processMetrics(): Metric[] {
+  const cpuSeconds = (): number => Object.values(process.cpuUsage()).reduce((a, b) => a + b) / 1e6;
+  return [
+    sampled("counter", "process_cpu_seconds_total", "CPU time used.", () => [[{}, cpuSeconds()]]),
+    sampled("gauge", "process_resident_memory_bytes", "Resident memory.", () => [[{}, process.memoryUsage.rss()]]),
+    sampled("gauge", "process_start_time_seconds", "When the process started.", () => [
+      [{}, performance.timeOrigin / 1000],
+    ]),
+  ];
+}
+
+function heading(type: string, name: string, help: string): string {
+  return `# HELP ${name} ${help}\n# TYPE ${name} ${type}\n`;
+}
+
+function line(name: string, labels: string, value: number): string {
+  return `${name}${labels && `{${labels}}`} ${value}\n`;
+}
+
+function renderLabels(labels: Labels): string {
+  return Object.entries(labels)
+    .map(([name, value]) => `${name}=${JSON.stringify(String(value))}`)
+    .join(",");
+}
