@@ -49,6 +49,8 @@ export class HttpTransport implements Transport {
 
   async call(call: Call): Promise<unknown> {
     const answer = await this.#json(exchangeOf(call));
+    // Upstream prints an empty list of metadata as null.
+    if (call.verb === "list") (answer as KubeList<object>).items ??= [];
     if (call.verb === "list" && !call.metadataOnly) addTypeMeta(answer as KubeList<object>, call.resource);
     return deepFreeze(answer);
   }
