@@ -7,7 +7,7 @@ export default defineConfig({
         // Needs nothing but the checkout: no root, no upstream program, no built executable.
         test: {
           name: "unit",
-          include: ["{cmd,internal,scripts,images}/**/*.test.ts", "test/integration/**/*.test.ts"],
+          include: ["{cmd,internal,scripts,images}/**/*.test.ts", "test/{integration,scenarios}/**/*.test.ts"],
           exclude: ["**/*.host.test.ts"],
           testTimeout: 60_000,
           hookTimeout: 60_000,
@@ -18,7 +18,7 @@ export default defineConfig({
         // Boots test hosts, so it needs root and the programs that scripts/test.sh installs.
         test: {
           name: "hosts",
-          include: ["internal/**/*.host.test.ts", "test/e2e/**/*.test.ts"],
+          include: ["{internal,test/scenarios}/**/*.host.test.ts", "test/e2e/**/*.test.ts"],
           fileParallelism: false,
           testTimeout: 300_000,
           hookTimeout: 300_000,

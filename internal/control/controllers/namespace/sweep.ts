@@ -1,3 +1,5 @@
+import { isConditionTrue } from "../../../api/conditions.ts";
+import { API_SERVICES } from "../../../api/generated/apiregistration-v1.ts";
 import { groupResourceOf, type KubeObject } from "../../../api/object.ts";
 import { isTerminating } from "../../../api/owners.ts";
 import { ignoring } from "../../../api/status.ts";
@@ -9,8 +11,10 @@ import { isClean, type Sweep } from "./conditions.ts";
 /** Deletes all that a namespace holds. It asks the server, never a cache, what is there and what is left. */
 export async function sweepNamespace(client: Client, namespace: string, signal: AbortSignal): Promise<Sweep> {
   let served: ServedResource[];
+  let discoveryFailure: string | undefined;
   try {
     served = await client.discover(signal);
+    discoveryFailure = await unavailableApis(client, served, signal);
   } catch (error) {
     return { discoveryFailure: messageOf(error), failures: [], remaining: [] };
   }
@@ -32,7 +36,19 @@ export async function sweepNamespace(client: Client, namespace: string, signal: 
     }
     if (!isClean(sweep)) break;
   }
-  return sweep;
+  return { ...sweep, discoveryFailure };
+}
+
+// An aggregated API that is down shows no kinds in discovery, yet may hold objects of the namespace.
+async function unavailableApis(
+  client: Client,
+  served: ServedResource[],
+  signal: AbortSignal,
+): Promise<string | undefined> {
+  if (!served.some((resource) => groupResourceOf(resource) === groupResourceOf(API_SERVICES))) return undefined;
+  const { items } = await client.list(API_SERVICES, { signal });
+  const down = items.filter(({ spec, status }) => spec.service && !isConditionTrue(status.conditions, "Available"));
+  return down.map(({ metadata }) => `the APIService ${metadata.name} is not available`).join(", ") || undefined;
 }
 
 /** Returns the objects that linger. */

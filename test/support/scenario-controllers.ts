@@ -1,0 +1,51 @@
+import { setTimeout } from "node:timers/promises";
+import type { User } from "../../internal/api/user.ts";
+import type { Client } from "../../internal/client/client.ts";
+import { systemClock } from "../../internal/clock/clock.ts";
+import { runControllers } from "../../internal/control/controllers/controllers.ts";
+import { createLogger } from "../../internal/log/logger.ts";
+import { parseCidr } from "../../internal/net/ip.ts";
+import { startPart } from "./running.ts";
+
+export type ClientFor = (user: User) => Client;
+
+export const ROOT_CA = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n";
+
+/** Runs proa's controllers until disposal. Their warnings and errors go to `write`. */
+export function startControllers(
+  clientFor: ClientFor,
+  { clock = systemClock, write = (line: string) => console.warn(line.trimEnd()) } = {},
+) {
+  const log = createLogger({ clock, write });
+  const settings = { clusterCidrs: [parseCidr("10.42.0.0/16")], rootCa: ROOT_CA };
+  return startPart((signal) => runControllers({ clientFor, clock, log, settings }, signal));
+}
+
+/** Passes each call of a Client's methods through `around`. */
+export function intercepted(clientFor: ClientFor, around: (method: string, args, call) => unknown): ClientFor {
+  return (user) =>
+    new Proxy(clientFor(user), {
+      get:
+        (client, method: string) =>
+        (...args) =>
+          around(method, args, (...given) => client[method](...given)),
+    });
+}
+
+/** Delays watch events, and by another amount for each watch, so that caches disagree with each other too. */
+export function lagging(clientFor: ClientFor): ClientFor {
+  let watches = 0;
+  return intercepted(clientFor, async (method, args, call) => {
+    if (method !== "watch") return await call(...args);
+    const [resource, options, onEvent] = args;
+    const lagMs = 50 + ((watches++ * 137) % 350);
+    let delivered: Promise<unknown> = Promise.resolve();
+    try {
+      await call(resource, options, (event) => {
+        delivered = Promise.all([delivered, setTimeout(lagMs)]).then(() => onEvent(event));
+      });
+    } finally {
+      await delivered;
+    }
+  });
+}
