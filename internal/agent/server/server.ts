@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { type IncomingMessage, ServerResponse } from "node:http";
-import { createServer } from "node:https";
+import { createSecureServer } from "node:http2";
 import type { Socket } from "node:net";
 import { StatusError } from "../../api/status.ts";
 import type { Client } from "../../client/client.ts";
@@ -33,21 +33,30 @@ export const KUBELET_PORT = 10250;
 export async function runKubeletServer(options: KubeletServerOptions, signal: AbortSignal): Promise<void> {
   const { port = KUBELET_PORT, address, tls } = options;
   const gatekeeper = new Gatekeeper(options);
-  const server = createServer({
+  // Upgrades need HTTP/1.1. Over that, upstream's API server loses the end of a log that it relays to a WebSocket.
+  const server = createSecureServer({
+    allowHTTP1: true,
     cert: tls.cert,
     key: tls.key,
     ca: tls.clientCa,
     // A caller without a certificate may have a token.
     requestCert: true,
     rejectUnauthorized: false,
+    noDelay: true,
+    // In megabytes. Past it Node resets streams, and each slow reader of a log holds a piece.
+    maxSessionMemory: 64,
     // Finds a peer that has vanished from a quiet stream.
     keepAlive: true,
     keepAliveInitialDelay: 30_000,
   });
   const sockets = new Set<Socket>();
   server.on("connection", (socket: Socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
-  server.on("request", (request, response) => void serve(options, gatekeeper, request, response));
-  server.on("upgrade", (request, socket, head) => {
+  server.on("secureConnection", (socket) => socket.disableRenegotiation());
+  // HTTP/2's request and response have all of their HTTP/1.1 forms that is used outside an upgrade.
+  server.on("request", (request: unknown, response: unknown) => {
+    void serve(options, gatekeeper, request as IncomingMessage, response as ServerResponse);
+  });
+  server.on("upgrade", (request: IncomingMessage, socket: Socket, head: Buffer) => {
     socket.on("error", () => {});
     void serve(options, gatekeeper, request, lastResponseTo(request), { socket, head });
   });
@@ -81,7 +90,7 @@ async function serve(
     if (!(error instanceof StatusError))
       options.log.warn("cannot serve a request", { path: request.url?.split("?")[0], error });
     // Cutting the connection is the one way left to say that an answer is not whole.
-    if (response.headersSent) return void response.destroy();
+    if (response.headersSent) return void response.destroy(new Error(messageOf(error)));
     const code = error instanceof StatusError ? error.code : 500;
     response.writeHead(code, { "content-type": "text/plain; charset=utf-8" }).end(messageOf(error));
   }
@@ -91,6 +100,6 @@ async function serve(
 function lastResponseTo(request: IncomingMessage): ServerResponse {
   const response = new ServerResponse(request);
   response.shouldKeepAlive = false;
-  response.assignSocket(request.socket);
+  response.assignSocket(request.socket.on("drain", () => response.emit("drain")));
   return response.on("finish", () => request.socket.destroySoon());
 }
