@@ -131,6 +131,7 @@ export function deploymentScenarios(open) {
       workloadOf(1, { template: podOf("one", { spec: { serviceAccountName: "none" } }) }),
     );
     await s.untilCondition(DEPLOYMENTS, "web", "ReplicaFailure", { status: "True", reason: "FailedCreate" });
+    await s.delete(DEPLOYMENTS, "web");
   });
 
   test("adopts a ReplicaSet by its template, whatever its hash", async () => {

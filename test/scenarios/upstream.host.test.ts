@@ -22,8 +22,8 @@ describe.runIf(fullRun)("all upstream", () => {
 });
 
 describe.runIf(fullRun).each([
-  { name: "proa's controllers on upstream's API server", wrap: (clientFor) => clientFor },
-  { name: "lagging caches on upstream's API server", wrap: lagging },
+  { name: "proa on upstream's API server", wrap: (clientFor) => clientFor },
+  { name: "proa, lagging, on upstream's API server", wrap: lagging },
 ])("$name", ({ wrap }) => {
   scenarios(async (running) => {
     const { client, clientFor } = await openUpstream(running, []);

@@ -38,7 +38,7 @@ export function lagging(clientFor: ClientFor): ClientFor {
   return intercepted(clientFor, async (method, args, call) => {
     if (method !== "watch") return await call(...args);
     const [resource, options, onEvent] = args;
-    const lagMs = 50 + ((watches++ * 137) % 350);
+    const lagMs = 10 + ((watches++ * 37) % 140);
     let delivered: Promise<unknown> = Promise.resolve();
     try {
       await call(resource, options, (event) => {

@@ -54,15 +54,17 @@ export class OwnWrites {
     const cached = reading.cached();
     const agrees = sameVersions(live, cached.filter(reading.isListed ?? (() => true)));
     this.forget(key);
-    if (!agrees) this.#pending(key).inDoubt = true;
-    return agrees ? cached : live;
+    if (agrees) return cached;
+    this.#pending(key).inDoubt = true;
+    this.#queue.addAfter(key, LOOK_AGAIN_MS);
+    return live;
   }
 
   /** Notes a create, an update or a patch. */
   async write<T extends KubeObject>(key: string, informer: Informer<T>, call: Promise<T>): Promise<T> {
     const written = await this.#outcome(key, call);
     const { resourceVersion } = written.metadata;
-    this.#pending(key).checks.push(() => informer.hasSeen(resourceVersion));
+    this.#expect(key, () => informer.hasSeen(resourceVersion));
     return written;
   }
 
@@ -79,7 +81,7 @@ export class OwnWrites {
       if (!hasReason(error, "NotFound")) throw error;
     }
     const { namespace, name, uid } = object.metadata;
-    this.#pending(key).checks.push(() => {
+    this.#expect(key, () => {
       const cached = informer.get({ namespace, name });
       return cached?.metadata.uid !== uid || isTerminating(cached);
     });
@@ -98,11 +100,15 @@ export class OwnWrites {
     }
   }
 
+  #expect(key: string, isSeen: () => boolean): void {
+    this.#pending(key).checks.push(isSeen);
+    this.#queue.addAfter(key, LOOK_AGAIN_MS);
+  }
+
   #pending(key: string): Unseen {
     const unseen = this.#unseen.get(key) ?? { checks: [], lastWriteMs: 0, inDoubt: false };
     unseen.lastWriteMs = this.#clock.monotonicMs();
     this.#unseen.set(key, unseen);
-    this.#queue.addAfter(key, LOOK_AGAIN_MS);
     return unseen;
   }
 }

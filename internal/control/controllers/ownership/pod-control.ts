@@ -76,11 +76,9 @@ export class PodControl<Owner extends KubeObject> {
     } catch (error) {
       if (!wasRefused(error)) unsureNames.push(name);
       if (!isNamespaceGoing(error) && !hasReason(error, "AlreadyExists")) {
-        this.#record(owner, {
-          type: "Warning",
-          reason: "FailedCreate",
-          message: `Error creating: ${messageOf(error)}`,
-        });
+        // Without the random part of the name, repeats count up in one Event.
+        const message = `Error creating: ${messageOf(error).replaceAll(name, prefix)}`;
+        this.#record(owner, { type: "Warning", reason: "FailedCreate", message });
       }
       throw error;
     }
