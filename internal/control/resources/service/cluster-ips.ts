@@ -66,17 +66,27 @@ async function claimAsked(claim: IpClaim, ranges: Cidr[], ip: Ip): Promise<void>
 }
 
 async function claimAny(claim: IpClaim, ranges: Cidr[], family: string): Promise<string> {
-  const known = claim.cluster.cached(IP_ADDRESSES);
-  for (const range of ranges) {
-    if (claim.pretend) return formatIp(addressAt(range, 0n));
-    for (const ip of addressesToTry(range)) {
-      const name = formatIp(ip);
-      if (known.get({ name }) === undefined && (await tryClaim(claim, ip))) return name;
-    }
-  }
+  const { cluster } = claim;
+  if (claim.pretend && ranges[0]) return formatIp(addressAt(ranges[0], 0n));
+  const cached = cluster.cached(IP_ADDRESSES);
+  const found = await claimFirstFree(claim, ranges, (name) => cached.get({ name }) !== undefined);
+  if (found !== undefined) return found;
+  // The cache may not show yet what another server has just released.
+  const taken = new Set((await cluster.client.list(IP_ADDRESSES)).items.map(({ metadata }) => metadata.name));
+  const released = await claimFirstFree(claim, ranges, (name) => taken.has(name));
+  if (released !== undefined) return released;
   throw internalError(
     `failed to allocate a serviceIP: range is full; add an ${family} ServiceCIDR, or delete a Service`,
   );
+}
+
+async function claimFirstFree(claim: IpClaim, ranges: Cidr[], isTaken: (name: string) => boolean) {
+  for (const range of ranges) {
+    for (const ip of addressesToTry(range)) {
+      if (!isTaken(formatIp(ip)) && (await tryClaim(claim, ip))) return formatIp(ip);
+    }
+  }
+  return undefined;
 }
 
 async function tryClaim({ cluster, service, claimed }: IpClaim, ip: Ip): Promise<boolean> {
