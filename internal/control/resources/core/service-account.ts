@@ -1,7 +1,7 @@
 import { SERVICE_ACCOUNTS, type ServiceAccount } from "../../../api/generated/core-v1.ts";
 import { own } from "../../../api/json.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
-import { serviceAccountToken, serviceAccountToken } from "../authentication/token-request.ts";
+import { serviceAccountToken } from "../authentication/token-request.ts";
 import { ageColumn, nameColumn } from "../tables/common.ts";
 
 const MOUNTABLE_ANNOTATION = "kubernetes.io/enforce-mountable-secrets";
@@ -22,7 +22,6 @@ export const serviceAccountStrategy: Strategy<ServiceAccount> = {
     ageColumn,
   ],
   deletion: { returnsObject: true },
-  subresources: { token: serviceAccountToken },
   subresources: { token: serviceAccountToken },
 };
 
