@@ -1,6 +1,7 @@
+import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import type { Pod } from "../../internal/api/generated/core-v1.ts";
-import { BUSYBOX_IMAGE, NEXT_BUSYBOX_IMAGE, openNetwork, startProa } from "../support/index.ts";
+import { BUSYBOX_IMAGE, checkout, NEXT_BUSYBOX_IMAGE, openNetwork, startProa } from "../support/index.ts";
 import { container, eventually, Pods } from "../support/pods.ts";
 import type { Proa } from "../support/proa.ts";
 
@@ -216,6 +217,42 @@ describe.concurrent("a pod", () => {
     await pods.until("image", { Ready: "True" });
     await proa.kubectl(["set", "image", "pod/image", `main=${NEXT_BUSYBOX_IMAGE}`]);
     await pods.until("image", { Ready: "True", observedGeneration: 3, containerStatuses: [{ restartCount: 1 }] });
+  });
+
+  test("pulls from a private registry once it has the secret", async () => {
+    const program = join(checkout, "test/support/registry-program.ts");
+    const registry = await proa.host.start(process.execPath, [program, "5000", "me:secret"], { logName: "registry" });
+    await eventually(() => expect(registry.log()).toContain("listening"));
+    const image = "localhost:5000/private:1";
+    await pods.create("private", {
+      imagePullSecrets: [{ name: "login" }],
+      containers: [container("main", "", { image })],
+    });
+    await pods.untilEvent("private", /Failed to pull image .*(401|authoriz)/);
+    const login = ["--docker-server=localhost:5000", "--docker-username=me", "--docker-password=secret"];
+    await proa.kubectl(["create", "secret", "docker-registry", "login", ...login]);
+    await pods.until("private", { Ready: "True", containerStatuses: [{ image }] });
+  });
+
+  test("has its limits in its cgroup, and keeps them when it is resized", async () => {
+    const resources = { requests: { cpu: "50m" }, limits: { cpu: "250m", memory: "64Mi" } };
+    const { metadata } = await pods.create("sized", { containers: [container("main", "", { resources })] });
+    await pods.until("sized", { Ready: "True", qosClass: "Burstable" });
+    const files = "-name memory.limit_in_bytes -o -name memory.max -o -name cpu.cfs_quota_us -o -name cpu.max";
+    const read = `find /sys/fs/cgroup -path "*/kubepods/burstable/pod$1/*" ! -path "*/pod$1/*/*" '(' ${files} ')' -exec cut -d' ' -f1 {} +`;
+    expect(lines(await pods.onHost(`${read} 2>/dev/null; true`, metadata.uid)).sort()).toEqual(["25000", "67108864"]);
+    const resize = { spec: { containers: [{ name: "main", resources: { limits: { cpu: "1" } } }] } };
+    await proa.kubectl(["patch", "pod", "sized", "--subresource=resize", "--patch", JSON.stringify(resize)]);
+    await pods.until("sized", { PodResizePending: "True", containerStatuses: [{ restartCount: 0, resources }] });
+  });
+
+  test("gets a new sandbox when its own dies", async () => {
+    const { metadata } = await pods.create("homeless", { containers: [container("main")] });
+    await pods.until("homeless", { Ready: "True" });
+    const killPause =
+      'for p in /proc/[0-9]*; do grep -qs "pod$1" $p/cgroup && grep -qs pause $p/comm && kill -9 $(basename $p); done; true';
+    await pods.onHost(killPause, metadata.uid);
+    await pods.until("homeless", { Ready: "True", containerStatuses: [{ restartCount: 1 }] });
   });
 
   test("says why each container cannot start", async () => {

@@ -53,6 +53,10 @@ export async function mountPointsWithin(path: string): Promise<string[]> {
  */
 export async function unmountAndRemove(path: string): Promise<void> {
   const points = await mountPointsWithin(path);
+  // An unmount spreads to a mount's peers: a disk that shows below a bind mount would leave its own place too.
+  for (const outer of points.filter((point) => points.some((other) => other !== point && isWithin(other, point)))) {
+    await mount("--no-canonicalize", "--make-private", outer);
+  }
   const failures: string[] = [];
   for (const point of points) {
     await run("umount", ["--no-canonicalize", "--", point], { timeoutMs: TIMEOUT_MS }).catch((error: unknown) => {

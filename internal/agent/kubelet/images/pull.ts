@@ -5,7 +5,7 @@ import type { Image, PullImageRequest } from "../../../grpc/generated/cri.ts";
 import type { Init } from "../../../grpc/schema.ts";
 import type { PodContext } from "../pods/context.ts";
 import type { Member } from "../pods/state.ts";
-import { Setback } from "../pods/tasks.ts";
+import { causeOf, Setback } from "../pods/tasks.ts";
 import { type Credential, credentialsFor } from "./credentials.ts";
 import { type ImageReference, parseImageReference } from "./reference.ts";
 
@@ -64,7 +64,7 @@ async function pull(
       return (await runtime.cri.pullImage({ ...request, auth }, { signal, timeoutMs: Number.POSITIVE_INFINITY }))
         .imageRef;
     } catch (error) {
-      failures.add(messageOf(error));
+      failures.add(causeOf(error));
     }
   }
   throw new Error([...failures].join("; "));

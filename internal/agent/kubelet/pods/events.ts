@@ -1,31 +1,30 @@
 import { findCondition } from "../../../api/conditions.ts";
 import type { Pod, PodStatus } from "../../../api/generated/core-v1.ts";
+import type { Occurrence } from "../../../client/event-recorder.ts";
 import { containerStatusesOf } from "./container-status.ts";
 import { type Member, membersOf } from "./state.ts";
 import { RESIZE_PENDING } from "./status.ts";
 
-interface Warning {
-  reason: string;
-  message: string;
+interface PodEvent extends Occurrence {
   member?: Member;
 }
 
-/** The warnings that no action gives rise to: a back-off has begun, or a resize was refused. */
-export function newEvents(pod: Pod, before: PodStatus, after: PodStatus): Warning[] {
+/** The Events that no action gives rise to: a back-off has begun, or a resize was refused. */
+export function newEvents(pod: Pod, before: PodStatus, after: PodStatus): PodEvent[] {
   const { name: podName, namespace, uid } = pod.metadata;
   const [old, current] = [containerStatusesOf({ status: before }), containerStatusesOf({ status: after })];
-  const warnings = membersOf(pod).flatMap((member): Warning[] => {
+  const backOffs = membersOf(pod).flatMap((member): PodEvent[] => {
     const { name, image } = member.container;
     const [was, is] = [old, current].map((statuses) => statuses.find((status) => status.name === name));
     const reason = is?.state.waiting?.reason;
     if (reason === was?.state.waiting?.reason && is?.containerID === was?.containerID) return [];
     if (reason === "ImagePullBackOff")
-      return [{ reason: "BackOff", message: `Back-off pulling image "${image}"`, member }];
+      return [{ type: "Normal", reason: "BackOff", message: `Back-off pulling image "${image}"`, member }];
     const message = `Back-off restarting failed container ${name} in pod ${podName}_${namespace}(${uid})`;
-    return reason === "CrashLoopBackOff" ? [{ reason: "BackOff", message, member }] : [];
+    return reason === "CrashLoopBackOff" ? [{ type: "Warning", reason: "BackOff", message, member }] : [];
   });
   const [wasRefused, refusal] = [before, after].map(({ conditions }) => findCondition(conditions, RESIZE_PENDING));
   return refusal && !wasRefused
-    ? [...warnings, { reason: "ResizeInfeasible", message: refusal.message ?? "" }]
-    : warnings;
+    ? [...backOffs, { type: "Warning", reason: "ResizeInfeasible", message: refusal.message ?? "" }]
+    : backOffs;
 }

@@ -21,7 +21,7 @@ import type { PodContext } from "./context.ts";
 import type { Start } from "./plan.ts";
 import { type PodState, runsOf } from "./state.ts";
 import { graceSecondsOf, stopContainer, targetOf } from "./stop.ts";
-import { Setback } from "./tasks.ts";
+import { causeOf, Setback } from "./tasks.ts";
 
 export async function createSandbox(
   context: PodContext,
@@ -149,6 +149,6 @@ async function containerConfigOf(
 
 function failingAs<T>(reason: string, work: Promise<T>): Promise<T> {
   return work.catch((error: unknown) => {
-    throw new Setback(reason, messageOf(error));
+    throw new Setback(reason, causeOf(error));
   });
 }

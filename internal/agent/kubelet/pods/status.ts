@@ -49,10 +49,10 @@ export function renderPodStatus(state: PodState, context: PodStatusContext): Pod
 }
 
 /** The pod with its present addresses in its status. One that has ended keeps its last. */
-export function withAddresses(pod: Pod, sandboxes: PodState["sandboxes"], hostIp: string): Pod {
+export function withAddresses(pod: Pod, hostIp: string, sandboxIps: readonly string[] = []): Pod {
   if (isPodFinished(pod)) return pod;
-  const ips = pod.spec.hostNetwork ? [hostIp] : readySandbox({ sandboxes })?.ips;
-  const podIPs = ips?.length ? ips.map((ip) => ({ ip })) : pod.status.podIPs;
+  const ips = pod.spec.hostNetwork ? [hostIp] : sandboxIps;
+  const podIPs = ips.length > 0 ? ips.map((ip) => ({ ip })) : pod.status.podIPs;
   return {
     ...pod,
     status: { ...pod.status, hostIP: hostIp, hostIPs: [{ ip: hostIp }], podIP: podIPs?.[0]?.ip, podIPs },

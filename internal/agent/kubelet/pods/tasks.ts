@@ -1,4 +1,6 @@
 import { type Backoff, backoffMs, type Clock } from "../../../clock/clock.ts";
+import { messageOf } from "../../../errors/inspect.ts";
+import { isGrpcError } from "../../../grpc/error.ts";
 
 /** A failure that a pod's owner can mend. It becomes an Event, and a container's reason for waiting. */
 export class Setback extends Error {
@@ -11,6 +13,11 @@ export class Setback extends Error {
     this.reason = reason;
     this.backoff = backoff;
   }
+}
+
+/** What the runtime said, without gRPC's preamble where that adds nothing. */
+export function causeOf(error: unknown): string {
+  return isGrpcError(error, "Unknown") ? error.details : messageOf(error);
 }
 
 export interface TasksOptions {

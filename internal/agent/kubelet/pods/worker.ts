@@ -18,7 +18,7 @@ import { PodRecord } from "./record.ts";
 import { removePod } from "./removal.ts";
 import { isEnding } from "./restarts.ts";
 import { PodStarter, STARTING, VOLUMES } from "./starter.ts";
-import { fieldPathOf, type PodState } from "./state.ts";
+import { fieldPathOf, type PodState, readySandbox } from "./state.ts";
 import { renderPodStatus, renderRejection, type Verdict, withAddresses } from "./status.ts";
 import { PodStopper } from "./stopper.ts";
 import { Tasks } from "./tasks.ts";
@@ -155,7 +155,11 @@ export class PodWorker {
     const { clock, config } = this.#context;
     const { sandboxes } = this.#observer;
     const allocated = withAllocatedResources(this.#record.pod, sandboxes[0]?.resources);
-    const pod = withAddresses(allocated, sandboxes, config.nodeIp);
+    const pod = withAddresses(
+      allocated,
+      config.nodeIp,
+      readySandbox({ sandboxes })?.ips ?? this.#status.podIPs?.map(({ ip }) => ip),
+    );
     const seen = this.#observer.runs.filter((run) => !this.#starter.isUnderWay(run));
     const runs = [...this.#probes.track(pod, this.#stopper.track(seen)), ...forgottenRuns(pod, seen)];
     return {
@@ -204,8 +208,9 @@ export class PodWorker {
             verdict: this.#verdict,
             resizeRefused: state.pod.spec !== this.#record.pod.spec,
           });
-    for (const { reason, message, member } of newEvents(state.pod, this.#status, status))
-      report("Warning", reason, message, member);
+    for (const { type, reason, message, member } of newEvents(state.pod, this.#status, status)) {
+      report(type, reason, message, member);
+    }
     this.#status = status;
     if (!this.#isReported()) this.#tasks.run(STATUS, (signal) => this.#record.write(status, signal));
   }
