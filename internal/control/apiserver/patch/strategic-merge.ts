@@ -209,5 +209,5 @@ function isListOrAbsent(value: unknown): value is unknown[] | undefined {
 
 function put(object: JsonObject, key: string, value: unknown): void {
   if (value === undefined) delete object[key];
-  else setOwn(object, key, value);
+  else setOwn<unknown>(object, key, value);
 }

@@ -11,8 +11,10 @@ import { checkFinalizerDomains, checkObjectMeta } from "../../resources/validati
 import type { Entry } from "../cache/entry.ts";
 import type { ObjectOutcome } from "../request.ts";
 import { decodeBody } from "./decode.ts";
+import { lensOf } from "./lens.ts";
 import { dropRepeatedOwners, settleNamespace } from "./metadata.ts";
 import { parseWriteOptions } from "./options.ts";
+import { describeWrite, mutateKeepingManagers, trackUpdate } from "./ownership.ts";
 import { admissionRequest, objectOutcome, refuseIfInvalid, type Scope, withReservation } from "./scope.ts";
 
 const MAX_NAME_ATTEMPTS = 8;
@@ -23,6 +25,8 @@ export async function handleCreate(base: Scope): Promise<ObjectOutcome> {
   const scope = { ...base, dryRun: options.dryRun };
   const object = await decodeBody(await request.body(), kind, { ...options, warn: scope.warn });
   settleNamespace(scope, object);
+  clearServersOwn(object);
+  trackUpdate(describeWrite(scope, lensOf(scope), options.fieldManager), undefined, object);
   await admitNew(scope, object);
   if (kind.strategy.answer !== undefined) return answer(scope, object);
   if (object.metadata.resourceVersion && object.metadata.resourceVersion !== "0") {
@@ -37,8 +41,8 @@ export async function handleCreate(base: Scope): Promise<ObjectOutcome> {
   }
 }
 
-/** The first half of a creation: it clears what only the server may set, and runs mutating admission. */
-export async function admitNew(scope: Scope, object: KubeObject): Promise<void> {
+/** Clears what only the server may set on a new object. */
+export function clearServersOwn(object: KubeObject): void {
   const cleared = {
     uid: "",
     creationTimestamp: undefined,
@@ -46,8 +50,12 @@ export async function admitNew(scope: Scope, object: KubeObject): Promise<void> 
     deletionGracePeriodSeconds: undefined,
   };
   Object.assign(object.metadata, cleared);
+}
+
+/** The first half of a creation: mutating admission. */
+export async function admitNew(scope: Scope, object: KubeObject): Promise<void> {
   dropRepeatedOwners(scope, object);
-  await scope.admission.mutate(admissionRequest(scope, "CREATE", { object }));
+  await mutateKeepingManagers(scope, admissionRequest(scope, "CREATE", { object }), object);
 }
 
 /** The second half: validation and the write. Resolves with undefined if the name is taken. */

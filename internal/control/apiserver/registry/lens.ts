@@ -3,7 +3,10 @@ import { clone, deepFreeze } from "../../../api/json.ts";
 import { apiVersionOf, type KubeObject } from "../../../api/object.ts";
 import { structForResource } from "../../../api/schema.ts";
 import { invalidError } from "../../../api/status.ts";
+import { toManagedFields } from "../fields/managers.ts";
+import { managersFromView, managersOfView } from "../fields/view.ts";
 import type { Presentation } from "../request.ts";
+import { withoutManagers } from "./ownership.ts";
 import type { Scope } from "./scope.ts";
 import type { Shape } from "./served-kind.ts";
 import type { UpdateRules, ViewSubresource } from "./strategy.ts";
@@ -16,6 +19,8 @@ export interface Lens {
   /** Set where the URL shows another kind. */
   view?: ViewSubresource<KubeObject>;
   show(object: KubeObject): KubeObject;
+  /** As `show`, with the managers of what is shown. */
+  showForEdit(object: KubeObject): KubeObject;
   /** The whole object that results when what was shown of `old` becomes `shown`. */
   merge(old: KubeObject, shown: KubeObject): KubeObject;
 }
@@ -29,6 +34,7 @@ export function lensOf(scope: Scope): Lens {
     rules: subresource?.type === "part" ? subresource : kind.strategy,
     presentation: kind.strategy,
     show: (object) => object,
+    showForEdit: (object) => object,
     merge: (_old, shown) => shown,
   };
 }
@@ -47,16 +53,30 @@ export function subresourceShape({ kind: { facts }, subresource }: Scope): Shape
 function viewLens(scope: Scope, view: ViewSubresource<KubeObject>): Lens {
   const shape = subresourceShape(scope);
   const typeMeta = { kind: shape.resource.kind, apiVersion: apiVersionOf(shape.resource) };
+  const show = (object: KubeObject): KubeObject =>
+    deepFreeze(conform(shape.struct, { ...typeMeta, ...view.read(object) }));
+  const mapping = {
+    objectVersion: scope.kind.typeMeta.apiVersion,
+    viewVersion: typeMeta.apiVersion,
+    fieldPaths: view.fieldPaths,
+  };
   return {
     shape,
     view,
     rules: scope.kind.strategy,
     presentation: view,
-    show: (object) => deepFreeze(conform(shape.struct, { ...typeMeta, ...view.read(object) })),
+    show,
+    showForEdit(object) {
+      const shown = show(object);
+      const managedFields = toManagedFields(managersOfView(mapping, object.metadata.managedFields ?? []));
+      return deepFreeze({ ...shown, metadata: { ...shown.metadata, managedFields } });
+    },
     merge(old, shown) {
       const errors = view.validate(shown);
       if (errors.length > 0) throw invalidError(shape.resource, scope.name, errors);
-      const object = clone(old);
+      const object = clone(withoutManagers(old));
+      const managers = managersFromView(mapping, old.metadata.managedFields ?? [], shown.metadata.managedFields ?? []);
+      object.metadata.managedFields = toManagedFields(managers);
       view.write(object, shown);
       object.metadata.resourceVersion = shown.metadata.resourceVersion;
       return object;

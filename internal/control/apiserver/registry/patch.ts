@@ -8,31 +8,37 @@ import { applyJsonPatch, readOperations } from "../patch/json-patch.ts";
 import { applyMergePatch } from "../patch/merge-patch.ts";
 import { applyStrategicMerge } from "../patch/strategic-merge.ts";
 import type { Body, ObjectOutcome } from "../request.ts";
+import { applyEdit } from "./apply.ts";
 import { readText, toObject, unsupportedMediaTypeError } from "./decode.ts";
 import { lensOf } from "./lens.ts";
 import { checkNameMatchesUrl, settleNamespace } from "./metadata.ts";
 import { parseWriteOptions } from "./options.ts";
+import { describeWrite, trackUpdate, withoutManagers } from "./ownership.ts";
 import type { Scope } from "./scope.ts";
 import type { Shape } from "./served-kind.ts";
 import { update } from "./update.ts";
 
-const MEDIA_TYPES: readonly string[] = [PATCH_MEDIA_TYPES.json, PATCH_MEDIA_TYPES.merge, PATCH_MEDIA_TYPES.strategic];
+const MEDIA_TYPES: readonly string[] = Object.values(PATCH_MEDIA_TYPES);
 
 export async function handlePatch(base: Scope): Promise<ObjectOutcome> {
   const body = await base.request.body();
-  if (!MEDIA_TYPES.includes(body.mediaType)) throw unsupportedMediaTypeError(MEDIA_TYPES);
-  const options = parseWriteOptions(base.request, "PatchOptions", body.mediaType);
+  const { mediaType } = body;
+  if (!MEDIA_TYPES.includes(mediaType)) throw unsupportedMediaTypeError(MEDIA_TYPES);
+  const options = parseWriteOptions(base.request, "PatchOptions", mediaType);
   const scope = { ...base, dryRun: options.dryRun };
   const lens = lensOf(scope);
-  const { value, complaints } = await readPatch(body);
+  const patch = await readPatch(body);
+  if (mediaType === PATCH_MEDIA_TYPES.apply) return update(scope, lens, applyEdit(scope, lens, patch, options));
+  const write = describeWrite(scope, lens, options.fieldManager);
   return update(scope, lens, {
     mayCreate: false,
     wanted(shown) {
       if (shown === undefined) throw notFoundError(scope.kind.resource, scope.name);
-      const patched = { value: applyPatch(body.mediaType, lens.shape, shown, value), complaints };
+      const patched = { ...patch, value: applyPatch(mediaType, lens.shape, shown, patch.value) };
       const object = asInvalidPatch(() => toObject(patched, lens.shape, { ...options, warn: scope.warn }));
       settleNamespace(scope, object);
       checkNameMatchesUrl(scope, object);
+      trackUpdate(write, shown, object);
       return object;
     },
   });
@@ -40,7 +46,7 @@ export async function handlePatch(base: Scope): Promise<ObjectOutcome> {
 
 async function readPatch(body: Body): Promise<Parsed> {
   try {
-    return await readText(body, "json");
+    return await readText(body, body.mediaType === PATCH_MEDIA_TYPES.apply ? "yaml" : "json");
   } catch (error) {
     throw error instanceof DecodeError ? badRequestError(`error decoding patch: ${error.message}`) : error;
   }
@@ -49,8 +55,11 @@ async function readPatch(body: Body): Promise<Parsed> {
 function applyPatch(mediaType: string, { struct }: Shape, shown: KubeObject, patch: unknown): unknown {
   if (mediaType === PATCH_MEDIA_TYPES.json) return applyJsonPatch(shown, readOperations(patch));
   if (!isRecord(patch)) throw badRequestError("error decoding patch: a merge patch must be an object");
-  if (mediaType === PATCH_MEDIA_TYPES.merge) return applyMergePatch(shown, patch);
-  return applyStrategicMerge(struct, shown as unknown as JsonObject, patch);
+  // A merge can only replace the list of managers, and an absent one is kept, so it need not be copied.
+  const live = withoutManagers(shown) as unknown as JsonObject;
+  return mediaType === PATCH_MEDIA_TYPES.merge
+    ? applyMergePatch(live, patch)
+    : applyStrategicMerge(struct, live, patch);
 }
 
 function asInvalidPatch(decode: () => KubeObject): KubeObject {

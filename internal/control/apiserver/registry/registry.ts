@@ -34,6 +34,7 @@ export class Registry {
       const subresources = facts.subresources.filter(({ name }) => strategy.subresources?.[name] !== undefined);
       this.#known.set(idOf(facts), new ServedKind({ ...facts, subresources }, strategy, storage));
     }
+    linkVersions(this.#known.values());
     this.served = [...this.#known.values()].filter(({ facts }) => isEnabled(facts));
     this.#served = new Set(this.served);
     this.#log = deps.log;
@@ -78,6 +79,12 @@ export class Registry {
 
 export function ownsStorage({ storedAs, answer, compute }: Strategy): boolean {
   return storedAs === undefined && answer === undefined && compute === undefined;
+}
+
+function linkVersions(kinds: Iterable<ServedKind>): void {
+  for (const group of Map.groupBy(kinds, ({ strategy }) => idOf((strategy.storedAs ?? strategy).resource)).values()) {
+    for (const kind of group) for (const other of group) kind.versions.set(other.typeMeta.apiVersion, other);
+  }
 }
 
 function storageOf(strategy: Strategy, deps: StorageDeps): Storage {

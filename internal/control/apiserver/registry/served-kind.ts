@@ -20,6 +20,8 @@ export class ServedKind implements Shape {
   readonly strategy: Strategy;
   readonly resource: Resource;
   readonly typeMeta: { kind: string; apiVersion: string };
+  /** By API version, all the kinds that show the same stored objects as this one. */
+  readonly versions = new Map<string, ServedKind>();
   readonly #storage: Storage | undefined;
 
   constructor(facts: ResourceFacts, strategy: Strategy, storage: Storage | undefined) {
@@ -45,10 +47,12 @@ export class ServedKind implements Shape {
 
   /** The stored object in this resource's version. */
   objectOf(entry: Entry): KubeObject {
-    const { storedAs } = this.strategy;
-    if (storedAs === undefined) return entry.object;
-    const { kind: _kind, apiVersion: _apiVersion, ...converted } = storedAs.fromStored(entry.object);
-    return deepFreeze(conform<KubeObject>(this.struct, { ...this.typeMeta, ...converted }));
+    return this.strategy.storedAs === undefined ? entry.object : deepFreeze(this.fromStored(entry.object));
+  }
+
+  fromStored(stored: KubeObject): KubeObject {
+    const { kind: _kind, apiVersion: _apiVersion, ...converted } = this.strategy.storedAs?.fromStored(stored) ?? stored;
+    return conform<KubeObject>(this.struct, { ...this.typeMeta, ...converted });
   }
 
   /** As `objectOf`, or the metadata alone, which needs no more than that decoded. */

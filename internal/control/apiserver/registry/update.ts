@@ -8,12 +8,19 @@ import { checkFinalizerDomains, checkObjectMeta, checkObjectMetaUpdate } from ".
 import { requireAccess } from "../authz/require.ts";
 import type { Entry } from "../cache/entry.ts";
 import type { ObjectOutcome } from "../request.ts";
-import { admitNew, insert } from "./create.ts";
+import { admitNew, clearServersOwn, insert } from "./create.ts";
 import { decodeBody } from "./decode.ts";
 import { isReadyToGo, removeForGood } from "./delete.ts";
 import { type Lens, lensOf } from "./lens.ts";
 import { checkNameMatchesUrl, checkPreconditions, dropRepeatedOwners, settleNamespace } from "./metadata.ts";
 import { parseResourceVersion, parseWriteOptions } from "./options.ts";
+import {
+  describeWrite,
+  keepTimesIfUnchanged,
+  mutateKeepingManagers,
+  trackUpdate,
+  withoutManagers,
+} from "./ownership.ts";
 import { admissionRequest, refuseIfInvalid, type Scope, withReservation } from "./scope.ts";
 
 const STALE = "the object has been modified; please apply your changes to the latest version and try again";
@@ -21,7 +28,10 @@ const STALE = "the object has been modified; please apply your changes to the la
 export interface Edit {
   /** Whether an absent object is created. */
   mayCreate: boolean;
-  /** What the client wants, given what the URL shows now, which is frozen. It is asked again after each lost race. */
+  /**
+   * What the client wants, with its managedFields, given what the URL shows now, which is frozen. It is asked again
+   * after each lost race.
+   */
   wanted(shown: KubeObject | undefined): KubeObject;
 }
 
@@ -32,11 +42,15 @@ export async function handleUpdate(base: Scope): Promise<ObjectOutcome> {
   const given = await decodeBody(await scope.request.body(), lens.shape, { ...options, warn: scope.warn });
   settleNamespace(scope, given);
   checkNameMatchesUrl(scope, given);
+  const write = describeWrite(scope, lens, options.fieldManager);
   return update(scope, lens, {
     mayCreate: scope.kind.strategy.createsOnUpdate === true,
     wanted(shown) {
       checkPreconditions(scope, { uid: given.metadata.uid }, shown?.metadata ?? { uid: "", resourceVersion: "" });
-      return clone(given);
+      const object = clone(withoutManagers(given));
+      object.metadata.managedFields = given.metadata.managedFields;
+      trackUpdate(write, shown, object);
+      return object;
     },
   });
 }
@@ -56,6 +70,7 @@ async function createInstead(scope: Scope, edit: Edit): Promise<KubeObject | und
   if (!edit.mayCreate || scope.subresource !== "") throw notFoundError(scope.kind.resource, scope.name);
   const object = edit.wanted(undefined);
   await requireAccess(scope.cluster, scope.user, { ...scope.request.access, verb: "create" });
+  clearServersOwn(object);
   await admitNew(scope, object);
   const entry = await insert(scope, object);
   return entry && scope.kind.objectOf(entry);
@@ -64,16 +79,17 @@ async function createInstead(scope: Scope, edit: Edit): Promise<KubeObject | und
 async function replace(scope: Scope, lens: Lens, entry: Entry, edit: Edit): Promise<KubeObject | undefined> {
   const { kind, admission } = scope;
   const old = kind.objectOf(entry);
-  const oldShown = lens.show(old);
+  const oldShown = lens.showForEdit(old);
   const shown = edit.wanted(oldShown);
   dropRepeatedOwners(scope, shown);
   const admitted = admissionRequest(scope, "UPDATE", { object: shown, old: oldShown });
-  await admission.mutate(admitted);
+  await mutateKeepingManagers(scope, admitted, shown);
   const object = lens.merge(old, shown);
   checkVersion(scope, object, entry);
   const reservation = lens.rules === kind.strategy ? await kind.strategy.reserve?.(object, old, scope) : undefined;
   const written = await withReservation(reservation, async () => {
     await prepareAndValidate(scope, lens, object, old);
+    keepTimesIfUnchanged(object, old);
     await admission.validate(admitted);
     // The update that takes the last finalizer off a deleted object is what removes it.
     if (isReadyToGo(kind, object)) return (await removeForGood(scope, entry)) && "removed";

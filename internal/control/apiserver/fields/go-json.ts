@@ -1,0 +1,14 @@
+import { compareBytes, isRecord } from "../../../api/json.ts";
+
+const ESCAPED_BY_GO = /[<>&\u2028\u2029]/g;
+
+/** JSON as Go writes it: keys in order, and HTML's characters escaped. Other programs compare this text as it is. */
+export function goJson(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(goJson).join(",")}]`;
+  if (isRecord(value)) {
+    const keys = Object.keys(value).sort(compareBytes);
+    return `{${keys.map((key) => `${goJson(key)}:${goJson(value[key])}`).join(",")}}`;
+  }
+  const text = JSON.stringify(value ?? null);
+  return text.replace(ESCAPED_BY_GO, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}

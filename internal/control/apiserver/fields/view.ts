@@ -1,0 +1,41 @@
+import type { ManagedFieldsEntry } from "../../../api/generated/meta-v1.ts";
+import { difference, type FieldSet, intersection, setOfPaths, union } from "./field-set.ts";
+import { fieldsOwnedBy, isSameManager, type Managers, withFields } from "./managers.ts";
+
+/** Carries ownership between an object and a view of it, such as `scale`. */
+export interface ViewMapping {
+  objectVersion: string;
+  viewVersion: string;
+  /** From each of the view's paths to the object's. */
+  fieldPaths: Record<string, string>;
+}
+
+/** The managers of the fields that the view shows, under the view's names for them. */
+export function managersOfView({ viewVersion, fieldPaths }: ViewMapping, managers: Managers): Managers {
+  const toView = Object.entries(fieldPaths).map(([inView, inObject]): Pair => [inObject, inView]);
+  return managers.flatMap((entry) => withFields({ ...entry, apiVersion: viewVersion }, translate(entry, toView)));
+}
+
+/** The object's managers, once those of its view have become `ofView`. */
+export function managersFromView(mapping: ViewMapping, managers: Managers, ofView: Managers): Managers {
+  const toObject = Object.entries(mapping.fieldPaths);
+  const shown = setOfPaths(Object.values(mapping.fieldPaths));
+  const claims = ofView.map((entry) => ({ ...entry, apiVersion: mapping.objectVersion }));
+  const updated = managers.flatMap((entry) => {
+    const claim = claims.find((it) => isSameManager(it, entry));
+    return withFields(entry, union(difference(fieldsOwnedBy(entry), shown), claim && translate(claim, toObject)));
+  });
+  const added = claims.filter((claim) => !managers.some((entry) => isSameManager(claim, entry)));
+  // Upstream gives these no time.
+  return [
+    ...updated,
+    ...added.flatMap((claim) => withFields({ ...claim, time: undefined }, translate(claim, toObject))),
+  ];
+}
+
+type Pair = [from: string, to: string];
+
+function translate(entry: ManagedFieldsEntry, pairs: Pair[]): FieldSet {
+  const owned = pairs.filter(([from]) => intersection(setOfPaths([from]), fieldsOwnedBy(entry)) !== undefined);
+  return setOfPaths(owned.map(([, to]) => to));
+}

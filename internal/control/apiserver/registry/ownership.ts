@@ -1,0 +1,96 @@
+import { emptyStruct } from "../../../api/codec/canonical.ts";
+import { conform } from "../../../api/codec/conform.ts";
+import { DecodeError } from "../../../api/codec/decode-error.ts";
+import { semanticEqual } from "../../../api/json.ts";
+import { apiVersionOf, type KubeObject } from "../../../api/object.ts";
+import { formatTime } from "../../../api/time.ts";
+import type { AdmissionRequest } from "../admission/plugin.ts";
+import { differOnlyInTime, type Managers, readManagers, toManagedFields } from "../fields/managers.ts";
+import { typeOfStruct } from "../fields/schema-type.ts";
+import { recordUpdate } from "../fields/update.ts";
+import type { Write } from "../fields/write.ts";
+import type { Lens } from "./lens.ts";
+import type { Scope } from "./scope.ts";
+import type { ServedKind } from "./served-kind.ts";
+
+/** Where the handlers keep `metadata.managedFields` up to date. */
+
+export function describeWrite(scope: Scope, { shape, rules, view }: Lens, manager: string): Write {
+  const apiVersion = apiVersionOf(shape.resource);
+  const type = typeOfStruct(shape.struct);
+  const kindIn = (version: string): ServedKind | undefined =>
+    view === undefined ? scope.kind.versions.get(version) : undefined;
+  return {
+    manager,
+    subresource: scope.subresource,
+    time: formatTime(scope.cluster.clock.nowMs()),
+    apiVersion,
+    type,
+    blank: () => emptyStruct(shape.struct),
+    ignored: view === undefined ? rules.ignoredFields : undefined,
+    typeIn(version) {
+      if (version === apiVersion) return type;
+      const kind = kindIn(version);
+      return kind && typeOfStruct(kind.struct);
+    },
+    convert: (object, from, to) => (from === to ? object : convert(object, kindIn(from), kindIn(to))),
+  };
+}
+
+function convert(object: unknown, from: ServedKind | undefined, to: ServedKind | undefined): unknown {
+  if (from === undefined || to === undefined) throw new Error("a manager's version was not checked");
+  return to.fromStored(from.toStored(conform<KubeObject>(from.struct, object ?? {})));
+}
+
+/** Gives `object`, which is to replace `live` by any write but an apply, its managedFields. */
+export function trackUpdate(write: Write, live: KubeObject | undefined, object: KubeObject): void {
+  const managers = startingManagers(write, live?.metadata.managedFields ?? [], object.metadata.managedFields ?? []);
+  object.metadata.managedFields = undefined;
+  // An object that has no managers has been opted out, and stays so until it is applied.
+  if (live !== undefined && managers.length === 0) return;
+  const before = live === undefined ? write.blank() : withoutManagers(live);
+  object.metadata.managedFields = toManagedFields(recordUpdate(write, before, object, managers));
+}
+
+/** A client may rewrite the entries, or clear them with `[{}]`. Leaving them out or garbling them changes nothing. */
+function startingManagers({ subresource }: Write, live: Managers, given: Managers): Managers {
+  if (subresource !== "" || given.length === 0) return live;
+  if (given.length === 1 && semanticEqual(given[0], {})) return [];
+  try {
+    return readManagers(given, live);
+  } catch (error) {
+    if (error instanceof DecodeError) return live;
+    throw error;
+  }
+}
+
+export function withoutManagers(object: KubeObject): KubeObject {
+  const { managedFields, ...metadata } = object.metadata;
+  return managedFields === undefined ? object : { ...object, metadata };
+}
+
+/** Runs mutating admission, and undoes any damage that it does to managedFields. */
+export async function mutateKeepingManagers(
+  scope: Scope,
+  request: AdmissionRequest,
+  object: KubeObject,
+): Promise<void> {
+  const before = object.metadata.managedFields;
+  await scope.admission.mutate(request);
+  const after = object.metadata.managedFields;
+  if (after === before) return;
+  try {
+    object.metadata.managedFields = toManagedFields(readManagers(after ?? [], before ?? []));
+  } catch (error) {
+    if (!(error instanceof DecodeError)) throw error;
+    object.metadata.managedFields = before;
+    scope.warn(`.metadata.managedFields was in an invalid state after admission, and was put back: ${error.message}`);
+  }
+}
+
+/** A write whose changes were all undone, by defaults or by the kind's rules, must not differ by its time stamp alone. */
+export function keepTimesIfUnchanged(object: KubeObject, old: KubeObject): void {
+  const { managedFields } = old.metadata;
+  if (!differOnlyInTime(object.metadata.managedFields ?? [], managedFields ?? [])) return;
+  if (semanticEqual(withoutManagers(object), withoutManagers(old))) object.metadata.managedFields = managedFields;
+}
