@@ -30,8 +30,8 @@ export function containerAmounts(spec: PodSpec, side: "requests" | "limits"): Am
 }
 
 export function qosClassOf(spec: PodSpec): "Guaranteed" | "Burstable" | "BestEffort" {
-  const setsOwn = Object.keys({ ...spec.resources?.requests, ...spec.resources?.limits }).length > 0;
-  const all = setsOwn ? [spec] : [...(spec.initContainers ?? []), ...spec.containers];
+  // As upstream has it, even an empty `resources` of the pod's own hides those of its containers.
+  const all = spec.resources ? [spec] : [...(spec.initContainers ?? []), ...spec.containers];
   const pairs = all.flatMap(({ resources }) =>
     ["cpu", "memory"].map((name) => ({
       request: quantityOf(resources?.requests?.[name]).nanos,

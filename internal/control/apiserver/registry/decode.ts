@@ -34,7 +34,8 @@ export async function decodeBody(body: Body, shape: Shape, strictness: Strictnes
 /** Makes a parsed document the request's own object, with defaults. Throws a `DecodeError` if it cannot be one. */
 export function toObject({ value, complaints }: Parsed, shape: Shape, strictness: Strictness): KubeObject {
   const typeMeta = { kind: shape.resource.kind, apiVersion: apiVersionOf(shape.resource) };
-  if (isRecord(value)) checkTypeMeta(value, typeMeta);
+  const isFormer = isRecord(value) && value.apiVersion === shape.formerApiVersion;
+  if (isRecord(value)) checkTypeMeta(isFormer ? { kind: value.kind } : value, typeMeta);
   const all = [...complaints];
   const object = { ...typeMeta, ...conform<KubeObject>(shape.struct, value ?? {}, all) };
   if (all.length > 0 && strictness.fieldValidation === "Strict")

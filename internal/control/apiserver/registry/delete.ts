@@ -94,5 +94,7 @@ async function withOptions(scope: Scope): Promise<{ scope: Scope; options: Delet
   const { request } = scope;
   const options = (await decodeDeleteOptions(await request.body())) ?? deleteOptionsOf(request.query);
   validateDeleteOptions(options);
+  const warning = scope.kind.strategy.deletion?.defaultPropagationWarning;
+  if (warning && (options.propagationPolicy ?? options.orphanDependents) === undefined) scope.warn(warning);
   return { scope: { ...scope, dryRun: (options.dryRun ?? []).length > 0 }, options };
 }

@@ -9,6 +9,8 @@ import type { Strategy } from "./strategy.ts";
 
 /** What a body is decoded as. */
 export interface Shape {
+  /** An earlier version with the same fields, which a body may name instead. */
+  formerApiVersion?: string;
   readonly resource: Pick<Resource, "group" | "version" | "kind">;
   readonly struct: Struct;
   setDefaults?(object: KubeObject): void;

@@ -88,6 +88,8 @@ export interface DeletionRules<T> {
   gracePeriodSeconds?(object: T, requested: number | undefined): number;
   /** What becomes of its dependents when the request does not say. "none" is for kinds that can own nothing. */
   defaultPropagation?: "Orphan" | "none";
+  /** Given to a request that leaves the propagation to that default. */
+  defaultPropagationWarning?: string;
   /** Whether the object stays, beside any `metadata.finalizers`, as a Namespace does for `spec.finalizers`. */
   isHeld?(object: T): boolean;
   /** Changes the object as it is first marked for deletion. It may add a finalizer. */
@@ -127,6 +129,8 @@ export interface ViewSubresource<T, View extends KubeObject = KubeObject> {
 export interface ActionSubresource<T, Body = unknown> {
   type: "action";
   setDefaults?(body: Body): void;
+  /** An earlier version of the body's kind, with the same fields, that clients still send. */
+  formerApiVersion?: string;
   /** Resolves with the answer's body, or with undefined for a plain `Status` of success. */
   create(body: Body, target: Target<T>, context: RequestContext): Promise<unknown>;
 }

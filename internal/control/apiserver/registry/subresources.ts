@@ -14,7 +14,11 @@ import type { ActionSubresource, ConnectSubresource, Target } from "./strategy.t
 export async function handleAction(base: Scope, action: ActionSubresource<KubeObject>): Promise<ObjectOutcome> {
   const options = parseWriteOptions(base.request, "CreateOptions");
   const scope = { ...base, dryRun: options.dryRun };
-  const shape = { ...subresourceShape(scope), setDefaults: action.setDefaults };
+  const shape = {
+    ...subresourceShape(scope),
+    setDefaults: action.setDefaults,
+    formerApiVersion: action.formerApiVersion,
+  };
   const object = await decodeBody(await scope.request.body(), shape, { ...options, warn: scope.warn });
   settleNamespace(scope, object);
   const admitted = admissionRequest(scope, "CREATE", { object });

@@ -8,6 +8,11 @@ export function countColumn<T>(name: string, description: string, count: (object
   return { name, type: "integer", description, cell: (object) => count(object) ?? 0 };
 }
 
+/** A count in a column that upstream declares as text. */
+export function untypedCountColumn<T>(...column: Parameters<typeof countColumn<T>>): Column<T> {
+  return { ...countColumn(...column), type: "string" };
+}
+
 export const readyOfDesiredColumn: Column<{ spec: { replicas?: number }; status: { readyReplicas?: number } }> = {
   name: "Ready",
   description: "Pods that are ready, out of those that there should be.",

@@ -7,7 +7,7 @@ import type { Strategy } from "../../apiserver/registry/strategy.ts";
 import { ageColumn, nameColumn } from "../tables/common.ts";
 import { checkImmutable, checkNonNegative } from "../validation/basics.ts";
 import { when } from "../validation/combinators.ts";
-import { countColumn } from "./columns.ts";
+import { untypedCountColumn } from "./columns.ts";
 
 export const controllerRevisionStrategy: Strategy<ControllerRevision> = {
   resource: CONTROLLER_REVISIONS,
@@ -23,7 +23,7 @@ export const controllerRevisionStrategy: Strategy<ControllerRevision> = {
   columns: [
     nameColumn,
     { name: "Controller", description: "The object that this is a revision of.", cell: controllerCell },
-    countColumn("Revision", "Its place in that object's history.", ({ revision }) => revision),
+    untypedCountColumn("Revision", "Its place in that object's history.", ({ revision }) => revision),
     ageColumn,
   ],
 };

@@ -10,7 +10,8 @@ import { when } from "../validation/combinators.ts";
 import { checkLabelSelector } from "../validation/labels.ts";
 import { countColumn, templateAndSelectorColumns } from "./columns.ts";
 import { countsSubresource } from "./counts.ts";
-import { checkShareOfWhole, integerAnnotation, isZeroShare } from "./rollout.ts";
+import { integerAnnotation, setIntegerAnnotation } from "./integer-annotation.ts";
+import { checkShareOfWhole, isZeroShare } from "./rollout.ts";
 import {
   checkSelector,
   checkSelects,
@@ -48,7 +49,7 @@ export const daemonSetStrategy: Strategy<DaemonSet> = {
     ...checkDaemonSet(set, old),
     ...checkImmutable("spec.selector", set.spec.selector, old.spec.selector),
   ],
-  warnings: podWarnings,
+  warnings: (set, old) => (old && templateGenerationOf(set) === templateGenerationOf(old) ? [] : podWarnings(set, old)),
   columns: [
     nameColumn,
     countColumn("Desired", "Nodes that should run the pod.", ({ status }) => status.desiredNumberScheduled),
@@ -92,8 +93,8 @@ function templateGenerationOf(set: DaemonSet): bigint {
   return integerAnnotation(set, TEMPLATE_GENERATION) ?? 0n;
 }
 
-function setTemplateGeneration({ metadata }: DaemonSet, generation: bigint): void {
-  metadata.annotations = { ...metadata.annotations, [TEMPLATE_GENERATION]: String(generation) };
+function setTemplateGeneration(set: DaemonSet, generation: bigint): void {
+  setIntegerAnnotation(set, TEMPLATE_GENERATION, generation);
 }
 
 function checkDaemonSet({ spec }: DaemonSet, old: DaemonSet | undefined): FieldError[] {

@@ -7,9 +7,10 @@ import { setTemplateDefaults } from "../pod/defaults.ts";
 import { ageColumn, nameColumn } from "../tables/common.ts";
 import { checkImmutable, checkNonNegative } from "../validation/basics.ts";
 import { when } from "../validation/combinators.ts";
-import { countColumn, readyOfDesiredColumn, templateAndSelectorColumns } from "./columns.ts";
+import { readyOfDesiredColumn, templateAndSelectorColumns, untypedCountColumn } from "./columns.ts";
 import { countsSubresource } from "./counts.ts";
-import { checkShare, checkShareOfWhole, integerAnnotation, isZeroShare } from "./rollout.ts";
+import { integerAnnotation, setIntegerAnnotation } from "./integer-annotation.ts";
+import { checkShare, checkShareOfWhole, isZeroShare } from "./rollout.ts";
 import { scaleSubresource } from "./scale.ts";
 import { checkSelectorAndTemplate, raiseGeneration, workloadRules } from "./workload.ts";
 
@@ -35,8 +36,16 @@ export const deploymentStrategy: Strategy<Deployment> = {
   columns: [
     nameColumn,
     readyOfDesiredColumn,
-    countColumn("Up-to-date", "Pods that are made from the newest template.", ({ status }) => status.updatedReplicas),
-    countColumn("Available", "Pods that have been ready for long enough.", ({ status }) => status.availableReplicas),
+    untypedCountColumn(
+      "Up-to-date",
+      "Pods that are made from the newest template.",
+      ({ status }) => status.updatedReplicas,
+    ),
+    untypedCountColumn(
+      "Available",
+      "Pods that have been ready for long enough.",
+      ({ status }) => status.availableReplicas,
+    ),
     ageColumn,
     ...templateAndSelectorColumns,
   ],
@@ -47,13 +56,21 @@ export const deploymentStrategy: Strategy<Deployment> = {
       prepareForUpdate(deployment, old) {
         counts.prepareForUpdate(deployment, old);
         deployment.metadata.labels = clone(old.metadata.labels);
+        setIntegerAnnotation(deployment, ROLLBACK_ANNOTATION, rollbackOf(old));
       },
     },
     scale: scaleSubresource(({ spec }) => formatSelector(spec.selector ?? {})),
   },
 };
 
-function setDefaults({ spec }: Deployment): void {
+function rollbackOf(deployment: Deployment): bigint | undefined {
+  const isSet = deployment.metadata.annotations?.[ROLLBACK_ANNOTATION];
+  return isSet ? integerAnnotation(deployment, ROLLBACK_ANNOTATION) : undefined;
+}
+
+function setDefaults(deployment: Deployment): void {
+  const { spec } = deployment;
+  setIntegerAnnotation(deployment, ROLLBACK_ANNOTATION, rollbackOf(deployment));
   spec.replicas ??= 1;
   spec.strategy.type ||= "RollingUpdate";
   if (spec.strategy.type === "RollingUpdate") {
@@ -68,15 +85,13 @@ function setDefaults({ spec }: Deployment): void {
 function checkDeployment(deployment: Deployment, old: Deployment | undefined): FieldError[] {
   const { spec } = deployment;
   const { minReadySeconds = 0, progressDeadlineSeconds = 0 } = spec;
-  const rollback =
-    deployment.metadata.annotations?.[ROLLBACK_ANNOTATION] && integerAnnotation(deployment, ROLLBACK_ANNOTATION);
   return [
     ...checkNonNegative("spec.replicas", spec.replicas),
     ...checkSelectorAndTemplate(spec, old?.spec),
     ...checkStrategy("spec.strategy", spec.strategy),
     ...checkNonNegative("spec.minReadySeconds", minReadySeconds),
     ...checkNonNegative("spec.revisionHistoryLimit", spec.revisionHistoryLimit),
-    ...checkNonNegative("spec.rollback.version", Number(rollback ?? 0)),
+    ...checkNonNegative("spec.rollback.version", Number(rollbackOf(deployment) ?? 0)),
     ...checkNonNegative("spec.progressDeadlineSeconds", progressDeadlineSeconds),
     ...when(
       progressDeadlineSeconds <= minReadySeconds,

@@ -22,7 +22,7 @@ export const replicaSetStrategy: Strategy<ReplicaSet> = {
     ...checkReplicaSet(replicaSet, old),
     ...checkImmutable("spec.selector", replicaSet.spec.selector, old.spec.selector),
   ],
-  selectableFields: { "status.replicas": ({ status }) => String(status.replicas) },
+
   columns: [nameColumn, ...replicaColumns, ageColumn, ...templateAndSelectorColumns],
   subresources: {
     status: countsSubresource<ReplicaSet>("fullyLabeledReplicas", "readyReplicas", "availableReplicas"),

@@ -1,6 +1,5 @@
 import { type FieldError, invalid } from "../../../api/field-error.ts";
-import type { KubeObject } from "../../../api/object.ts";
-import { badRequestError } from "../../../api/status.ts";
+
 import { checkNonNegative } from "../validation/basics.ts";
 import { when } from "../validation/combinators.ts";
 
@@ -22,13 +21,4 @@ export function checkShareOfWhole(path: string, share: Share): FieldError[] {
 /** Text that is no number counts as zero. */
 export function isZeroShare(share: Share = 0): boolean {
   return !/^(?:\d+%|[-+]?\d+)$/.test(`${share}`) || Number.parseInt(`${share}`, 10) === 0;
-}
-
-/** Reads an annotation that stands for an integer field of an earlier API version. Throws a 400 for any other text. */
-export function integerAnnotation({ metadata }: KubeObject, key: string): bigint | undefined {
-  const text = metadata.annotations?.[key];
-  if (text === undefined) return undefined;
-  const value = /^[-+]?\d{1,32}$/.test(text) ? BigInt(text) : undefined;
-  if (value !== undefined && BigInt.asIntN(64, value) === value) return value;
-  throw badRequestError(`the annotation ${key} must be a whole number`);
 }

@@ -32,7 +32,7 @@ export function scaleSubresource<T extends Scalable>(
     },
     fieldPaths: { "spec.replicas": "spec.replicas" },
     columns: [
-      nameColumn,
+      { ...nameColumn, format: undefined },
       countColumn<Scale>("Desired", "How many pods there should be.", ({ spec }) => spec.replicas),
       countColumn<Scale>("Available", "How many pods there are.", ({ status }) => status.replicas),
       ageColumn,

@@ -42,7 +42,10 @@ export const jobStrategy: Strategy<Job> = {
     ageColumn,
     ...templateAndSelectorColumns,
   ],
-  deletion: { defaultPropagation: "Orphan" },
+  deletion: {
+    defaultPropagation: "Orphan",
+    defaultPropagationWarning: "the Job's pods stay: set propagationPolicy to Background to delete them, or to Orphan",
+  },
   subresources: {
     status: {
       type: "part",

@@ -11,8 +11,10 @@ import { ageColumn, nameColumn } from "../tables/common.ts";
 import { checkNonNegative } from "../validation/basics.ts";
 import { when } from "../validation/combinators.ts";
 
+const rules = workloadRules<ReplicationController>({ replicas: 0 });
+
 export const replicationControllerStrategy: Strategy<ReplicationController> = {
-  ...workloadRules<ReplicationController>({ replicas: 0 }),
+  ...rules,
   resource: REPLICATION_CONTROLLERS,
   storagePrefix: "controllers",
   setDefaults({ metadata, spec }) {
@@ -26,6 +28,8 @@ export const replicationControllerStrategy: Strategy<ReplicationController> = {
   },
   validate: (controller) => checkController(controller, undefined),
   validateUpdate: checkController,
+  // On an update, upstream warns of the template that is being replaced.
+  warnings: (controller, old) => rules.warnings(old ? { ...controller, spec: old.spec } : controller, old),
   selectableFields: { "status.replicas": ({ status }) => String(status.replicas) },
   columns: [
     nameColumn,

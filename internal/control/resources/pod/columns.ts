@@ -76,12 +76,9 @@ function statusCell(pod: Pod): string {
   const position = `${reached.length - 1}/${pod.spec.initContainers?.length ?? 0}`;
   const ofInit = blocking && `Init:${initTroubleOf(blocking) ?? position}`;
   const reason = main.map(troubleOf).find((it) => it !== undefined) ?? ofInit ?? ofPod;
-  if (reason !== "Completed") return reason;
-  // One container that has completed says little about the others.
-  const anyServing = main.some(isServing);
-  if (anyServing && isPodReady(pod)) return "Running";
-  const failed = main.find(({ state }) => !state.waiting?.reason && state.terminated?.exitCode);
-  return (failed && troubleOf(failed)) ?? (anyServing ? "NotReady" : reason);
+  // One container that has completed says little while another serves.
+  if (reason !== "Completed" || !main.some(isServing)) return reason;
+  return isPodReady(pod) ? "Running" : "NotReady";
 }
 
 function troubleOf({ state: { waiting, terminated } }: ContainerStatus): string | undefined {

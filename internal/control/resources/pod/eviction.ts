@@ -17,6 +17,7 @@ const MAX_ATTEMPTS = 20;
 /** A deletion that the pod's disruption budget may refuse. */
 export const podEviction: ActionSubresource<Pod, Eviction> = {
   type: "action",
+  formerApiVersion: "policy/v1beta1",
   async create({ metadata, deleteOptions = {} }, target, context) {
     if (metadata.name !== target.key.name) {
       throw badRequestError("the Eviction's metadata.name must be the pod's name in the URL");

@@ -16,6 +16,8 @@ export function defaultPullPolicy(image = ""): "Always" | "IfNotPresent" {
 function isRepository(name: string): boolean {
   const [first = "", ...rest] = name.split("/");
   const hasRegistry = rest.length > 0 && /[.:A-Z]|^localhost$/.test(first) && REGISTRY.test(first);
-  const path = hasRegistry ? rest : rest.length > 0 ? [first, ...rest] : ["library", first];
+  const written = hasRegistry ? rest : [first, ...rest];
+  const isOfficial = written.length === 1 && (!hasRegistry || /^(?:index\.)?docker\.io$/.test(first));
+  const path = isOfficial ? ["library", ...written] : written;
   return path.every((segment) => PATH_SEGMENT.test(segment)) && path.join("/").length <= MAX_PATH_LENGTH;
 }

@@ -7,14 +7,11 @@ import type { PartSubresource } from "../../apiserver/registry/strategy.ts";
 import { checkEach } from "../validation/basics.ts";
 import { when } from "../validation/combinators.ts";
 import { isMirrorPod } from "./checks/annotations.ts";
-import { checkPod } from "./checks/spec.ts";
+import { checkPod, WHOLE_POD } from "./checks/spec.ts";
 import { sameSpec } from "./equality.ts";
 import { dropGatedSpecFields } from "./gated-fields.ts";
 
 /** The subresources that change a part of a running pod's spec, which a plain update may not. */
-
-// Upstream's spelling of the path of the whole object.
-const WHOLE_POD = "[]";
 
 export const podEphemeralContainers: PartSubresource<Pod> = {
   type: "part",
@@ -41,6 +38,8 @@ export const podResize: PartSubresource<Pod> = {
   type: "part",
   ignoredFields: { only: RESIZABLE_LISTS.flatMap((it) => [`spec.${it}.*.resources`, `spec.${it}.*.resizePolicy`]) },
   prepareForUpdate(pod, old) {
+    // Other containers than the pod's stay as they were sent, for validation to refuse.
+    if (RESIZABLE_LISTS.some((list) => pod.spec[list]?.length !== old.spec[list]?.length)) return;
     const spec = clone(old.spec);
     spec.containers = withNewSizes(spec.containers, pod.spec.containers);
     spec.initContainers = pod.spec.initContainers && withNewSizes(spec.initContainers ?? [], pod.spec.initContainers);
@@ -72,7 +71,6 @@ function changeOnlySpec(pod: Pod, old: Pod, spec: PodSpec): void {
   pod.status = clone(old.status);
 }
 
-// A list that names other containers stays as it was sent, for validation to refuse.
 function withNewSizes(stored: Container[], sent: Container[]): Container[] {
   if (checkSameLineup("", sent, stored).length > 0) return sent;
   return sent.map(({ name, resources, resizePolicy }, index) => ({ ...stored[index], name, resources, resizePolicy }));
@@ -110,6 +108,10 @@ function checkNewSizes(spec: PodSpec, old: PodSpec): FieldError[] {
         ...when(
           !sameSpec(fixedResources(container), fixedResources(before)),
           forbidden("spec", "only cpu and memory resources are mutable"),
+        ),
+        ...when(
+          before.resources.claims,
+          forbidden("spec", "a pod whose containers use resource claims cannot be resized"),
         ),
       ];
     }),

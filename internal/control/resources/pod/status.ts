@@ -55,7 +55,7 @@ function keepObservedGenerations(status: core.PodStatus, old: core.PodStatus): v
 }
 
 const checkConditions = each<core.PodCondition>((path, { type, observedGeneration }) => [
-  ...checkName(`${path}.type`, type, qualifiedNameErrors),
+  ...checkName(`${path}.Type`, type, qualifiedNameErrors),
   ...checkNonNegative(`${path}.observedGeneration`, observedGeneration),
 ]);
 
@@ -107,10 +107,19 @@ function checkClaimStatuses({ spec, status }: core.Pod): FieldError[] {
 }
 
 function checkIps(path: string, ips: { ip: string }[] = []): FieldError[] {
-  const errors = checkEach(path, ips, (at, { ip }) => checkLegacyIp(at, ip));
-  if (errors.length > 0) return errors;
+  const unique = uniqueness();
+  const errors = checkEach(path, ips, (at, { ip }) => [...checkLegacyIp(at, ip), ...unique(at, ip)]);
+  if (ips.length < 2) return errors;
   const families = new Set(ips.map(({ ip }) => parseLegacyIp(ip)?.family));
-  return when(families.size < ips.length, invalid(path, ips, "may hold one IPv4 and one IPv6 address, no more"));
+  const hasUnknown = families.has(undefined);
+  return [
+    ...errors,
+    ...when(hasUnknown, { type: "InternalError", field: path, detail: "the family of an address cannot be told" }),
+    ...when(
+      hasUnknown || families.size < ips.length,
+      invalid(path, ips, "may hold one IPv4 and one IPv6 address, no more"),
+    ),
+  ];
 }
 
 function checkPrimaryHostIp({ hostIP = "", hostIPs }: core.PodStatus): FieldError[] {

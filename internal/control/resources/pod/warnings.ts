@@ -1,6 +1,6 @@
 import type * as core from "../../../api/generated/core-v1.ts";
 import { own } from "../../../api/json.ts";
-import { dnsLabelErrors } from "../../../api/names.ts";
+import { dnsLabelErrors, labelValueErrors } from "../../../api/names.ts";
 import { claimSpecWarnings } from "../core/persistent-volume-claim-spec.ts";
 import { ipWarnings } from "../validation/addresses.ts";
 import { nodeLabelWarnings, nodeSelectorTermWarnings } from "../validation/node-selector.ts";
@@ -66,13 +66,24 @@ function placementWarnings(path: string, spec: core.PodSpec): string[] {
     ...forEach(
       `${nodesPath}.preferredDuringSchedulingIgnoredDuringExecution`,
       nodes?.preferredDuringSchedulingIgnoredDuringExecution,
-      (at, { preference }) => nodeSelectorTermWarnings(`${at}.preference`, preference),
+      (at, { preference }) => preferenceWarnings(`${at}.preference`, preference),
     ),
     ...forEach(`${path}.topologySpreadConstraints`, spec.topologySpreadConstraints, (at, constraint) => [
       ...nodeLabelWarnings(`${at}.topologyKey`, constraint.topologyKey),
       ...selectorWarnings(at, constraint),
     ]),
     ...podAffinityTerms(path, spec).flatMap(([at, term]) => selectorWarnings(at, term)),
+  ];
+}
+
+function preferenceWarnings(path: string, term: core.NodeSelectorTerm): string[] {
+  return [
+    ...nodeSelectorTermWarnings(path, term),
+    ...forEach(`${path}.matchExpressions`, term.matchExpressions, (at, { values }) =>
+      forEach(`${at}.values`, values, (valuePath, value) =>
+        labelValueErrors(value).map((why) => `${valuePath}: no node has such a label: it ${why}`),
+      ),
+    ),
   ];
 }
 

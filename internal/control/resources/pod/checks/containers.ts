@@ -2,7 +2,7 @@ import { type FieldError, forbidden, invalid, notFound, required } from "../../.
 import type * as core from "../../../../api/generated/core-v1.ts";
 import { dnsLabelErrors } from "../../../../api/names.ts";
 import { isSidecar } from "../../../../api/pod.ts";
-import { checkEach, checkName, checkOneOf, uniqueness } from "../../validation/basics.ts";
+import { checkEach, checkName, uniqueness } from "../../validation/basics.ts";
 import {
   each,
   fields,
@@ -39,12 +39,12 @@ export function checkContainers(specPath: string, pod: Surroundings): FieldError
       ...checkAnyContainer(path, container, pod),
       ...unique(`${path}.name`, container.name),
       ...checkHandlers(path, container, terminationGracePeriodSeconds),
-      ...when(container.restartPolicy !== undefined, forbidden(`${path}.restartPolicy`, "is for init containers only")),
+
       ...checkHostPorts(path, container, hostPorts),
     ]),
     ...checkEach(`${specPath}.initContainers`, initContainers, (path, container) => [
       ...checkAnyContainer(path, container, pod),
-      ...checkOneOf(`${path}.restartPolicy`, container.restartPolicy, ["Always"]),
+
       ...(container.name || hasUnnamed ? unique(`${path}.name`, container.name) : []),
       // They run one at a time, so each has the host's ports to itself. Upstream reports all at index 0.
       ...checkHostPorts(`${specPath}.initContainers[0]`, container, uniqueness()),
@@ -129,10 +129,7 @@ const checkNoHandlers = unsetFields<core.Container>(
 );
 
 const NOT_EPHEMERAL = "cannot be set for an ephemeral container";
-const checkNoService = unsetFields<core.Container>(
-  [...HANDLER_FIELDS, "ports", "resizePolicy", "restartPolicy", "restartPolicyRules"],
-  NOT_EPHEMERAL,
-);
+const checkNoService = unsetFields<core.Container>([...HANDLER_FIELDS, "ports", "resizePolicy"], NOT_EPHEMERAL);
 const checkNoSubPaths = each(unsetFields<core.VolumeMount>(["subPath", "subPathExpr"], NOT_EPHEMERAL));
 
 function checkEphemeralContainer(path: string, container: core.EphemeralContainer, targets: Set<string>): FieldError[] {

@@ -72,8 +72,8 @@ export const DISK_CHECKS = {
 };
 
 export function checkCsiDriverName(path: string, name: string): FieldError[] {
-  if (name === "") return [required(path)];
   return [
+    ...present(path, name),
     ...when(Buffer.byteLength(name) > 63, tooLong(path, 63)),
     ...checkName(path, name, () => dnsSubdomainErrors(name.toLowerCase())),
   ];

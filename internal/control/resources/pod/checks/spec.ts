@@ -16,7 +16,7 @@ import { checkAnnotations, checkLabels } from "../../validation/labels.ts";
 import { checkAgainstOld } from "../../validation/late-rules.ts";
 import { checkTolerations } from "../../validation/tolerations.ts";
 import { checkProfilesAgree } from "../profiles.ts";
-import { checkPodAnnotations } from "./annotations.ts";
+import { checkPodAnnotations, isMirrorPod } from "./annotations.ts";
 import { checkContainers, checkImageTrimmed } from "./containers.ts";
 import { checkDnsConfig, checkHostAliases, checkHostNetworkPorts } from "./network.ts";
 import { checkHostProcess, checkOperatingSystem } from "./operating-system.ts";
@@ -25,11 +25,18 @@ import { checkAffinity, checkSchedulingGates, checkSpreadConstraints } from "./s
 import { checkPodSecurity } from "./security.ts";
 import { checkVolumes } from "./volumes.ts";
 
+/** Upstream's spelling of the path of the whole object. */
+export const WHOLE_POD = "[]";
+
 /** All that must hold of a pod at any time. `old` is the stored one, on an update. */
 export function checkPod(pod: Pod, old?: Pod): FieldError[] {
   return checkAgainstOld(pod, old, ({ metadata, spec }) => [
     ...checkPodAnnotations("metadata.annotations", { metadata, spec }),
     ...checkPodSpec("spec", spec, metadata.name),
+    ...when(
+      spec.resourceClaims && isMirrorPod({ metadata, spec }),
+      forbidden(WHOLE_POD, "static pods do not support resource claims"),
+    ),
     ...(spec.serviceAccountName ? [] : checkNoTokens(spec)),
     ...checkEach("spec.containers", spec.containers, checkImageTrimmed),
     ...checkEach("spec.initContainers", spec.initContainers, checkImageTrimmed),
