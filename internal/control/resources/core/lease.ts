@@ -7,6 +7,7 @@ import { positive } from "../validation/combinators.ts";
 
 export const leaseStrategy: Strategy<Lease> = {
   resource: LEASES,
+  allowsBareFinalizers: true,
   createsOnUpdate: true,
   requiresResourceVersion: true,
   prepareForCreate: (lease) => dropCoordinatedElection(lease),

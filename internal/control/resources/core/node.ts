@@ -77,7 +77,6 @@ function checkPodCidrs(path: string, cidrs: string[] = []): FieldError[] {
     ...malformed,
     ...when(malformed.length > 0, { type: "InternalError", field: path, detail: "a range has no IP family" }),
     ...when(!isPair, invalid(path, cidrs, "may hold only one range of each IP family")),
-    ...checkEach(path, cidrs, uniqueness()),
   ];
 }
 

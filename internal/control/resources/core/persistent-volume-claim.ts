@@ -11,7 +11,6 @@ import type { Strategy } from "../../apiserver/registry/strategy.ts";
 import { sameSpec } from "../pod/equality.ts";
 import { checkImmutable, checkName, checkOneOf } from "../validation/basics.ts";
 import { when } from "../validation/combinators.ts";
-import { checkAgainstOld } from "../validation/late-rules.ts";
 import { checkNonNegativeQuantity, isNativeResource, roundResourceLists } from "../validation/resources.ts";
 import {
   CLASS_ANNOTATION,
@@ -47,7 +46,7 @@ export const persistentVolumeClaimStrategy: Strategy<PersistentVolumeClaim> = {
   },
   validate: ({ spec }) => checkClaimSpec("spec", spec),
   validateUpdate: (claim, old) => [
-    ...checkAgainstOld(claim.spec, old.spec, (spec) => checkClaimSpec("spec", spec)),
+    ...checkSpecAgain(claim.spec, old.spec),
     ...checkFixedFields(claim, old),
     ...checkRequestChanges(claim, old),
   ],
@@ -87,6 +86,12 @@ function mirrorDataSources(spec: PersistentVolumeClaimSpec): void {
   const { apiGroup, kind, name } = source;
   spec.dataSource ??= { apiGroup, kind, name };
   spec.dataSourceRef ??= { apiGroup, kind, name };
+}
+
+/** A claim from before groups were checked may have any, and must stay writable. */
+function checkSpecAgain(spec: PersistentVolumeClaimSpec, old: PersistentVolumeClaimSpec): FieldError[] {
+  const hadGroup = typeof (old.dataSource?.apiGroup ?? old.dataSourceRef?.apiGroup) === "string";
+  return checkClaimSpec("spec", spec).filter(({ field }) => !(hadGroup && field.endsWith(".apiGroup")));
 }
 
 function checkFixedFields({ metadata, spec, status }: PersistentVolumeClaim, old: PersistentVolumeClaim): FieldError[] {

@@ -113,14 +113,18 @@ function checkChanges(spec: PersistentVolumeSpec, old: PersistentVolumeSpec): Fi
   ];
 }
 
+/** As upstream, a key may also be emptied: that is refused as a bad key instead. */
 function onlyRenamesLabels(affinity: VolumeNodeAffinity | undefined, old: VolumeNodeAffinity): boolean {
+  const requirementsOf = (it: VolumeNodeAffinity | undefined) =>
+    (it?.required?.nodeSelectorTerms ?? []).flatMap(({ matchExpressions = [], matchFields = [] }) => [
+      ...matchExpressions,
+      ...matchFields,
+    ]);
   const renamed = clone(old);
-  for (const [termIndex, { matchExpressions = [] }] of (renamed.required?.nodeSelectorTerms ?? []).entries()) {
-    for (const [index, requirement] of matchExpressions.entries()) {
-      const key = affinity?.required?.nodeSelectorTerms?.[termIndex]?.matchExpressions?.[index]?.key;
-      if (requirement.key.includes("beta.") && key && key === FORMER_NODE_LABELS.get(requirement.key))
-        requirement.key = key;
-    }
+  const wanted = requirementsOf(affinity);
+  for (const [index, requirement] of requirementsOf(renamed).entries()) {
+    const successor = (requirement.key.includes("beta.") && FORMER_NODE_LABELS.get(requirement.key)) || "";
+    if (wanted[index]?.key === successor) requirement.key = successor;
   }
   return semanticEqual(affinity, renamed);
 }

@@ -1,7 +1,6 @@
 import { type FieldError, immutable } from "../../../api/field-error.ts";
 import { RESOURCE_QUOTAS, type ResourceQuota } from "../../../api/generated/core-v1.ts";
 import { clone, compareBytes, own, semanticEqual } from "../../../api/json.ts";
-import { compareQuantities } from "../../../api/quantity.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
 import { ageColumn, nameColumn } from "../tables/common.ts";
 import { when } from "../validation/combinators.ts";
@@ -27,7 +26,6 @@ export const resourceQuotaStrategy: Strategy<ResourceQuota> = {
     ...checkSpec(quota),
     ...when(!semanticEqual(scopeSet(quota), scopeSet(old)), immutable("spec.scopes", quota.spec.scopes ?? null)),
   ],
-  warnings: (quota, old) => (old ? [] : requestWarnings(quota)),
   ignoredFields: ["status"],
   columns: [
     nameColumn,
@@ -72,15 +70,6 @@ function checkAmounts(path: string, amounts: ResourceList = {}): FieldError[] {
 
 function scopeSet({ spec }: ResourceQuota): string[] {
   return [...new Set(spec.scopes)].sort();
-}
-
-function requestWarnings({ spec: { hard = {} } }: ResourceQuota): string[] {
-  return ["cpu", "memory", "storage", "ephemeral-storage"].flatMap((resource) => {
-    const alias = resource === "cpu" || resource === "memory" ? hard[resource] : undefined;
-    const [request, limit] = [hard[`requests.${resource}`] ?? alias, hard[`limits.${resource}`]];
-    if (request === undefined || limit === undefined || compareQuantities(request, limit) <= 0) return [];
-    return [`spec.hard: the quota on requests of ${resource} (${request}) is above the one on limits (${limit})`];
-  });
 }
 
 function usageText({ status: { hard = {}, used } }: ResourceQuota, ofLimits: boolean): string {

@@ -17,7 +17,13 @@ import {
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
 import { briefList } from "../tables/brief-list.ts";
 import { ageColumn, nameColumn } from "../tables/common.ts";
-import { checkCanonicalIp, checkEndpointIp, ipWarnings, parseLegacyIp } from "../validation/addresses.ts";
+import {
+  checkCanonicalIp,
+  checkEndpointIp,
+  checkLegacyIp,
+  ipWarnings,
+  parseLegacyIp,
+} from "../validation/addresses.ts";
 import { checkEach, checkImmutable, checkName, checkOneOf, checkRequired, uniqueness } from "../validation/basics.ts";
 import { type Check, fields, optionalName, requiredOneOf, when } from "../validation/combinators.ts";
 import { PROTOCOLS } from "../validation/ports.ts";
@@ -53,7 +59,7 @@ export const endpointSliceStrategy: Strategy<EndpointSlice> = {
   },
   validate: checkSlice,
   validateUpdate: (slice, old) => [
-    ...checkSlice(slice),
+    ...checkSlice(semanticEqual(slice.endpoints, old.endpoints) ? { ...slice, endpoints: null } : slice),
     ...checkImmutable("addressType", slice.addressType, old.addressType),
   ],
   warnings: (slice, old) => [
@@ -87,21 +93,14 @@ function dropTopology({ endpoints }: EndpointSlice, old: EndpointSlice | undefin
   }
 }
 
-const ADDRESS_CHECKS = new Map<string, Check<string>>([
-  ["FQDN", (path, name) => checkRequired(path, name, domainNameErrors)],
-  ["IPv4", (path, text) => [...checkEndpointIp(path, text), ...checkFamily(path, text, 4)]],
-  [
-    "IPv6",
-    (path, text) => [...checkCanonicalIp(path, text), ...checkEndpointIp(path, text), ...checkFamily(path, text, 6)],
-  ],
-]);
+const checkAddressType = requiredOneOf("FQDN", "IPv4", "IPv6");
 
 function checkSlice({ addressType, endpoints, ports }: EndpointSlice): FieldError[] {
   const checkEndpoint = fields<Endpoint>({
     addresses: (path, addresses) => [
       ...when(!addresses?.length, required(path, "give at least one address")),
       ...checkCount(path, addresses, MAX_ADDRESSES),
-      ...checkEach(path, addresses, ADDRESS_CHECKS.get(addressType) ?? (() => [])),
+      ...checkAddresses(path, addresses ?? [], addressType),
     ],
     hostname: optionalName(dnsLabelErrors),
     nodeName: optionalName(dnsSubdomainErrors),
@@ -114,7 +113,7 @@ function checkSlice({ addressType, endpoints, ports }: EndpointSlice): FieldErro
     appProtocol: optionalName(qualifiedNameErrors),
   });
   return [
-    ...requiredOneOf(...ADDRESS_CHECKS.keys())("addressType", addressType),
+    ...checkAddressType("addressType", addressType),
     ...checkBounded("endpoints", endpoints, MAX_ENDPOINTS, checkEndpoint),
     ...checkBounded("ports", ports, MAX_PORTS, checkPort),
   ];
@@ -140,11 +139,15 @@ function checkBounded<T>(path: string, items: T[] | undefined | null, limit: num
   return errors.length > 0 ? errors : checkEach(path, items, check);
 }
 
-function checkFamily(path: string, text: string, family: 4 | 6): FieldError[] {
-  return when(
-    (parseLegacyIp(text)?.family ?? family) !== family,
-    invalid(path, text, `must be an IPv${family} address`),
-  );
+function checkAddresses(path: string, addresses: string[], type: string): FieldError[] {
+  if (type === "FQDN") return checkEach(path, addresses, (at, name) => checkRequired(at, name, domainNameErrors));
+  if (type !== "IPv4" && type !== "IPv6") return [];
+  return checkEach(path, addresses, (at, text) => {
+    const malformed = (type === "IPv4" ? checkLegacyIp : checkCanonicalIp)(at, text);
+    if (malformed.length > 0) return malformed;
+    const isOfType = `IPv${parseLegacyIp(text)?.family}` === type;
+    return [...when(!isOfType, invalid(path, text, `must be an ${type} address`)), ...checkEndpointIp(at, text)];
+  });
 }
 
 const domainNameErrors: NameRule = (text) => {

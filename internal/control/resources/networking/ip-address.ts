@@ -1,4 +1,4 @@
-import { required } from "../../../api/field-error.ts";
+import { type FieldError, required } from "../../../api/field-error.ts";
 import { IP_ADDRESSES, type IPAddress, type ParentReference } from "../../../api/generated/networking-v1.ts";
 import { dnsSubdomainErrors, pathSegmentErrors } from "../../../api/names.ts";
 import { groupResourceOf, keyText } from "../../../api/object.ts";
@@ -20,10 +20,17 @@ const checkParent = fields<ParentReference>({
 export const ipAddressStrategy: Strategy<IPAddress> = {
   resource: IP_ADDRESSES,
   nameErrors: canonicalIpErrors,
-  validate: ({ spec }) => (spec.parentRef ? checkParent(PARENT_PATH, spec.parentRef) : [required(PARENT_PATH)]),
-  validateUpdate: ({ spec }, old) => checkImmutable(PARENT_PATH, spec.parentRef, old.spec.parentRef),
+  validate: checkIpAddress,
+  validateUpdate: (address, old) => [
+    ...checkIpAddress(address),
+    ...checkImmutable(PARENT_PATH, address.spec.parentRef, old.spec.parentRef),
+  ],
   columns: [nameColumn, { name: "ParentRef", description: "The object that holds the address.", cell: parentText }],
 };
+
+function checkIpAddress({ spec }: IPAddress): FieldError[] {
+  return spec.parentRef ? checkParent(PARENT_PATH, spec.parentRef) : [required(PARENT_PATH)];
+}
 
 function parentText({ spec: { parentRef } }: IPAddress): string {
   if (parentRef === undefined) return "<none>";

@@ -12,7 +12,7 @@ const PATH = "spec.cidrs";
 export const serviceCidrStrategy: Strategy<ServiceCIDR> = {
   resource: SERVICE_CIDRS,
   validate: ({ spec }) => checkCidrs(spec.cidrs),
-  validateUpdate: ({ spec }, old) => [...checkCidrs(spec.cidrs), ...checkOnlyGainsFamily(spec.cidrs, old.spec.cidrs)],
+  validateUpdate: ({ spec }, old) => checkOnlyGainsFamily(spec.cidrs, old.spec.cidrs),
   ignoredFields: ["status"],
   columns: [
     nameColumn,
@@ -47,5 +47,8 @@ function checkCidrs(cidrs: string[] = []): FieldError[] {
 
 function checkOnlyGainsFamily(cidrs: string[] = [], old: string[] = []): FieldError[] {
   if (cidrs.length < old.length || cidrs.length > 2) return [immutable(PATH, cidrs)];
-  return checkEach(PATH, old, (path, before, index) => checkImmutable(path, cidrs[index], before));
+  return [
+    ...checkEach(PATH, old, (path, before, index) => checkImmutable(path, cidrs[index], before)),
+    ...(cidrs.length > old.length ? checkCidrs(cidrs) : []),
+  ];
 }
