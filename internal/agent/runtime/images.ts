@@ -5,7 +5,7 @@ import type { Logger } from "../../log/logger.ts";
 import { listArchives } from "./archives.ts";
 import { connectContainerd } from "./containerd-api.ts";
 import type { Cri } from "./cri.ts";
-import { Importer, type ImporterOptions } from "./importer.ts";
+import { Importer, type ImporterOptions, pinnedNames } from "./importer.ts";
 import { CONTAINERD_SOCKET } from "./paths.ts";
 
 /**
@@ -36,7 +36,15 @@ export function importArchives(options: ImporterOptions): { cri: Cri } & AsyncDi
     return next;
   };
 
-  const patient: Pick<Cri, "runPodSandbox" | "imageStatus"> = {
+  const amended: Pick<Cri, "listImages" | "runPodSandbox" | "imageStatus"> = {
+    // The CRI of containerd 1.6 can leave `pinned` unset, and garbage collection goes by it.
+    async listImages(request, call) {
+      const { images } = await cri.listImages(request, call);
+      const pinned = pinnedNames((await containerd.images.list({}, call)).images);
+      for (const image of images)
+        image.pinned ||= [...image.repoTags, ...image.repoDigests].some((name) => pinned.has(name));
+      return { images };
+    },
     async runPodSandbox(request, call) {
       await abortable(first, call?.signal ?? closing.signal);
       if ((await cri.imageStatus({ image: { image: PAUSE_IMAGE_NAME } }, call)).image === undefined) {
@@ -53,7 +61,7 @@ export function importArchives(options: ImporterOptions): { cri: Cri } & AsyncDi
     },
   };
   return {
-    cri: { ...cri, ...patient },
+    cri: { ...cri, ...amended },
     async [Symbol.asyncDispose]() {
       closing.abort();
       await last;

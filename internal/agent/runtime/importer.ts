@@ -50,7 +50,7 @@ export class Importer {
     if (unfinished !== undefined && unfinished.bootId !== bootId) await this.#discardAllBut(unfinished.sound);
 
     const images = await this.#listImages();
-    const pinned = new Set(images.filter(({ labels }) => PIN_LABEL in labels).map(({ name }) => name));
+    const pinned = pinnedNames(images);
     const isDue = (archive: Archive): boolean => !isImported(archive, journal, pinned) && !this.#failedLately(archive);
     if (unfinished === undefined && ![pause, ...files].some(isDue)) return;
 
@@ -147,6 +147,10 @@ export class Importer {
   async #listImages(): Promise<Image[]> {
     return (await this.#containerd.images.list({}, this.#call)).images;
   }
+}
+
+export function pinnedNames(images: readonly Image[]): Set<string> {
+  return new Set(images.filter(({ labels }) => PIN_LABEL in labels).map(({ name }) => name));
 }
 
 function isImported({ path, stamp }: Archive, journal: ImportJournal, pinned: ReadonlySet<string>): boolean {

@@ -65,9 +65,8 @@ describe.each([{ path: [] }, ...otherReleases.map((folder) => ({ path: [folder] 
       expect(await imageOf(node, BUSYBOX_IMAGE)).toBeDefined();
       expect(node.program.log()).toMatch(/cannot import an image archive.*a-cut\.tar/);
       expect(node.program.log()).toMatch(/b-notes\.txt.*does not end in \.tar/);
-      const listing = await host.run("ctr", ["-a", CONTAINERD_SOCKET, "-n", "k8s.io", "images", "list"]);
-      const pinned = listing.stdout.split("\n").filter((line) => line.includes("pinned=pinned"));
-      expect(pinned.map((line) => line.split(" ")[0])).toEqual(
+      const pinned = (await node.call("listImages")).images.filter((image) => image.pinned);
+      expect(pinned.flatMap(({ repoTags }) => repoTags)).toEqual(
         expect.arrayContaining([PAUSE_IMAGE_NAME, BUSYBOX_IMAGE]),
       );
 

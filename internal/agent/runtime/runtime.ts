@@ -23,7 +23,7 @@ export interface RuntimeOptions {
 export interface Runtime extends AsyncDisposable {
   /**
    * With our own containerd, cgroup parents are cgroupfs paths, and `runPodSandbox` and `imageStatus` first wait for
-   * the images that are being imported. `Image.pinned` is set on those.
+   * the images that are being imported. `listImages` shows these as pinned.
    */
   readonly cri: Cri;
   readonly version: VersionResponse;
