@@ -36,3 +36,17 @@ export function isFor<T>(
   const { resource, subresource } = request;
   return resource.group === group && resource.plural === plural && subresources.includes(subresource);
 }
+
+/** The object, if the request creates one of this resource. */
+export function createdObject<T>(request: AdmissionRequest<unknown>, resource: Resource<T>): T | undefined {
+  return request.operation === "CREATE" && isFor(request, resource) ? request.object : undefined;
+}
+
+/** The object, if the request creates or updates one of this resource. */
+export function writtenObject<T>(
+  request: AdmissionRequest<unknown>,
+  resource: Resource<T>,
+  subresources?: readonly string[],
+): T | undefined {
+  return isFor(request, resource, subresources) ? request.object : undefined;
+}

@@ -1,7 +1,10 @@
 import { OperatorError } from "../../../errors/operator-error.ts";
 import type { Cluster } from "../cluster.ts";
 import { namespaceLifecycle } from "./namespace-lifecycle.ts";
+import { nodeRestriction } from "./node-restriction/plugin.ts";
+import { defaultTolerationSeconds, taintNodesByCondition } from "./node-taints.ts";
 import type { AdmissionPlugin } from "./plugin.ts";
+import { serviceAccount } from "./service-account.ts";
 
 export interface AdmissionLists {
   enable?: readonly string[];
@@ -9,7 +12,13 @@ export interface AdmissionLists {
 }
 
 /** In upstream's order, which decides what a later plugin sees and which refusal a client gets. */
-const PLUGINS: AdmissionPlugin[] = [namespaceLifecycle];
+const PLUGINS: AdmissionPlugin[] = [
+  namespaceLifecycle,
+  serviceAccount,
+  nodeRestriction,
+  taintNodesByCondition,
+  defaultTolerationSeconds,
+];
 
 const OFF_BY_DEFAULT: AdmissionPlugin[] = [];
 
