@@ -42,7 +42,7 @@ export interface FieldFacts {
   inline?: true;
   required?: true;
   enum?: string[];
-  /** As OpenAPI states it. Most defaults are not stated there, and belong to a kind's strategy. */
+  /** As OpenAPI states it, mostly just the zero value. The defaults that count belong to a kind's strategy. */
   default?: unknown;
   listType?: "atomic" | "set" | "map";
   listMapKeys?: string[];
@@ -55,6 +55,8 @@ export interface StructFacts {
   /** It has `apiVersion` and `kind`, which protobuf carries in the envelope. */
   typeMeta?: true;
   mapType?: "atomic" | "granular";
+  /** OpenAPI's `x-kubernetes-unions`. */
+  unions?: object[];
   /** In the order that JSON shows them. */
   fields: FieldFacts[];
 }

@@ -3,11 +3,13 @@ import { join } from "node:path";
 import { buildPauseImage } from "../../images/pause.ts";
 import type { AssetName } from "../../internal/assets/assets.ts";
 import { bundle } from "./bundle.ts";
+import { buildDescriptions } from "./descriptions.ts";
 
 const root = join(import.meta.dirname, "../..");
 
 /** How to make each file that rides inside the executable. `readAsset` takes exactly these names. */
 export const ASSETS: Record<AssetName, () => Promise<Uint8Array | string>> = {
+  "descriptions.json.gz": buildDescriptions,
   "pause.tar": buildPauseImage,
   "sqlite.node": () => readFile(join(root, `node_modules/better-sqlite3/prebuilds/linux-${process.arch}.node`)),
   "store-worker.cjs": () => bundle(join(root, "internal/kine/sqlite/worker.ts")),

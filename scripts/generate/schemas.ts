@@ -92,6 +92,7 @@ function deriveStruct(
   return {
     typeMeta: fields.some(isTypeMeta) || undefined,
     mapType: schema["x-kubernetes-map-type"],
+    unions: schema["x-kubernetes-unions"],
     fields: fields
       .filter((field) => !isTypeMeta(field))
       .map((field) => {
@@ -169,11 +170,10 @@ function scalarOf(type: GoType): string | undefined {
 
 function openApiFacts(name: string, owner: OpenApiSchema): Partial<FieldFacts> {
   const property = owner.properties?.[name] ?? {};
-  const isZero = ["{}", '""', "0", "false"].includes(JSON.stringify(property.default));
   return {
     required: owner.required?.includes(name) || undefined,
-    enum: property.enum ?? property.items?.enum,
-    default: isZero ? undefined : property.default,
+    enum: (property.items ?? property.additionalProperties ?? property).enum,
+    default: property.default,
     listType: property["x-kubernetes-list-type"],
     listMapKeys: property["x-kubernetes-list-map-keys"],
     mapType: property["x-kubernetes-map-type"],

@@ -12,6 +12,7 @@ export interface OpenApiSchema {
   default?: unknown;
   "x-kubernetes-list-type"?: FieldFacts["listType"];
   "x-kubernetes-list-map-keys"?: string[];
+  "x-kubernetes-unions"?: object[];
   "x-kubernetes-map-type"?: FieldFacts["mapType"];
 }
 

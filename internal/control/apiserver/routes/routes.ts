@@ -24,6 +24,9 @@ export function createPathServer(
     .get("/metrics", () => answer(metrics.render(), METRICS_MEDIA_TYPE))
     .route("/", healthRoutes(pipeline.cluster, closing))
     .route("/", discoveryRoutes(pipeline))
+    .get("/openapi/*", async (context) =>
+      (await import("../openapi/serve.ts")).serveOpenApi(context, pipeline.registry),
+    )
     .notFound(() => refusal(unknownPathError()))
     .onError((error) => {
       if (error instanceof StatusError) return refusal(error);
