@@ -6,6 +6,7 @@ import { openNetwork } from "../internal/sandbox/network.ts";
 import { checkout, toolPath } from "../test/support/tools.ts";
 import { startUpstream } from "../test/support/upstream.ts";
 import { generateApi } from "./generate/api.ts";
+import { generateBootstrap } from "./generate/bootstrap.ts";
 import { generateGrpc } from "./generate/grpc.ts";
 
 try {
@@ -35,6 +36,7 @@ async function generateFromApiServer(): Promise<void> {
     return JSON.parse(body);
   };
   await generateApi(toolPath("kube-apiserver"), fetch, join(checkout, "internal/api/generated"));
+  await generateBootstrap(fetch, join(checkout, "internal/control/apiserver/bootstrap/generated"));
 }
 
 function containerdPath(): string {

@@ -1,0 +1,66 @@
+import { API_SERVICES, type APIService } from "../../../api/generated/apiregistration-v1.ts";
+import {
+  FLOW_SCHEMAS,
+  type FlowSchema,
+  PRIORITY_LEVEL_CONFIGURATIONS,
+  type PriorityLevelConfiguration,
+} from "../../../api/generated/flowcontrol-v1.ts";
+import { PRIORITY_CLASSES, type PriorityClass } from "../../../api/generated/scheduling-v1.ts";
+import { own, semanticEqual } from "../../../api/json.ts";
+import type { Resource } from "../../../api/object.ts";
+import { formatTime } from "../../../api/time.ts";
+import type { Cluster } from "../cluster.ts";
+import { type DefaultSet, parseObjects } from "./default-set.ts";
+import generated from "./generated/objects.json" with { type: "json" };
+
+const AUTOUPDATE = "apf.kubernetes.io/autoupdate-spec";
+
+const PRIORITY_DESCRIPTIONS: Record<string, string> = {
+  "system-cluster-critical": "For pods that the cluster depends on, wherever they run.",
+  "system-node-critical": "For pods that their own node depends on.",
+};
+
+/** The system's PriorityClasses, its flow control, and an APIService for each built-in group and version. */
+export function systemDefaults({ clock }: Cluster): DefaultSet[] {
+  const lastTransitionTime = formatTime(clock.nowMs());
+  const priorityClasses: DefaultSet<PriorityClass> = {
+    resource: PRIORITY_CLASSES,
+    objects: parseObjects<PriorityClass>(generated.priorityclasses, { generation: 1 }).map((object) => ({
+      ...object,
+      description: PRIORITY_DESCRIPTIONS[object.metadata.name],
+    })),
+  };
+  const available = { type: "Available", status: "True", reason: "Local", message: "This server serves it." };
+  const labels = { "kube-aggregator.kubernetes.io/automanaged": "onstart" };
+  const apiServices: DefaultSet<APIService> = {
+    resource: API_SERVICES,
+    objects: parseObjects<APIService>(generated.apiservices, { labels }).map((object) => ({
+      ...object,
+      status: { conditions: [{ ...available, lastTransitionTime }] },
+    })),
+  };
+  const found = { type: "Dangling", status: "False", reason: "Found", message: "Its priority level exists." };
+  return [
+    priorityClasses,
+    apiServices,
+    flowControl(PRIORITY_LEVEL_CONFIGURATIONS, generated.prioritylevelconfigurations, {}),
+    flowControl(FLOW_SCHEMAS, generated.flowschemas, { conditions: [{ ...found, lastTransitionTime }] }),
+  ];
+}
+
+/** An edit to `spec` is undone at the next start, unless the object's annotation has been set to "false". */
+function flowControl<T extends FlowSchema | PriorityLevelConfiguration>(
+  resource: Resource<T>,
+  lines: string[],
+  status: T["status"],
+): DefaultSet<T> {
+  const objects = parseObjects<T>(lines, { generation: 1, annotations: { [AUTOUPDATE]: "true" } });
+  return {
+    resource,
+    objects: objects.map((object) => ({ ...object, status })),
+    repair: (existing, { spec }) =>
+      own(existing.metadata.annotations, AUTOUPDATE) !== "true" || semanticEqual(existing.spec, spec)
+        ? undefined
+        : { ...existing, spec },
+  };
+}
