@@ -20,7 +20,7 @@ export interface Target {
 /** "unknown" says nothing of the container, as when the runtime is away, and counts neither way. */
 export type Outcome = { result: "success" } | { result: "failure" | "unknown"; message: string };
 
-export const SUCCESS: Outcome = { result: "success" };
+const SUCCESS: Outcome = { result: "success" };
 const MAX_OUTPUT_BYTES = 1024;
 const MAX_BODY_BYTES = 10 * 1024;
 const MAX_REDIRECTS = 10;
