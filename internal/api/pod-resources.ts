@@ -18,15 +18,21 @@ export function podLimits(spec: PodSpec): Amounts {
 
 /** The containers' peak: init containers run one at a time, each beside the sidecars that started before it. */
 export function containerAmounts(spec: PodSpec, side: "requests" | "limits"): Amounts {
-  let sidecars: Amounts = new Map();
-  let peak: Amounts = new Map();
+  const running: Amounts = new Map();
+  const peak: Amounts = new Map();
   for (const container of spec.initContainers ?? []) {
-    const running = addAmounts(amountsOf(container.resources[side]), sidecars);
-    if (isSidecar(container)) sidecars = running;
-    peak = maxAmounts(peak, running);
+    const own = amountsOf(container.resources[side]);
+    if (isSidecar(container)) mergeInto(running, own, addQuantities);
+    else mergeInto(peak, withSidecars(own, running), larger);
   }
-  const all = spec.containers.map(({ resources }) => amountsOf(resources[side]));
-  return maxAmounts([...all, sidecars].reduce(addAmounts), peak);
+  for (const { resources } of spec.containers) mergeInto(running, amountsOf(resources[side]), addQuantities);
+  return mergeInto(running, peak, larger);
+}
+
+function withSidecars(own: Amounts, sidecars: Amounts): Amounts {
+  return new Map(
+    [...own].map(([name, amount]) => [name, addQuantities(amount, sidecars.get(name) ?? quantityOf("0"))]),
+  );
 }
 
 export function qosClassOf(spec: PodSpec): "Guaranteed" | "Burstable" | "BestEffort" {
@@ -47,22 +53,21 @@ export function amountsOf(list: ResourceList): Amounts {
 }
 
 export function addAmounts(a: Amounts, b: Amounts): Amounts {
-  return combine(a, b, addQuantities);
+  return mergeInto(new Map(a), b, addQuantities);
 }
 
-function maxAmounts(a: Amounts, b: Amounts): Amounts {
-  return combine(a, b, (left, right) => (right.nanos > left.nanos ? right : left));
+function larger(left: Quantity, right: Quantity): Quantity {
+  return right.nanos > left.nanos ? right : left;
 }
 
 function podAmounts(spec: PodSpec, side: "requests" | "limits"): Amounts {
   return new Map([...containerAmounts(spec, side), ...amountsOf(spec.resources?.[side])]);
 }
 
-function combine(a: Amounts, b: Amounts, merge: (left: Quantity, right: Quantity) => Quantity): Amounts {
-  const result = new Map(a);
-  for (const [name, right] of b) {
-    const left = result.get(name);
-    result.set(name, left === undefined ? right : merge(left, right));
+function mergeInto(total: Amounts, more: Amounts, merge: (left: Quantity, right: Quantity) => Quantity): Amounts {
+  for (const [name, right] of more) {
+    const left = total.get(name);
+    total.set(name, left === undefined ? right : merge(left, right));
   }
-  return result;
+  return total;
 }

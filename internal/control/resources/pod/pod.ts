@@ -85,7 +85,8 @@ function prepareForCreate(pod: Pod, context: RequestContext): void {
 function addOwnLabels({ labelSelector, matchLabelKeys, mismatchLabelKeys }: PodAffinityTerm, { metadata }: Pod): void {
   const expressionsFor = (operator: string, keys: string[] = []) =>
     keys.flatMap((key) => {
-      const value = own(metadata.labels, key);
+      // A huge value, which each copy would be checked in full for, is cut to be just too long.
+      const value = own(metadata.labels, key)?.slice(0, 64);
       return value === undefined ? [] : [{ key, operator, values: [value] }];
     });
   const added = [...expressionsFor("In", matchLabelKeys), ...expressionsFor("NotIn", mismatchLabelKeys)];

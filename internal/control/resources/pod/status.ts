@@ -107,8 +107,7 @@ function checkClaimStatuses({ spec, status }: core.Pod): FieldError[] {
 }
 
 function checkIps(path: string, ips: { ip: string }[] = []): FieldError[] {
-  const unique = uniqueness();
-  const errors = checkEach(path, ips, (at, { ip }) => [...checkLegacyIp(at, ip), ...unique(at, ip)]);
+  const errors = checkEach(path, ips, (at, { ip }) => checkLegacyIp(at, ip));
   if (ips.length < 2) return errors;
   const families = new Set(ips.map(({ ip }) => parseLegacyIp(ip)?.family));
   const hasUnknown = families.has(undefined);

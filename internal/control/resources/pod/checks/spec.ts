@@ -28,11 +28,14 @@ import { checkVolumes } from "./volumes.ts";
 /** Upstream's spelling of the path of the whole object. */
 export const WHOLE_POD = "[]";
 
+// The name is checked again as part of each ephemeral volume's claim, so a huge one is cut to be just too long.
+const OVERLONG_NAME_LENGTH = 254;
+
 /** All that must hold of a pod at any time. `old` is the stored one, on an update. */
 export function checkPod(pod: Pod, old?: Pod): FieldError[] {
   return checkAgainstOld(pod, old, ({ metadata, spec }) => [
     ...checkPodAnnotations("metadata.annotations", { metadata, spec }),
-    ...checkPodSpec("spec", spec, metadata.name),
+    ...checkPodSpec("spec", spec, metadata.name.slice(0, OVERLONG_NAME_LENGTH)),
     ...when(
       spec.resourceClaims && isMirrorPod({ metadata, spec }),
       forbidden(WHOLE_POD, "static pods do not support resource claims"),
