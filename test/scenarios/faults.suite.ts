@@ -55,16 +55,13 @@ export function faultScenarios(start): void {
   });
 
   test("a create that lands after it has been given up on makes no extra pod", async () => {
-    const late = [];
+    let first: (() => Promise<unknown>) | undefined;
+    let creates = 0;
     const clientFor = intercepted(api.clientFor, async (method, args, call) => {
       if (method !== "create" || args[0] !== PODS) return await call(...args);
-      if (late.length > 0)
-        return await late
-          .pop()()
-          .then(() => call(...args));
-      if (clientFor.hasTimedOut) return await call(...args);
-      clientFor.hasTimedOut = true;
-      late.push(() => call(...args));
+      if (++creates === 2) await first();
+      if (creates > 1) return await call(...args);
+      first = () => call(...args);
       throw new Error("no answer in time");
     });
     await using _ = startControllers(clientFor, QUIET);

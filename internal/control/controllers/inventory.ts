@@ -8,7 +8,7 @@ import { WorkQueue } from "../../client/work-queue.ts";
 const UNWATCHED = new Set(["events", "events.events.k8s.io"]);
 const DEFINE_KINDS = new Set(["customresourcedefinitions.apiextensions.k8s.io", "apiservices.apiregistration.k8s.io"]);
 // Discovery follows a definition with some delay, and no event tells when it has.
-const REDISCOVER_AFTER_MS = [1000, 5000, 30_000];
+const REDISCOVER_AFTER_MS = [1000, 3000, 10_000];
 const DISCOVERY = "discovery";
 
 export interface Watched {

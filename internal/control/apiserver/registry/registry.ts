@@ -82,7 +82,7 @@ export function ownsStorage({ storedAs, answer, compute }: Strategy): boolean {
 }
 
 function linkVersions(kinds: Iterable<ServedKind>): void {
-  for (const group of Map.groupBy(kinds, ({ strategy }) => idOf((strategy.storedAs ?? strategy).resource)).values()) {
+  for (const group of Map.groupBy(kinds, ({ resource }) => groupResourceOf(resource)).values()) {
     for (const kind of group) for (const other of group) kind.versions.set(other.typeMeta.apiVersion, other);
   }
 }

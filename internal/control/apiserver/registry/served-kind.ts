@@ -22,7 +22,7 @@ export class ServedKind implements Shape {
   readonly strategy: Strategy;
   readonly resource: Resource;
   readonly typeMeta: { kind: string; apiVersion: string };
-  /** By API version, all the kinds that show the same stored objects as this one. */
+  /** This resource in each version of its group, by `apiVersion`. The two Event APIs are of different groups. */
   readonly versions = new Map<string, ServedKind>();
   readonly #storage: Storage | undefined;
 

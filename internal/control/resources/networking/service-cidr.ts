@@ -28,6 +28,15 @@ export const serviceCidrStrategy: Strategy<ServiceCIDR> = {
       type: "part",
       prepareForUpdate(serviceCidr, old) {
         serviceCidr.spec = clone(old.spec);
+        const { labels, annotations, finalizers, ownerReferences, deletionTimestamp } = clone(old.metadata);
+        serviceCidr.metadata = {
+          ...serviceCidr.metadata,
+          labels,
+          annotations,
+          finalizers,
+          ownerReferences,
+          deletionTimestamp,
+        };
       },
       ignoredFields: ["spec"],
     },
