@@ -24,6 +24,9 @@ export interface ControllerContext {
 
 export type Controller = (context: ControllerContext, signal: AbortSignal) => Promise<void>;
 
+/** By upstream's names, with the accounts in kube-system that its roles are bound to. */
+export type ControllerTable = Record<string, { account: string; run: Controller }>;
+
 export async function allSynced(
   informers: readonly { synced(signal: AbortSignal): Promise<void> }[],
   signal: AbortSignal,

@@ -5,17 +5,16 @@ import type { Clock } from "../../clock/clock.ts";
 import { runAll } from "../../lifecycle/run.ts";
 import type { Logger } from "../../log/logger.ts";
 import { runClusterRoleAggregation } from "./cluster-role-aggregation.ts";
-import type { Controller, ControllerSettings } from "./context.ts";
-import { runDeployments } from "./deployment/controller.ts";
+import type { ControllerSettings, ControllerTable } from "./context.ts";
 import { runEndpointSlices } from "./endpoint-slice/controller.ts";
 import { runGarbageCollector } from "./garbage-collector/controller.ts";
 import { Inventory } from "./inventory.ts";
 import { runNamespaceDeletion } from "./namespace/controller.ts";
 import { runNodeAddressRanges } from "./node/address-ranges.ts";
 import { runNodeTaints } from "./node/taints.ts";
-import { runReplicaSets, runReplicationControllers } from "./replica-set/kinds.ts";
 import { runRootCaPublisher } from "./root-ca-publisher.ts";
 import { runDefaultServiceAccounts } from "./service-account.ts";
+import { WORKLOAD_CONTROLLERS } from "./workloads.ts";
 
 export interface ControllersOptions {
   clientFor: (user: User) => Client;
@@ -24,15 +23,13 @@ export interface ControllersOptions {
   settings: ControllerSettings;
 }
 
-/** Upstream's names, and the accounts in kube-system that its roles are bound to. A first pod needs the first four. */
-const CONTROLLERS: Record<string, { account: string; run: Controller }> = {
+/** A first pod needs the first four. */
+const CONTROLLERS: ControllerTable = {
   "serviceaccount-controller": { account: "service-account-controller", run: runDefaultServiceAccounts },
   "root-ca-certificate-publisher-controller": { account: "root-ca-cert-publisher", run: runRootCaPublisher },
   "node-ipam-controller": { account: "node-controller", run: runNodeAddressRanges },
   "node-lifecycle-controller": { account: "node-controller", run: runNodeTaints },
-  "deployment-controller": { account: "deployment-controller", run: runDeployments },
-  "replicaset-controller": { account: "replicaset-controller", run: runReplicaSets },
-  "replicationcontroller-controller": { account: "replication-controller", run: runReplicationControllers },
+  ...WORKLOAD_CONTROLLERS,
   "endpointslice-controller": { account: "endpointslice-controller", run: runEndpointSlices },
   "clusterrole-aggregation-controller": {
     account: "clusterrole-aggregation-controller",

@@ -1,0 +1,3 @@
+import type { Strategy } from "../apiserver/registry/strategy.ts";
+
+export const admissionRegistrationStrategies: Strategy[] = [];
