@@ -18,7 +18,7 @@ export default defineConfig({
         // Boots test hosts, so it needs root and the programs that scripts/test.sh installs.
         test: {
           name: "hosts",
-          include: ["{internal,test/scenarios}/**/*.host.test.ts", "test/e2e/**/*.test.ts"],
+          include: ["{internal,test/scenarios}/**/*.host.test.ts", "test/{e2e,differential}/**/*.test.ts"],
           fileParallelism: false,
           testTimeout: 300_000,
           hookTimeout: 300_000,

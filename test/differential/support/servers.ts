@@ -1,0 +1,54 @@
+import { Agent } from "node:https";
+import type { FlagValues } from "../../../internal/config/server-flags.ts";
+import { openTestApiServer } from "../../support/api-server.ts";
+import type { Cluster } from "../../support/cluster.ts";
+import { openNetwork, startProa, startUpstream } from "../../support/index.ts";
+import type { RawTarget } from "../../support/raw-request.ts";
+
+/** One of the two API servers. Neither has a controller, a scheduler or a node. */
+export interface Server extends RawTarget {
+  name: "upstream" | "proa";
+  /** The administrator's certificate. */
+  tls: { ca: string; cert: string; key: string };
+  /** Undefined for a proa that runs from source. */
+  cluster?: Cluster;
+}
+
+export interface Servers {
+  upstream: Server;
+  proa: Server;
+}
+
+/** Settings of the API server by upstream's names, given to both. */
+export type ApiServerSettings = Record<string, string>;
+
+const API_ALONE = ["--disable-agent", "--disable-scheduler", "--disable-controller-manager"];
+
+/** Each server is the first host of a network of its own, so both have the same address. */
+export async function openServers(running: AsyncDisposableStack, settings: ApiServerSettings): Promise<Servers> {
+  const addHost = async () => await running.use(await openNetwork()).addHost();
+  const reach = async (name: Server["name"], cluster: Cluster): Promise<Server> => {
+    const { url, tls } = await cluster.connect();
+    return { name, url, tls, agent: agentFor(running, tls.ca), cluster };
+  };
+  const pairs = Object.entries(settings).map(([name, value]) => `${name}=${value}`);
+  const flags = [...API_ALONE, ...pairs.map((pair) => `--kube-apiserver-arg=${pair}`)];
+  const proa =
+    process.env.PROA_TEST_FROM_SOURCE === "1"
+      ? await openFromSource(running, { "kube-apiserver-arg": pairs })
+      : await reach("proa", await startProa(await addHost(), { flags }));
+  const parts = ["etcd", "apiserver"] as const;
+  const allFlags = { etcd: { "unsafe-no-fsync": true }, apiserver: settings };
+  return { proa, upstream: await reach("upstream", await startUpstream(await addHost(), { parts, flags: allFlags })) };
+}
+
+async function openFromSource(running: AsyncDisposableStack, flags: FlagValues): Promise<Server> {
+  const { url, certificates } = running.use(await openTestApiServer({ flags }));
+  const { serverCa, admin } = certificates;
+  const tls = { ca: serverCa.certificate, cert: admin.certificate, key: admin.key };
+  return { name: "proa", url, tls, agent: agentFor(running, tls.ca) };
+}
+
+function agentFor(running: AsyncDisposableStack, ca: string): Agent {
+  return running.adopt(new Agent({ keepAlive: true, ca }), (agent) => agent.destroy());
+}
