@@ -29,7 +29,7 @@ export async function handleCreate(base: Scope): Promise<ObjectOutcome> {
   trackUpdate(describeWrite(scope, lensOf(scope), options.fieldManager), undefined, object);
   await admitNew(scope, object);
   if (kind.strategy.answer !== undefined) return answer(scope, object);
-  if (object.metadata.resourceVersion && object.metadata.resourceVersion !== "0") {
+  if (!scope.dryRun && /^0*[1-9]\d*$/.test(object.metadata.resourceVersion ?? "")) {
     throw badRequestError("resourceVersion should not be set on objects to be created");
   }
   const prefix = object.metadata.name === "" ? object.metadata.generateName : undefined;
@@ -45,6 +45,7 @@ export async function handleCreate(base: Scope): Promise<ObjectOutcome> {
 export function clearServersOwn(object: KubeObject): void {
   const cleared = {
     uid: "",
+    selfLink: undefined,
     creationTimestamp: undefined,
     deletionTimestamp: undefined,
     deletionGracePeriodSeconds: undefined,

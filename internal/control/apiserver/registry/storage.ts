@@ -80,8 +80,11 @@ export class Storage {
     if (value.length > MAX_STORED_BYTES) {
       throw tooLargeError(`the object takes ${value.length} bytes, and the limit is ${MAX_STORED_BYTES}`);
     }
-    if (dryRun)
-      return this.collection.get(key) === old ? this.#entry(key, old?.revision ?? 0, value, false) : undefined;
+    if (dryRun) {
+      // As upstream's does, a dry run shows the version and link that it was given.
+      const shown = this.#entry(key, old?.revision ?? 0, encodeProtobuf(object), false);
+      return this.collection.get(key) === old ? shown : undefined;
+    }
     const lease = this.#ttlSeconds === undefined ? undefined : await this.#sharedLease(this.#ttlSeconds);
     const revision = await this.#commit({ kind: "put", key: this.#storeKey(key), value, lease }, old);
     return revision === undefined ? undefined : this.#entry(key, revision, value);

@@ -24,6 +24,8 @@ export interface Strategy<T extends KubeObject = KubeObject> extends UpdateRules
   deprecation?: string;
   /** A DNS subdomain if unset. The registry validates all the rest of `metadata` too. */
   nameErrors?: NameRule;
+  /** Whether an update may set a `metadata.generateName` that `nameErrors` refuses, as a subresource's always may. */
+  allowsAnyPrefixOnUpdate?: boolean;
   /** Whether `metadata.finalizers` may hold names without a domain. */
   allowsBareFinalizers?: boolean;
   setDefaults?(object: T): void;

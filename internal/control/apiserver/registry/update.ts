@@ -1,10 +1,15 @@
 import { conform } from "../../../api/codec/conform.ts";
 import { invalid } from "../../../api/field-error.ts";
 import { clone } from "../../../api/json.ts";
-import { pathSegmentErrors } from "../../../api/names.ts";
+import { dnsSubdomainErrors, pathSegmentErrors } from "../../../api/names.ts";
 import { type KubeObject, keyText } from "../../../api/object.ts";
 import { conflictError, invalidError, notFoundError } from "../../../api/status.ts";
-import { checkFinalizerDomains, checkObjectMeta, checkObjectMetaUpdate } from "../../resources/validation/metadata.ts";
+import {
+  checkFinalizerDomains,
+  checkNamePrefix,
+  checkObjectMeta,
+  checkObjectMetaUpdate,
+} from "../../resources/validation/metadata.ts";
 import { requireAccess } from "../authz/require.ts";
 import type { Entry } from "../cache/entry.ts";
 import type { ObjectOutcome } from "../request.ts";
@@ -118,8 +123,10 @@ async function prepareAndValidate(scope: Scope, { rules }: Lens, object: KubeObj
   metadata.creationTimestamp = old.metadata.creationTimestamp;
   metadata.deletionTimestamp = old.metadata.deletionTimestamp ?? metadata.deletionTimestamp;
   metadata.deletionGracePeriodSeconds ??= old.metadata.deletionGracePeriodSeconds;
+  const checksPrefix = rules === strategy && !strategy.allowsAnyPrefixOnUpdate;
   refuseIfInvalid(scope, object, [
     ...checkObjectMeta("metadata", metadata, { namespaced: resource.namespaced, nameErrors: pathSegmentErrors }),
+    ...(checksPrefix ? checkNamePrefix("metadata", metadata, strategy.nameErrors ?? dnsSubdomainErrors) : []),
     ...checkObjectMetaUpdate("metadata", metadata, old.metadata),
     ...(strategy.allowsBareFinalizers ? [] : checkFinalizerDomains("metadata", metadata)),
     ...((await rules.validateUpdate?.(object, old, scope)) ?? []),

@@ -17,11 +17,9 @@ export function checkObjectMeta(
   metadata: ObjectMeta,
   { namespaced, nameErrors }: MetadataRules,
 ): FieldError[] {
-  const { name, generateName } = metadata;
+  const { name } = metadata;
   return [
-    ...(generateName
-      ? checkName(`${path}.generateName`, generateName, (prefix) => nameErrors(asWholeName(prefix)))
-      : []),
+    ...checkNamePrefix(path, metadata, nameErrors),
     ...(name
       ? checkName(`${path}.name`, name, nameErrors)
       : [required(`${path}.name`, "name or generateName is required")]),
@@ -32,6 +30,11 @@ export function checkObjectMeta(
     ...checkOwners(`${path}.ownerReferences`, metadata.ownerReferences ?? []),
     ...checkFinalizers(`${path}.finalizers`, metadata.finalizers ?? []),
   ];
+}
+
+export function checkNamePrefix(path: string, { generateName }: ObjectMeta, nameErrors: NameRule): FieldError[] {
+  if (!generateName) return [];
+  return checkName(`${path}.generateName`, generateName, (prefix) => nameErrors(asWholeName(prefix)));
 }
 
 export function checkObjectMetaUpdate(path: string, metadata: ObjectMeta, old: ObjectMeta): FieldError[] {
