@@ -76,7 +76,6 @@ export class Storage {
   async write(object: KubeObject, old: Entry | undefined, { dryRun }: WriteOptions): Promise<Entry | undefined> {
     const key = keyText(object.metadata);
     const value = encodeProtobuf({ ...object, metadata: { ...object.metadata, resourceVersion: "", selfLink: "" } });
-    if (old !== undefined && value.equals(old.bytes)) return this.collection.get(key) === old ? old : undefined;
     if (value.length > MAX_STORED_BYTES) {
       throw tooLargeError(`the object takes ${value.length} bytes, and the limit is ${MAX_STORED_BYTES}`);
     }
@@ -85,6 +84,7 @@ export class Storage {
       const shown = this.#entry(key, old?.revision ?? 0, encodeProtobuf(object), false);
       return this.collection.get(key) === old ? shown : undefined;
     }
+    if (old !== undefined && value.equals(old.bytes)) return this.collection.get(key) === old ? old : undefined;
     const lease = this.#ttlSeconds === undefined ? undefined : await this.#sharedLease(this.#ttlSeconds);
     const revision = await this.#commit({ kind: "put", key: this.#storeKey(key), value, lease }, old);
     return revision === undefined ? undefined : this.#entry(key, revision, value);
