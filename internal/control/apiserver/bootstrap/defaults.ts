@@ -1,9 +1,11 @@
 import { type KubeObject, keyText, type Resource } from "../../../api/object.ts";
 import { StatusError } from "../../../api/status.ts";
+import { STRATEGIES } from "../../resources/strategies.ts";
 import type { Cluster } from "../cluster.ts";
 import { coreDefaults, restoreSystemNamespaces } from "./core.ts";
 import type { DefaultSet } from "./default-set.ts";
 import { rbacDefaults } from "./rbac.ts";
+import { systemDefaults } from "./system.ts";
 
 /** Stores a new object as it is, with a UID and a creation time. The seeds of one turn share a commit. */
 export type Seed = (resource: Resource, object: KubeObject) => Promise<void>;
@@ -12,7 +14,8 @@ export type Seed = (resource: Resource, object: KubeObject) => Promise<void>;
 export async function ensureDefaultObjects(cluster: Cluster, seed: Seed): Promise<void> {
   const seeds: Promise<void>[] = [];
   const repairs: (() => Promise<void>)[] = [];
-  for (const set of [...coreDefaults(cluster), ...rbacDefaults()]) {
+  const sets = [...coreDefaults(cluster), ...rbacDefaults(), ...systemDefaults(cluster)];
+  for (const set of sets.filter(({ resource }) => STRATEGIES.some((strategy) => strategy.resource === resource))) {
     const cached = cluster.cached(set.resource);
     for (const wanted of set.objects) {
       const existing = cached.get(wanted.metadata);

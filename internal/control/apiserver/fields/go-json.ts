@@ -9,6 +9,11 @@ export function goJson(value: unknown): string {
     const keys = Object.keys(value).sort(compareBytes);
     return `{${keys.map((key) => `${goJson(key)}:${goJson(value[key])}`).join(",")}}`;
   }
+  return goStructJson(value);
+}
+
+/** As `goJson`, for what Go holds as a struct: keys stay in the order given. */
+export function goStructJson(value: unknown): string {
   const text = JSON.stringify(value ?? null);
   return text.replace(ESCAPED_BY_GO, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }

@@ -1,6 +1,6 @@
 import type { DeleteOptions } from "../../../api/generated/meta-v1.ts";
 import type { KubeObject } from "../../../api/object.ts";
-import { ignoring } from "../../../api/status.ts";
+import { forbiddenError, ignoring } from "../../../api/status.ts";
 import type { Entry } from "../cache/entry.ts";
 import type { ListOutcome, ObjectOutcome } from "../request.ts";
 import { decodeDeleteOptions } from "./decode.ts";
@@ -53,6 +53,8 @@ export async function deleteNamed(
     scope.signal.throwIfAborted();
     const entry = await readNamed(scope);
     const old = kind.objectOf(entry);
+    const refusal = rules.refusal?.(old);
+    if (refusal !== undefined) throw forbiddenError(kind.resource, scope.name, refusal);
     const admitted = admissionRequest(scope, "DELETE", { old, deleteOptions });
     if (admit) await scope.admission.mutate(admitted);
     checkPreconditions(scope, deleteOptions.preconditions, old.metadata);

@@ -86,6 +86,8 @@ export interface Column<T> {
 }
 
 export interface DeletionRules<T> {
+  /** Why this object may never be deleted, or undefined if it may. */
+  refusal?(object: T): string | undefined;
   /** Set for a kind that is deleted gracefully: how long it lingers, given what the request asks for. */
   gracePeriodSeconds?(object: T, requested: number | undefined): number;
   /** What becomes of its dependents when the request does not say. "none" is for kinds that can own nothing. */
