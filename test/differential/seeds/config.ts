@@ -1,4 +1,4 @@
-import { CONFIG_MAPS } from "../../../internal/api/generated/core-v1.ts";
+import { CONFIG_MAPS, SECRETS } from "../../../internal/api/generated/core-v1.ts";
 import type { Seeds } from "../support/seeds.ts";
 
 const owner = { apiVersion: "apps/v1", kind: "Deployment", name: "web", uid: "1", controller: true };
@@ -15,6 +15,15 @@ export const seeds: Seeds[] = [
       },
       immutable: { data: { a: "one" }, binaryData: { b: "AAE=" }, immutable: true },
       finalized: { metadata: { finalizers: ["example.com/hold"] } },
+    },
+  },
+  {
+    resource: SECRETS,
+    objects: {
+      minimal: {},
+      full: { type: "example.com/key", data: { a: "AAE=" }, stringData: { b: "two" } },
+      immutable: { data: { a: "AAE=" }, immutable: true },
+      registry: { type: "kubernetes.io/dockerconfigjson", data: { ".dockerconfigjson": "e30=" } },
     },
   },
 ];
