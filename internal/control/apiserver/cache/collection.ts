@@ -1,5 +1,6 @@
 import { compareBytes } from "../../../api/json.ts";
-import type { Entry, SetDefaults } from "./entry.ts";
+import type { Entry } from "./entry.ts";
+import type { StoredFormat } from "./stored-format.ts";
 
 /** One write. A creation has no `previous` and a deletion no `current`. */
 export interface CacheEvent {
@@ -12,15 +13,15 @@ export interface CacheEvent {
 
 /** The objects of one stored resource, and its recent writes. */
 export class Collection {
-  readonly setDefaults: SetDefaults;
+  readonly format: StoredFormat;
   readonly #byNamespace = new Map<string, Map<string, Entry>>();
   readonly #listeners = new Set<(event: CacheEvent) => void>();
   #history: CacheEvent[] = [];
   #firstKept = 0;
   #historyStart = 0;
 
-  constructor(setDefaults: SetDefaults) {
-    this.setDefaults = setDefaults;
+  constructor(format: StoredFormat) {
+    this.format = format;
   }
 
   get size(): number {

@@ -1,9 +1,6 @@
-import { decodeMetadata, decodeProtobuf } from "../../../api/codec/protobuf.ts";
 import { deepEqual, deepFreeze } from "../../../api/json.ts";
 import type { KubeObject, StoredMeta } from "../../../api/object.ts";
-
-/** Fills in what a newer release defaults and an older one did not store. */
-export type SetDefaults = (object: KubeObject) => void;
+import type { StoredFormat } from "./stored-format.ts";
 
 /**
  * One version of one object, as the store holds it. It is decoded when someone asks, and no further than they ask.
@@ -15,15 +12,15 @@ export class Entry {
   /** 0 for an object that a dry run would have created. */
   readonly revision: number;
   readonly bytes: Uint8Array;
-  readonly #setDefaults: SetDefaults;
+  readonly #format: StoredFormat;
   #metadata: WeakRef<StoredMeta> | undefined;
   #object: WeakRef<KubeObject> | undefined;
 
-  constructor(stored: { key: string; revision: number; bytes: Uint8Array }, setDefaults: SetDefaults) {
+  constructor(stored: { key: string; revision: number; bytes: Uint8Array }, format: StoredFormat) {
     this.key = stored.key;
     this.revision = stored.revision;
     this.bytes = stored.bytes;
-    this.#setDefaults = setDefaults;
+    this.#format = format;
   }
 
   get object(): KubeObject {
@@ -33,7 +30,7 @@ export class Entry {
   get metadata(): StoredMeta {
     let metadata = this.#metadata?.deref();
     if (metadata === undefined) {
-      metadata = deepFreeze(this.#versioned(decodeMetadata(this.bytes) as StoredMeta));
+      metadata = deepFreeze(this.#versioned(this.#format.decodeMetadata(this.bytes) as StoredMeta));
       this.#metadata = new WeakRef(metadata);
     }
     return metadata;
@@ -41,13 +38,12 @@ export class Entry {
 
   /** The same content at a later revision, as a deletion reports it. */
   at(revision: number): Entry {
-    return new Entry({ key: this.key, revision, bytes: this.bytes }, this.#setDefaults);
+    return new Entry({ key: this.key, revision, bytes: this.bytes }, this.#format);
   }
 
   #decode(): KubeObject {
-    const object = decodeProtobuf<KubeObject>(this.bytes);
+    const object = this.#format.decode(this.bytes);
     object.metadata = this.#versioned(object.metadata);
-    this.#setDefaults(object);
     const shared = this.#metadata?.deref();
     if (shared !== undefined && deepEqual(shared, object.metadata)) object.metadata = shared;
     else this.#metadata = new WeakRef(object.metadata);

@@ -2,7 +2,8 @@ import { keyAfter, keyToText, prefixRange } from "../../../kine/keys.ts";
 import type { KeyValue, Store, WatchBatch } from "../../../kine/store.ts";
 import { abortable } from "../../../lifecycle/run.ts";
 import { type CacheEvent, Collection } from "./collection.ts";
-import { Entry, type SetDefaults } from "./entry.ts";
+import { Entry } from "./entry.ts";
+import type { StoredFormat } from "./stored-format.ts";
 
 export const REGISTRY_PREFIX = "/registry/";
 
@@ -31,8 +32,8 @@ export class WatchCache {
   }
 
   /** Adds the collection under `/registry/<prefix>/`. Call it before `load`. */
-  addCollection(prefix: string, setDefaults: SetDefaults): Collection {
-    const collection = new Collection(setDefaults);
+  addCollection(prefix: string, format: StoredFormat): Collection {
+    const collection = new Collection(format);
     this.#collections.set(prefix, collection);
     return collection;
   }
@@ -113,7 +114,7 @@ export class WatchCache {
       const collection = this.#collections.get(path.slice(0, slash));
       if (slash < 0 || collection === undefined) continue;
       const stored = { key: path.slice(slash + 1), revision: modRevision, bytes: value };
-      return { collection, entry: new Entry(stored, collection.setDefaults) };
+      return { collection, entry: new Entry(stored, collection.format) };
     }
     return undefined;
   }

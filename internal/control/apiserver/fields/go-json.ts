@@ -14,6 +14,9 @@ export function goJson(value: unknown): string {
 
 /** As `goJson`, for what Go holds as a struct: keys stay in the order given. */
 export function goStructJson(value: unknown): string {
-  const text = JSON.stringify(value ?? null);
-  return text.replace(ESCAPED_BY_GO, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return escapeAsGo(JSON.stringify(value ?? null));
+}
+
+export function escapeAsGo(json: string): string {
+  return json.replace(ESCAPED_BY_GO, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }

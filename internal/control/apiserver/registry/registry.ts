@@ -3,6 +3,7 @@ import { RESOURCE_FACTS } from "../../../api/schema.ts";
 import type { ResourceFacts } from "../../../api/schema-table.ts";
 import type { Change } from "../../../client/informer.ts";
 import type { Logger } from "../../../log/logger.ts";
+import { PROTOBUF_FORMAT, withDefaults } from "../cache/stored-format.ts";
 import type { Cached } from "../cluster.ts";
 import { ServedKind } from "./served-kind.ts";
 import { Storage, type StorageDeps } from "./storage.ts";
@@ -89,5 +90,6 @@ function linkVersions(kinds: Iterable<ServedKind>): void {
 
 function storageOf(strategy: Strategy, deps: StorageDeps): Storage {
   const { storagePrefix: prefix = strategy.resource.plural, ttlSeconds } = strategy;
-  return new Storage(deps, { prefix, ttlSeconds, setDefaults: (object) => strategy.setDefaults?.(object) });
+  const format = withDefaults(strategy.storedFormat ?? PROTOBUF_FORMAT, (object) => strategy.setDefaults?.(object));
+  return new Storage(deps, { prefix, ttlSeconds, format });
 }

@@ -1,11 +1,11 @@
-import { encodeProtobuf } from "../../../api/codec/protobuf.ts";
 import { type KubeObject, keyText } from "../../../api/object.ts";
 import { StatusError, tooLargeError, unavailableError } from "../../../api/status.ts";
 import type { Clock } from "../../../clock/clock.ts";
 import { type KeyRange, keyAfter, keyFromText, keyToText, prefixEnd } from "../../../kine/keys.ts";
 import { isStoreError, type LeaseId, type Operation, type Store } from "../../../kine/store.ts";
 import type { Collection } from "../cache/collection.ts";
-import { Entry, type SetDefaults } from "../cache/entry.ts";
+import { Entry } from "../cache/entry.ts";
+import type { StoredFormat } from "../cache/stored-format.ts";
 import { REGISTRY_PREFIX, type WatchCache } from "../cache/watch-cache.ts";
 
 /** etcd's limit, so that whatever proa stores can move to upstream. */
@@ -34,8 +34,8 @@ export class Storage {
   readonly #ttlSeconds: number | undefined;
   #lease: { id: Promise<LeaseId>; untilMs: number } | undefined;
 
-  constructor(deps: StorageDeps, options: { prefix: string; ttlSeconds?: number; setDefaults: SetDefaults }) {
-    this.collection = deps.cache.addCollection(options.prefix, options.setDefaults);
+  constructor(deps: StorageDeps, options: { prefix: string; ttlSeconds?: number; format: StoredFormat }) {
+    this.collection = deps.cache.addCollection(options.prefix, options.format);
     this.#deps = deps;
     this.#prefix = `${REGISTRY_PREFIX}${options.prefix}/`;
     this.#ttlSeconds = options.ttlSeconds;
@@ -75,13 +75,14 @@ export class Storage {
    */
   async write(object: KubeObject, old: Entry | undefined, { dryRun }: WriteOptions): Promise<Entry | undefined> {
     const key = keyText(object.metadata);
-    const value = encodeProtobuf({ ...object, metadata: { ...object.metadata, resourceVersion: "", selfLink: "" } });
+    const { format } = this.collection;
+    const value = format.encode({ ...object, metadata: { ...object.metadata, resourceVersion: "", selfLink: "" } });
     if (value.length > MAX_STORED_BYTES) {
       throw tooLargeError(`the object takes ${value.length} bytes, and the limit is ${MAX_STORED_BYTES}`);
     }
     if (dryRun) {
       // As upstream's does, a dry run shows the version and link that it was given.
-      const shown = this.#entry(key, old?.revision ?? 0, encodeProtobuf(object), false);
+      const shown = this.#entry(key, old?.revision ?? 0, format.encode(object), false);
       return this.collection.get(key) === old ? shown : undefined;
     }
     if (old !== undefined && value.equals(old.bytes)) return this.collection.get(key) === old ? old : undefined;
@@ -128,7 +129,7 @@ export class Storage {
   // The cache's own entry serves where it is the same version, so that the object is decoded once.
   #entry(key: string, revision: number, bytes: Uint8Array, isStored = true): Entry {
     const cached = isStored ? this.collection.get(key) : undefined;
-    return cached?.revision === revision ? cached : new Entry({ key, revision, bytes }, this.collection.setDefaults);
+    return cached?.revision === revision ? cached : new Entry({ key, revision, bytes }, this.collection.format);
   }
 
   #rangeFrom(namespace: string, start: string): Required<KeyRange> {

@@ -3,6 +3,7 @@ import type { FieldError } from "../../../api/field-error.ts";
 import type { DeleteOptions } from "../../../api/generated/meta-v1.ts";
 import type { NameRule } from "../../../api/names.ts";
 import type { Key, KubeObject, Resource } from "../../../api/object.ts";
+import type { StoredFormat } from "../cache/stored-format.ts";
 import type { RequestContext } from "../cluster.ts";
 
 /**
@@ -18,6 +19,8 @@ export interface Strategy<T extends KubeObject = KubeObject> extends UpdateRules
   resource: Resource<T>;
   /** What follows `/registry/` in its keys, where that is not the plural: `minions`, `services/specs`. */
   storagePrefix?: string;
+  /** Protobuf if unset. */
+  storedFormat?: StoredFormat;
   /** Set where this is a second view of objects that another resource stores. */
   storedAs?: Conversion<T>;
   /** The warning on every request for a resource that is deprecated as a whole. */
