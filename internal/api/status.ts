@@ -91,7 +91,12 @@ export function invalidError(
   const lines = [...new Set(causes.map(({ field, message }) => `${field}: ${message}`))];
   const summary = lines.length === 1 ? lines.join("") : `[${lines.join(", ")}]`;
   const message = `${group === "" ? kind : `${kind}.${group}`} ${JSON.stringify(name)} is invalid: ${summary}`;
-  return new StatusError(422, "Invalid", message, { name: name || undefined, group: group || undefined, kind, causes });
+  return new StatusError(422, "Invalid", message, {
+    name: name || undefined,
+    group: group || undefined,
+    kind: kind || undefined,
+    causes,
+  });
 }
 
 export function badRequestError(message: string): StatusError {

@@ -52,6 +52,7 @@ export function decodeMetadata(bytes: Uint8Array): ObjectMeta {
 
 export function openEnvelope(bytes: Uint8Array): Envelope {
   if (!MAGIC.equals(bytes.subarray(0, MAGIC.length))) throw malformed("it does not start with Kubernetes's prefix");
+  if (bytes.length === MAGIC.length) throw malformed("nothing follows its prefix");
   const reader = new Reader(bytes.subarray(MAGIC.length));
   const envelope: Envelope = { apiVersion: "", kind: "", message: new Uint8Array() };
   reader.eachField((number) => {

@@ -37,9 +37,9 @@ function subjectOf(warning: string): string {
 }
 
 function summaryOf({ status, code, reason, details = {} }) {
-  const { causes = [], ...subject } = details;
+  const { causes = [], kind: subjectKind, ...subject } = details;
   const fields = [...new Set(causes.map((cause) => `${cause.field ?? ""} ${cause.reason ?? ""}`))].sort();
-  return { kind: "Status", status, code, reason, ...subject, causes: fields };
+  return { kind: "Status", status, code, reason, subjectKind, ...subject, causes: fields };
 }
 
 function tableOf({ columnDefinitions, rows, ...rest }) {

@@ -22,7 +22,7 @@ export interface Servers {
 /** Settings of the API server by upstream's names, given to both. */
 export type ApiServerSettings = Record<string, string>;
 
-const API_ALONE = ["--disable-agent", "--disable-scheduler", "--disable-controller-manager"];
+const API_ALONE = ["--disable=dns", "--disable-agent", "--disable-scheduler", "--disable-controller-manager"];
 
 /** Each server is the first host of a network of its own, so both have the same address. */
 export async function openServers(running: AsyncDisposableStack, settings: ApiServerSettings): Promise<Servers> {
@@ -35,7 +35,7 @@ export async function openServers(running: AsyncDisposableStack, settings: ApiSe
   const flags = [...API_ALONE, ...pairs.map((pair) => `--kube-apiserver-arg=${pair}`)];
   const proa =
     process.env.PROA_TEST_FROM_SOURCE === "1"
-      ? await openFromSource(running, { "kube-apiserver-arg": pairs })
+      ? await openFromSource(running, { disable: ["dns"], "kube-apiserver-arg": pairs })
       : await reach("proa", await startProa(await addHost(), { flags }));
   const parts = ["etcd", "apiserver"] as const;
   const allFlags = { etcd: { "unsafe-no-fsync": true }, apiserver: settings };

@@ -31,6 +31,10 @@ export async function encodeListing(listing: Listing, { syntax, pretty = false }
 
 function* jsonChunks({ head, field, elements }: Listing, pretty: boolean): Generator<string> {
   const opening = JSON.stringify({ ...head, [field]: [] }, null, pretty ? 2 : 0);
+  if (head.kind === "PartialObjectMetadataList" && Iterator.from(elements()).next().done) {
+    yield `${opening.replace(/\[\](?=\s*}$)/, "null")}\n`;
+    return;
+  }
   yield opening.slice(0, opening.lastIndexOf("]"));
   let separator = "";
   for (const element of elements()) {

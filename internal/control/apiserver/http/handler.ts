@@ -1,17 +1,18 @@
-import { internalError, StatusError } from "../../../api/status.ts";
+import { parseDurationMs } from "../../../api/duration.ts";
+import { badRequestError, internalError, StatusError } from "../../../api/status.ts";
 import type { User } from "../../../api/user.ts";
 import { authenticate } from "../authn/authenticate.ts";
 import { impersonate } from "../authn/impersonate.ts";
 import type { Access, PathAccess, ResourceAccess } from "../authz/authorizer.ts";
 import { requireAccess } from "../authz/require.ts";
-import { dispatch, type Pipeline, unknownPathError } from "../registry/dispatch.ts";
+import { dispatch, type Pipeline, unknownMethodError, unknownPathError } from "../registry/dispatch.ts";
 import { integerParameter } from "../registry/options.ts";
 import { parseTarget, type Target } from "./access.ts";
 import { connectionOf, readBody } from "./body.ts";
 import { type Exchange, headerOf } from "./exchange.ts";
 import type { ApiMetrics } from "./metrics.ts";
 import { FOR_RESOURCES, type Format, negotiate, notAcceptableError, wantsPretty } from "./negotiate.ts";
-import { checkFormFits, respondWithError, respondWithList, respondWithObject } from "./respond.ts";
+import { checkFormFits, type Display, respondWithError, respondWithList, respondWithObject } from "./respond.ts";
 import { relay, warningHeaders } from "./send.ts";
 import { parseIncludeObject } from "./table.ts";
 import { streamWatch } from "./watch-stream.ts";
@@ -72,7 +73,7 @@ class Handling {
     const format = negotiate(headerOf(exchange, "accept"), FOR_RESOURCES);
     this.#format = format && { ...format, pretty: wantsPretty(query, headerOf(exchange, "user-agent")) };
     const user = await impersonate(cluster, await authenticate(cluster, exchange), rawHeaders);
-    using _limit = isLongRunning(access) ? metrics.openStream(access) : this.#startTimeout();
+    using _limit = isLongRunning(access) ? metrics.openStream(access) : this.#startTimeout(timeoutMsOf(query));
     if ("path" in access) {
       await requireAccess(cluster, user, access);
       await this.#deps.servePath(exchange, access, query);
@@ -90,8 +91,13 @@ class Handling {
     if (target.rest.length > 1 && access.subresource !== "proxy") throw unknownPathError();
     const format = this.#format ?? (isStream ? { syntax: "json" } : undefined);
     if (format === undefined) throw notAcceptableError();
-    checkFormFits(format, access.verb);
-    const includeObject = format.as?.kind === "Table" ? parseIncludeObject(query) : "Metadata";
+    if (exchange.request.method === "HEAD" && access.subresource !== "proxy") throw unknownMethodError();
+    const checkForm = (): Display["includeObject"] => {
+      checkFormFits(format, access.verb);
+      return format.as?.kind === "Table" ? parseIncludeObject(query) : "Metadata";
+    };
+    // A write is refused before it is made; a read of what is absent says that first.
+    if (access.verb !== "get") checkForm();
     if (access.verb === "watch" && !integerParameter(query, "timeoutSeconds")) {
       query.set("timeoutSeconds", String(Math.round(MIN_WATCH_SECONDS * (1 + Math.random()))));
     }
@@ -108,15 +114,15 @@ class Handling {
     });
     if (outcome.type === "connected") return outcome.response && relay(exchange, outcome.response);
     if (exchange.upgrade === undefined) this.#setHeaders();
-    const display = { ...format, includeObject, nowMs: () => cluster.clock.nowMs() };
+    const display = { ...format, includeObject: checkForm(), nowMs: () => cluster.clock.nowMs() };
     if (outcome.type === "object") return respondWithObject(exchange, outcome, display);
     if (outcome.type === "list") return respondWithList(exchange, outcome, display);
     return streamWatch(exchange, outcome, { display, clock: cluster.clock, signal });
   }
 
   /** Answers with a 504 when time is up, even if the work cannot stop, as a write that waits for the disk cannot. */
-  #startTimeout(): Disposable {
-    const cancel = this.#deps.cluster.clock.after(REQUEST_TIMEOUT_MS, () => {
+  #startTimeout(timeoutMs: number): Disposable {
+    const cancel = this.#deps.cluster.clock.after(timeoutMs, () => {
       const timeout = new StatusError(
         504,
         "Timeout",
@@ -160,6 +166,15 @@ class Handling {
 
 // Shared, since every request ends this way and a new error would cost a stack trace each.
 const CLIENT_LEFT = new Error("the connection was closed");
+
+/** A client may ask for a shorter time-out, but not for a longer one. */
+function timeoutMsOf(query: URLSearchParams): number {
+  const text = query.get("timeout");
+  const askedMs = text ? parseDurationMs(text) : 0;
+  if (askedMs === undefined)
+    throw badRequestError(`timeout must be a duration such as 30s, not ${JSON.stringify(text)}`);
+  return askedMs > 0 ? Math.min(askedMs, REQUEST_TIMEOUT_MS) : REQUEST_TIMEOUT_MS;
+}
 
 function isLongRunning(access: Access): boolean {
   return "subresource" in access && (access.verb === "watch" || STREAM_SUBRESOURCES.includes(access.subresource));

@@ -19,7 +19,6 @@ export const FOR_RESOURCES = ["Table", "PartialObjectMetadata", "PartialObjectMe
 
 const SYNTAXES = new Map<string, Syntax>([
   ["*/*", "json"],
-  ["application/*", "json"],
   [MEDIA_TYPES.json, "json"],
   [MEDIA_TYPES.yaml, "yaml"],
   [MEDIA_TYPES.protobuf, "protobuf"],

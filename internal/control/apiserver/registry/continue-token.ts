@@ -11,10 +11,11 @@ export interface Continuation {
 }
 
 export const NEWEST = -1;
+const DOT_SEGMENT = /(?:^|\/)\.\.?(?:\/|$)/;
 const TOKEN_VERSION = "meta.k8s.io/v1";
 
 export function formatContinueToken({ revision, start }: Continuation): string {
-  return Buffer.from(JSON.stringify({ v: TOKEN_VERSION, rv: revision, start })).toString("base64url");
+  return Buffer.from(JSON.stringify({ v: TOKEN_VERSION, rv: revision, start: `/${start}` })).toString("base64url");
 }
 
 export function parseContinueToken(token: string): Continuation {
@@ -22,8 +23,10 @@ export function parseContinueToken(token: string): Continuation {
     const fields: unknown = JSON.parse(Buffer.from(token, "base64url").toString());
     if (isRecord(fields) && fields.v === TOKEN_VERSION && typeof fields.start === "string" && fields.start !== "") {
       const revision = Number(fields.rv);
-      if (Number.isSafeInteger(revision) && revision !== 0)
-        return { revision: Math.max(revision, NEWEST), start: fields.start };
+      const start = fields.start.replace(/^\//, "");
+      if (Number.isSafeInteger(revision) && revision !== 0 && !DOT_SEGMENT.test(start)) {
+        return { revision: Math.max(revision, NEWEST), start };
+      }
     }
   } catch {
     // Refused below, like any other text that is no token.

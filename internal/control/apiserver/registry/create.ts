@@ -108,6 +108,8 @@ function withName(object: KubeObject, name: string): KubeObject {
 
 function takenError({ kind }: Scope, { metadata }: KubeObject): StatusError {
   const error = alreadyExistsError(kind.resource, metadata.name);
-  if (kind.storage.collection.get(keyText(metadata))?.metadata.deletionTimestamp === undefined) return error;
-  return new StatusError(error.code, error.reason, `object is being deleted: ${error.message}`, error.details);
+  const isGoing = kind.storage.collection.get(keyText(metadata))?.metadata.deletionTimestamp !== undefined;
+  const message = `${isGoing ? "object is being deleted: " : ""}${error.message}`;
+  const retryAfterSeconds = metadata.generateName ? 1 : undefined;
+  return new StatusError(error.code, error.reason, message, { ...error.details, retryAfterSeconds });
 }

@@ -6,7 +6,7 @@ import type { ListOutcome, ObjectOutcome } from "../request.ts";
 import { decodeDeleteOptions } from "./decode.ts";
 import { planDeletion } from "./deletion-plan.ts";
 import { handleList } from "./list.ts";
-import { checkPreconditions } from "./metadata.ts";
+import { checkDeletePreconditions } from "./metadata.ts";
 import { deleteOptionsOf, validateDeleteOptions } from "./options.ts";
 import { admissionRequest, objectOutcome, readNamed, type Scope } from "./scope.ts";
 import type { ServedKind } from "./served-kind.ts";
@@ -57,7 +57,7 @@ export async function deleteNamed(
     if (refusal !== undefined) throw forbiddenError(kind.resource, scope.name, refusal);
     const admitted = admissionRequest(scope, "DELETE", { old, deleteOptions });
     if (admit) await scope.admission.mutate(admitted);
-    checkPreconditions(scope, deleteOptions.preconditions, old.metadata);
+    checkDeletePreconditions(scope, deleteOptions.preconditions, old.metadata);
     const plan = planDeletion(old, deleteOptions, rules, scope.cluster.clock.nowMs());
     if (admit) await scope.admission.validate(admitted);
     if (plan.action === "leave") return { object: old, isGone: false };

@@ -1,5 +1,5 @@
 import { pathSegmentErrors } from "../../../api/names.ts";
-import { badRequestError, methodNotAllowedError, StatusError } from "../../../api/status.ts";
+import { badRequestError, StatusError } from "../../../api/status.ts";
 import type { AdmissionChain } from "../admission/chain.ts";
 import { requireAccess } from "../authz/require.ts";
 import type { Cluster } from "../cluster.ts";
@@ -46,6 +46,7 @@ export async function dispatch({ cluster, registry, admission }: Pipeline, reque
   const namespace = isOwnNamespace ? "" : access.namespace;
   if (namespace !== "" && !kind.resource.namespaced) throw unknownPathError();
   for (const segment of [namespace, name]) {
+    if (segment.includes("/")) throw unknownPathError();
     const [why] = pathSegmentErrors(segment);
     if (why !== undefined) throw badRequestError(`the name ${JSON.stringify(segment)} ${why}`);
   }
@@ -56,6 +57,15 @@ export async function dispatch({ cluster, registry, admission }: Pipeline, reque
 
 export function unknownPathError(): StatusError {
   return new StatusError(404, "NotFound", "the server could not find the requested resource", {});
+}
+
+export function unknownMethodError(): StatusError {
+  return new StatusError(
+    405,
+    "MethodNotAllowed",
+    "the server does not allow this method on the requested resource",
+    {},
+  );
 }
 
 function handlerFor({ kind, request, namespace, name, subresource }: Scope): Handler {
@@ -78,7 +88,7 @@ function handlerFor({ kind, request, namespace, name, subresource }: Scope): Han
     lacksNamespace ||
     (!isRead && takesName !== (name !== ""))
   ) {
-    throw methodNotAllowedError(kind.resource, verb || "this method");
+    throw unknownMethodError();
   }
   return special?.type === "action" ? (scope) => handleAction(scope, special) : handler;
 }

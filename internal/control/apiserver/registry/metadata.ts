@@ -1,4 +1,4 @@
-import type { KubeObject } from "../../../api/object.ts";
+import type { KubeObject, Resource } from "../../../api/object.ts";
 import { badRequestError, conflictError } from "../../../api/status.ts";
 import type { Scope } from "./scope.ts";
 
@@ -17,7 +17,7 @@ export function checkNameMatchesUrl({ name }: Scope, { metadata }: KubeObject): 
 }
 
 export function checkPreconditions(
-  { kind, name }: Scope,
+  { kind, name }: { kind: { resource: Resource }; name: string },
   wanted: { uid?: string; resourceVersion?: string } | undefined,
   actual: { uid: string; resourceVersion: string },
 ): void {
@@ -30,6 +30,12 @@ export function checkPreconditions(
     throw conflictError(kind.resource, name, why);
   }
 }
+
+/** Upstream names the kind here, and the resource everywhere else. */
+export const checkDeletePreconditions: typeof checkPreconditions = ({ kind, name }, wanted, actual) => {
+  const resource = { ...kind.resource, plural: kind.resource.kind };
+  checkPreconditions({ kind: { resource }, name }, wanted, actual);
+};
 
 export function dropRepeatedOwners({ warn }: Scope, { metadata }: KubeObject): void {
   const owners = metadata.ownerReferences ?? [];

@@ -7,6 +7,7 @@ import { badRequestError } from "../../../api/status.ts";
 import type { Entry } from "../cache/entry.ts";
 import { booleanParameter, refuseOptions } from "./options.ts";
 import type { Scope } from "./scope.ts";
+import type { Strategy } from "./strategy.ts";
 
 /** Which objects a list or a watch is about. */
 export interface Selection {
@@ -27,10 +28,12 @@ interface Candidate {
 
 export function parseSelection({ request, kind, namespace, name }: Scope): Selection {
   const labels = parseSelector(request.query.get("labelSelector") ?? "");
-  const fields = parseFieldSelector(request.query.get("fieldSelector") ?? "");
+  const fields = parseFieldSelector(request.query.get("fieldSelector") ?? "").filter(
+    ({ field, value }) => field || value,
+  );
   // A name that the request was authorised for bounds it, however that name was given.
   if (name !== "") fields.unshift({ field: "metadata.name", equals: true, value: name });
-  const fieldTests = fields.map((requirement) => fieldTest(requirement, kind.strategy.selectableFields));
+  const fieldTests = fields.map((requirement) => fieldTest(requirement, kind.strategy));
   const matches = (candidate: Candidate): boolean =>
     (namespace === "" || candidate.key.namespace === namespace) &&
     fieldTests.every((test) => test(candidate)) &&
@@ -46,11 +49,13 @@ export function parseSelection({ request, kind, namespace, name }: Scope): Selec
 
 function fieldTest(
   { field, equals, value }: FieldRequirement,
-  selectable: Record<string, (object: KubeObject) => string> | undefined,
+  { resource, selectableFields }: Strategy,
 ): (candidate: Candidate) => boolean {
   if (field === "metadata.name") return ({ key }) => (key.name === value) === equals;
-  if (field === "metadata.namespace") return ({ key }) => ((key.namespace ?? "") === value) === equals;
-  const read = own(selectable, field);
+  const knowsNamespace = resource.namespaced || selectableFields === undefined;
+  if (field === "metadata.namespace" && knowsNamespace)
+    return ({ key }) => ((key.namespace ?? "") === value) === equals;
+  const read = own(selectableFields, field);
   if (read === undefined) throw badRequestError(`field label not supported: ${field}`);
   return (candidate) => (read(candidate.object()) === value) === equals;
 }
@@ -63,9 +68,11 @@ export function validateListOptions(query: URLSearchParams, verb: "list" | "watc
   const version = query.get("resourceVersion") ?? "";
   const sendsInitial = booleanParameter(query, "sendInitialEvents") !== undefined;
   const allowed = verb === "watch" ? ["NotOlderThan"] : ["Exact", "NotOlderThan"];
+  // A watch that names no version implies a match.
+  const hasMatch = match !== "" || (verb === "watch" && (version === "" || version === "0"));
   const rules: [broken: boolean, error: FieldError][] = [
     [match !== "" && !allowed.includes(match), notSupported(MATCH, match, allowed)],
-    [match !== "" && Boolean(query.get("continue")), forbidden(MATCH, "cannot go with continue")],
+    [hasMatch && Boolean(query.get("continue")), forbidden(MATCH, "cannot go with continue")],
   ];
   if (verb === "watch") {
     const isDefaulted = !sendsInitial && match === "";

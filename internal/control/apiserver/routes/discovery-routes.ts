@@ -15,13 +15,13 @@ export function discoveryRoutes({ registry, cluster }: Pipeline): Hono<Routing> 
   const core = () => served().filter(({ group }) => group === "");
   const named = () => served().filter(({ group }) => group !== "");
   return new Hono<Routing>()
-    .get("/api", (context) => {
+    .all("/api", (context) => {
       const { address, port } = cluster.settings.advertise;
       const serverAddressByClientCIDRs = [{ clientCIDR: "0.0.0.0/0", serverAddress: hostAndPort(address, port) }];
       const versions = { kind: "APIVersions", versions: ["v1"], serverAddressByClientCIDRs };
       return show(context, versions, () => aggregatedGroups(core()));
     })
-    .get("/apis", (context) => {
+    .all("/apis", (context) => {
       const list = { kind: "APIGroupList", apiVersion: "v1", groups: apiGroups(named()) };
       return show(context, list, () => aggregatedGroups(named()));
     })

@@ -24,7 +24,7 @@ export function healthRoutes({ store, log }: Cluster, closing: AbortSignal): Hon
     const checks = Object.entries(
       path === "/readyz" ? { ...living, shutdown: () => closing.throwIfAborted() } : living,
     );
-    app.get(path, async ({ env: { query } }) => {
+    app.all(path, async ({ env: { query } }) => {
       const excluded = query.getAll("exclude");
       const lines = await Promise.all(
         checks.map(async ([name, check]) => {
@@ -38,7 +38,7 @@ export function healthRoutes({ store, log }: Cluster, closing: AbortSignal): Hon
       return textAnswer(query.has("verbose") ? `${lines.join("")}${path.slice(1)} check passed\n` : "ok");
     });
     for (const [name, check] of checks) {
-      app.get(`${path}/${name}`, async () =>
+      app.all(`${path}/${name}`, async () =>
         (await passes(name, check)) ? textAnswer("ok") : textAnswer(`${name} failed\n`, 500),
       );
     }

@@ -7,10 +7,12 @@ import { METRICS_MEDIA_TYPE } from "../../../metrics/metrics.ts";
 import type { HandlerDeps } from "../http/handler.ts";
 import type { ApiMetrics } from "../http/metrics.ts";
 import { MEDIA_TYPES } from "../registry/decode.ts";
-import { type Pipeline, unknownPathError } from "../registry/dispatch.ts";
+import { type Pipeline, unknownMethodError, unknownPathError } from "../registry/dispatch.ts";
 import { answer, type Routing } from "./context.ts";
 import { discoveryRoutes } from "./discovery-routes.ts";
 import { HEALTH_PATHS, healthRoutes } from "./health.ts";
+
+const GET_ALONE = /^\/(?:version$|api\/|apis\/)/;
 
 /** The paths that are no resource. Requests come here authorised, and are routed by the very path that was. */
 export function createPathServer(
@@ -19,9 +21,13 @@ export function createPathServer(
   closing: AbortSignal,
 ): HandlerDeps["servePath"] {
   const app = new Hono<Routing>({ getPath: (_request, options) => options?.env?.path ?? "" })
-    .get("/", () => json({ paths: knownPaths(pipeline) }))
+    .use(async ({ env, req }, next) => {
+      if (req.method !== "GET" && GET_ALONE.test(env.path)) throw unknownMethodError();
+      await next();
+    })
+    .all("/", () => json({ paths: knownPaths(pipeline) }))
     .get("/version", () => json(versionInfo()))
-    .get("/metrics", () => answer(metrics.render(), METRICS_MEDIA_TYPE))
+    .all("/metrics", () => answer(metrics.render(), METRICS_MEDIA_TYPE))
     .route("/", healthRoutes(pipeline.cluster, closing))
     .route("/", discoveryRoutes(pipeline))
     .get("/openapi/*", async (context) =>
