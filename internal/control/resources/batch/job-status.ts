@@ -1,9 +1,9 @@
 import { type FieldError, invalid, required } from "../../../api/field-error.ts";
 import type { Job, JobStatus } from "../../../api/generated/batch-v1.ts";
+import { INDEXES_FORM, indexesOverlap, parseIndexes } from "../../../api/job-indexes.ts";
 import { semanticEqual } from "../../../api/json.ts";
 import { checkEach, checkNonNegative, uniqueness } from "../validation/basics.ts";
 import { fields, when } from "../validation/combinators.ts";
-import { INDEXES_FORM, indexesOverlap, parseIndexes } from "./indexes.ts";
 
 /** A Job may be run by any controller, so the server holds each to the life cycle that clients rely on. */
 export function checkJobStatus(job: Job, old: Job): FieldError[] {

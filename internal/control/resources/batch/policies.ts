@@ -1,9 +1,9 @@
 import { type FieldError, invalid, required, tooLong, tooMany } from "../../../api/field-error.ts";
 import type * as batch from "../../../api/generated/batch-v1.ts";
+import { countIndexes, INDEXES_FORM, parseIndexes } from "../../../api/job-indexes.ts";
 import { qualifiedNameErrors } from "../../../api/names.ts";
 import { checkEach, checkNonNegative, uniqueness } from "../validation/basics.ts";
 import { each, fields, optionalName, requiredOneOf, when } from "../validation/combinators.ts";
-import { countIndexes, INDEXES_FORM, parseIndexes } from "./indexes.ts";
 
 /** The rules by which a Job fails or succeeds early. */
 

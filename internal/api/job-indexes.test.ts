@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { countIndexes, indexesOverlap, parseIndexes } from "./indexes.ts";
+import { countIndexes, indexesOverlap, parseIndexes } from "./job-indexes.ts";
 
 test.each([
   ["", 0],
