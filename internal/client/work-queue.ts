@@ -55,6 +55,12 @@ export class WorkQueue {
     this.#delayed.set(key, { dueMs, cancel });
   }
 
+  /** For a key that has nothing left to wait for. */
+  cancelDelay(key: string): void {
+    this.#delayed.get(key)?.cancel();
+    this.#delayed.delete(key);
+  }
+
   /** Reconciles until the signal aborts, then waits for the work under way. */
   async run(reconcile: Reconcile, signal: AbortSignal): Promise<void> {
     this.#running = { reconcile, signal };
