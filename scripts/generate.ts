@@ -7,6 +7,7 @@ import { checkout, toolPath } from "../test/support/tools.ts";
 import { startUpstream } from "../test/support/upstream.ts";
 import { generateApi } from "./generate/api.ts";
 import { generateBootstrap } from "./generate/bootstrap.ts";
+import { generateFeatureGates } from "./generate/feature-gates.ts";
 import { generateGrpc } from "./generate/grpc.ts";
 
 try {
@@ -36,6 +37,7 @@ async function generateFromApiServer(): Promise<void> {
     return JSON.parse(body);
   };
   await generateApi(toolPath("kube-apiserver"), fetch, join(checkout, "internal/api/generated"));
+  await generateFeatureGates((await api.request("GET", "/metrics")).body, join(checkout, "internal/api/generated"));
   await generateBootstrap(fetch, join(checkout, "internal/control/apiserver/bootstrap/generated"));
 }
 

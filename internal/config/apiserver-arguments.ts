@@ -3,19 +3,32 @@ import { apiVersionOf } from "../api/object.ts";
 import { RESOURCE_FACTS } from "../api/schema.ts";
 import type { ResourceFacts } from "../api/schema-table.ts";
 import { OperatorError } from "../errors/operator-error.ts";
+import { readFeatureGates } from "./feature-gates.ts";
 import { readSwitch, splitList, splitPair } from "./values.ts";
 
 /** What `--kube-apiserver-arg` sets. */
 export interface ApiServerArguments {
   admissionPlugins: { enable: string[]; disable: string[] };
   serviceAccountIssuer: string | undefined;
+  disabledGates: ReadonlySet<ApiServerGate>;
   isEnabled(facts: ResourceFacts): boolean;
 }
+
+/** The feature gates that can be turned off. */
+const GATES = [
+  "JobManagedBy",
+  "PodLevelResources",
+  "SELinuxChangePolicy",
+  "UserNamespacesSupport",
+  "WatchList",
+] as const;
+export type ApiServerGate = (typeof GATES)[number];
 
 const FLAG = "--kube-apiserver-arg";
 const NAMES = [
   "disable-admission-plugins",
   "enable-admission-plugins",
+  "feature-gates",
   "runtime-config",
   "service-account-issuer",
 ] as const;
@@ -34,6 +47,7 @@ export function readApiServerArguments(texts: readonly string[]): ApiServerArgum
       disable: splitList(valuesOf("disable-admission-plugins")),
     },
     serviceAccountIssuer: valuesOf("service-account-issuer")[0],
+    disabledGates: readFeatureGates(`${FLAG} feature-gates`, splitList(valuesOf("feature-gates")), GATES),
     isEnabled: readRuntimeConfig(splitList(valuesOf("runtime-config"))),
   };
 }

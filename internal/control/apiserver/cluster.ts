@@ -3,6 +3,7 @@ import type { User } from "../../api/user.ts";
 import type { Client } from "../../client/client.ts";
 import type { Change } from "../../client/informer.ts";
 import type { Clock } from "../../clock/clock.ts";
+import type { ApiServerGate } from "../../config/apiserver-arguments.ts";
 import type { Store } from "../../kine/store.ts";
 import type { Logger } from "../../log/logger.ts";
 import type { Cidr } from "../../net/ip.ts";
@@ -24,6 +25,7 @@ export interface ClusterSettings {
   advertise: { address: string; port: number };
   /** The issuer of service-account tokens, which is also the audience that this server accepts. */
   serviceAccountIssuer: string;
+  disabledGates: ReadonlySet<ApiServerGate>;
   /** In PEM. */
   credentials: {
     serverCa: string;

@@ -23,6 +23,7 @@ export function apiServerOptions(
       serviceCidrs,
       nodePortRange,
       advertise,
+      disabledGates: apiServer.disabledGates,
       serviceAccountIssuer: apiServer.serviceAccountIssuer ?? `https://kubernetes.default.svc.${config.clusterDomain}`,
       credentials: {
         serverCa: serverCa.certificate,

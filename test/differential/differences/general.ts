@@ -11,4 +11,15 @@ export const differences: Difference[] = [
       outcome.warnings = outcome.warnings.filter((warning) => !warning.startsWith("proa does not act on "));
     },
   },
+  {
+    name: "A whole number may be written as 1.0 or 1e3",
+    excuses: ({ message = "" }, proa) =>
+      /cannot unmarshal number (?:\d+\.0|\de\d) /.test(message) && proa.outcome.code < 300,
+  },
+  {
+    name: "A YAML key that overrides a merged one is no duplicate",
+    excuses({ request, outcome }) {
+      if (typeof request.body === "string" && request.body.includes("<<: *")) outcome.warnings = [];
+    },
+  },
 ];

@@ -17,7 +17,7 @@ const WRONG_TYPE_SHARE_ON_UPDATE = 0.05;
 const OWN_METADATA = /^metadata(?:$|\.(?:name|generateName|namespace|generation|finalizers|labels|annotations)$)/;
 
 /** Creates each seed, changed in every way; then creates it as it is, and updates it and its status in every way. */
-export async function runGeneratedCases(api: Api, seeds: Seeds): Promise<void> {
+export async function runGeneratedCases(api: Api, seeds: Seeds, share = SHARE): Promise<void> {
   const { resource, mask } = seeds;
   const { verbs, subresources } = RESOURCE_FACTS.find(
     ({ plural, group, version }) =>
@@ -31,7 +31,7 @@ export async function runGeneratedCases(api: Api, seeds: Seeds): Promise<void> {
     const tryEach = async (method: string, path: string, base: object, isWanted: (mutation: Mutation) => boolean) => {
       for (const mutation of mutations.filter(isWanted)) {
         const label = `${mutation.isWrongType ? WRONG_TYPE : ""}${name}: ${describeMutation(mutation)}`;
-        if (drawn(`${method} ${label}`) >= shareOf(seeds, mutation, method)) continue;
+        if (drawn(`${method} ${label}`) >= share * shareOf(seeds, mutation, method)) continue;
         await api.call(method, `${path}?dryRun=All`, { body: mutated(base, mutation), label, mask });
       }
     };
@@ -75,8 +75,8 @@ function shareOf({ resource, sampled = [], unstable = [] }: Seeds, mutation: Mut
   const isIn = (prefix: string) => path === prefix || path.startsWith(`${prefix}.`) || path.startsWith(`${prefix}[`);
   if (unstable.some(isIn)) return 0;
   const isCommonMetadata = isIn("metadata") && !OWN_METADATA.test(path) && resource.kind !== "ConfigMap";
-  if (isCommonMetadata || sampled.some(isIn)) return SHARE * SAMPLED_SHARE;
-  return mutation.isWrongType && method !== "POST" ? SHARE * WRONG_TYPE_SHARE_ON_UPDATE : SHARE;
+  if (isCommonMetadata || sampled.some(isIn)) return SAMPLED_SHARE;
+  return mutation.isWrongType && method !== "POST" ? WRONG_TYPE_SHARE_ON_UPDATE : 1;
 }
 
 /** A number in [0, 1) that depends on the case and the seed alone, so that both servers get the same cases. */

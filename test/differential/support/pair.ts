@@ -40,11 +40,11 @@ export class Pair {
 }
 
 /** Starts a pair for the file, or the `describe` block, that calls it. */
-export function usePair(settings: ApiServerSettings = {}): Pair {
+export function usePair(settings: ApiServerSettings = {}, options?: { fromSource: boolean }): Pair {
   const pair = new Pair();
   const running = new AsyncDisposableStack();
   beforeAll(async () => {
-    pair.servers = await openServers(running, settings);
+    pair.servers = await openServers(running, settings, options);
   });
   afterAll(() => running.disposeAsync());
   return pair;

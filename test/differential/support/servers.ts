@@ -25,7 +25,11 @@ export type ApiServerSettings = Record<string, string>;
 const API_ALONE = ["--disable=dns", "--disable-agent", "--disable-scheduler", "--disable-controller-manager"];
 
 /** Each server is the first host of a network of its own, so both have the same address. */
-export async function openServers(running: AsyncDisposableStack, settings: ApiServerSettings): Promise<Servers> {
+export async function openServers(
+  running: AsyncDisposableStack,
+  settings: ApiServerSettings,
+  { fromSource = process.env.PROA_TEST_FROM_SOURCE === "1" } = {},
+): Promise<Servers> {
   const addHost = async () => await running.use(await openNetwork()).addHost();
   const reach = async (name: Server["name"], cluster: Cluster): Promise<Server> => {
     const { url, tls } = await cluster.connect();
@@ -33,10 +37,9 @@ export async function openServers(running: AsyncDisposableStack, settings: ApiSe
   };
   const pairs = Object.entries(settings).map(([name, value]) => `${name}=${value}`);
   const flags = [...API_ALONE, ...pairs.map((pair) => `--kube-apiserver-arg=${pair}`)];
-  const proa =
-    process.env.PROA_TEST_FROM_SOURCE === "1"
-      ? await openFromSource(running, { disable: ["dns"], "kube-apiserver-arg": pairs })
-      : await reach("proa", await startProa(await addHost(), { flags }));
+  const proa = fromSource
+    ? await openFromSource(running, { disable: ["dns"], "kube-apiserver-arg": pairs })
+    : await reach("proa", await startProa(await addHost(), { flags }));
   const parts = ["etcd", "apiserver"] as const;
   const allFlags = { etcd: { "unsafe-no-fsync": true }, apiserver: settings };
   return { proa, upstream: await reach("upstream", await startUpstream(await addHost(), { parts, flags: allFlags })) };

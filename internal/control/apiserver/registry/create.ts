@@ -11,6 +11,7 @@ import { checkFinalizerDomains, checkObjectMeta } from "../../resources/validati
 import type { Entry } from "../cache/entry.ts";
 import type { ObjectOutcome } from "../request.ts";
 import { decodeBody } from "./decode.ts";
+import { dropFieldsOfDisabledGates } from "./gated-fields.ts";
 import { lensOf } from "./lens.ts";
 import { dropRepeatedOwners, settleNamespace } from "./metadata.ts";
 import { parseWriteOptions } from "./options.ts";
@@ -66,6 +67,7 @@ export async function insert(scope: Scope, object: KubeObject): Promise<Entry | 
   object.metadata.uid = randomUUID();
   object.metadata.creationTimestamp = formatTime(scope.cluster.clock.nowMs());
   return withReservation(await strategy.reserve?.(object, undefined, scope), async () => {
+    dropFieldsOfDisabledGates(scope, object);
     await strategy.prepareForCreate?.(object, scope);
     const { namespaced } = kind.resource;
     const { metadata } = object;

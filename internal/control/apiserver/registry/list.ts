@@ -39,7 +39,7 @@ export async function handleGet(scope: Scope): Promise<ObjectOutcome> {
 export async function handleList(scope: Scope): Promise<ListOutcome> {
   const { kind, request } = scope;
   const selection = parseSelection(scope);
-  validateListOptions(request.query, "list");
+  validateListOptions(scope, "list");
   const list = { type: "list", ...kind.typeMeta, presentation: kind.strategy } as const;
   if (kind.strategy.compute !== undefined) {
     return { ...list, metadata: {}, items: (await computeAll(scope)).filter(selection.matchesObject) };

@@ -63,7 +63,7 @@ function fieldTest(
 const MATCH = "resourceVersionMatch";
 
 /** Refuses the combinations of options that have no meaning. */
-export function validateListOptions(query: URLSearchParams, verb: "list" | "watch"): void {
+export function validateListOptions({ request: { query }, cluster }: Scope, verb: "list" | "watch"): void {
   const match = query.get(MATCH) ?? "";
   const version = query.get("resourceVersion") ?? "";
   const sendsInitial = booleanParameter(query, "sendInitialEvents") !== undefined;
@@ -80,6 +80,10 @@ export function validateListOptions(query: URLSearchParams, verb: "list" | "watc
       [
         sendsInitial && match !== "NotOlderThan",
         forbidden(MATCH, "must be NotOlderThan when sendInitialEvents is set"),
+      ],
+      [
+        sendsInitial && cluster.settings.disabledGates.has("WatchList"),
+        forbidden("sendInitialEvents", "needs the feature gate WatchList"),
       ],
       [!sendsInitial && !isDefaulted, forbidden(MATCH, "needs sendInitialEvents in a watch")],
     );

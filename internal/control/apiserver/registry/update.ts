@@ -16,6 +16,7 @@ import type { ObjectOutcome } from "../request.ts";
 import { admitNew, clearServersOwn, insert } from "./create.ts";
 import { decodeBody } from "./decode.ts";
 import { isReadyToGo, removeForGood } from "./delete.ts";
+import { dropFieldsOfDisabledGates } from "./gated-fields.ts";
 import { type Lens, lensOf } from "./lens.ts";
 import { checkNameMatchesUrl, checkPreconditions, dropRepeatedOwners, settleNamespace } from "./metadata.ts";
 import { parseResourceVersion, parseWriteOptions } from "./options.ts";
@@ -117,6 +118,7 @@ function checkVersion({ kind, name }: Scope, { metadata }: KubeObject, entry: En
 async function prepareAndValidate(scope: Scope, { rules }: Lens, object: KubeObject, old: KubeObject): Promise<void> {
   const { resource, strategy } = scope.kind;
   object.metadata.generation = old.metadata.generation;
+  dropFieldsOfDisabledGates(scope, object, old);
   await rules.prepareForUpdate?.(object, old, scope);
   const { metadata } = object;
   metadata.uid ||= old.metadata.uid;

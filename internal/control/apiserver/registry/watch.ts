@@ -17,7 +17,7 @@ const INITIAL_EVENTS_END = { "k8s.io/initial-events-end": "true" };
 export function handleWatch(scope: Scope): WatchOutcome {
   const { query } = scope.request;
   const selection = parseSelection(scope);
-  validateListOptions(query, "watch");
+  validateListOptions(scope, "watch");
   const revision = parseResourceVersion(query.get("resourceVersion"));
   const options = {
     revision,
