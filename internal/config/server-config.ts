@@ -3,6 +3,7 @@ import type { Taint } from "../api/generated/core-v1.ts";
 import { OperatorError } from "../errors/operator-error.ts";
 import { addressAt, bitsOf, type Cidr, cidrContains, cidrsOverlap, formatCidr, formatIp, parseIp } from "../net/ip.ts";
 import { type ApiServerArguments, readApiServerArguments } from "./apiserver-arguments.ts";
+import { type ControllerArguments, readControllerArguments } from "./controller-arguments.ts";
 import type { FlagValues, ServerFlag } from "./server-flags.ts";
 import {
   badValue,
@@ -40,6 +41,7 @@ export interface ServerConfig {
     containerRuntimeEndpoint: string | undefined;
   };
   apiServer: ApiServerArguments;
+  controllers: ControllerArguments;
   disabled: { agent: boolean; scheduler: boolean; controllers: boolean; proxy: boolean; dns: boolean };
 }
 
@@ -90,6 +92,7 @@ export function resolveServerConfig(values: FlagValues, host: HostFacts): Server
       containerRuntimeEndpoint: flags.one("container-runtime-endpoint", (_flag, text) => text),
     },
     apiServer: readApiServerArguments(values["kube-apiserver-arg"] ?? []),
+    controllers: readControllerArguments(values["kube-controller-manager-arg"] ?? []),
     disabled,
   };
 }

@@ -49,6 +49,11 @@ export const SERVER_FLAGS = {
     repeatable: true,
     help: "a setting of the API server, by upstream's name",
   },
+  "kube-controller-manager-arg": {
+    value: "name=value",
+    repeatable: true,
+    help: "a setting of the controllers, by upstream's name",
+  },
   disable: { value: "part", repeatable: true, help: "leave out a built-in part: dns (or coredns)" },
   "disable-agent": { help: "run the control plane alone, which needs no root" },
   "disable-scheduler": { help: "leave out the scheduler" },

@@ -6,6 +6,7 @@ import { openSqliteStore } from "../kine/sqlite/open.ts";
 import { type Part, runAll } from "../lifecycle/run.ts";
 import type { Logger } from "../log/logger.ts";
 import { addressAt, formatIp, hostAndPort, parseIp } from "../net/ip.ts";
+import { TokenKey } from "./apiserver/authn/service-account-token-key.ts";
 import { apiServerOptions } from "./apiserver/options.ts";
 import type { ApiServer } from "./apiserver/server.ts";
 import { writeAdminKubeconfig } from "./cluster/admin-kubeconfig.ts";
@@ -55,7 +56,12 @@ export async function runControl(deps: ControlDeps, signal: AbortSignal): Promis
   };
   const controllers: Part = async (running) => {
     const { runControllers } = await import("./controllers/controllers.ts");
-    const settings = { clusterCidrs: [config.clusterCidr], rootCa: certificates.serverCa.certificate };
+    const settings = {
+      ...config.controllers,
+      clusterCidrs: [config.clusterCidr],
+      rootCa: certificates.serverCa.certificate,
+      signToken: (claims: object) => new TokenKey(certificates.serviceAccountKey).sign(claims),
+    };
     await runControllers(
       { clientFor: (user) => api.clientFor(user, "kube-controller-manager"), clock, log, settings },
       running,

@@ -1,3 +1,4 @@
+import { parseDurationMs } from "../api/duration.ts";
 import { isTimeZone } from "./time-zone.ts";
 
 /** A CronJob's schedule: times on the calendar, or a fixed interval. */
@@ -113,15 +114,9 @@ function numberOf(text: string): number {
   return /^\+?\d+$/.test(text) && Number(text) < 2 ** 63 ? Number(text) : Number.NaN;
 }
 
-const UNIT_MS: Record<string, number> = { ns: 1e-6, us: 1e-3, µs: 1e-3, μs: 1e-3, ms: 1, s: 1e3, m: 6e4, h: 36e5 };
-const MAX_INTERVAL_MS = 2 ** 63 / 1e6;
-
 /** A duration such as `1h30m`, cut to whole seconds and at least one. */
 function parseInterval(text: string): number {
-  const unsigned = text.replace(/^[-+]/, "");
-  const terms = [...unsigned.matchAll(/(\d+(?:\.\d*)?|\.\d+)(ns|[uµμm]s|[smh])/gy)];
-  const totalMs = terms.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (UNIT_MS[unit] ?? 0), 0);
-  const isWhole = unsigned === "0" || (terms.length > 0 && terms.map(([term]) => term).join("") === unsigned);
-  if (!isWhole || totalMs >= MAX_INTERVAL_MS) throw new ScheduleError("@every needs a duration such as 90s or 1h30m");
-  return text.startsWith("-") ? 1000 : Math.max(1, Math.floor(totalMs / 1000)) * 1000;
+  const totalMs = parseDurationMs(text);
+  if (totalMs === undefined) throw new ScheduleError("@every needs a duration such as 90s or 1h30m");
+  return Math.max(1, Math.floor(totalMs / 1000)) * 1000;
 }

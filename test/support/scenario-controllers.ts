@@ -2,6 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import type { User } from "../../internal/api/user.ts";
 import type { Client } from "../../internal/client/client.ts";
 import { systemClock } from "../../internal/clock/clock.ts";
+import { readControllerArguments } from "../../internal/config/controller-arguments.ts";
 import { runControllers } from "../../internal/control/controllers/controllers.ts";
 import { createLogger } from "../../internal/log/logger.ts";
 import { parseCidr } from "../../internal/net/ip.ts";
@@ -11,13 +12,25 @@ export type ClientFor = (user: User) => Client;
 
 export const ROOT_CA = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n";
 
-/** Runs proa's controllers until disposal. Their warnings and errors go to `write`. */
+/** Runs proa's controllers until disposal. `args` are as for the flag. Their warnings and errors go to `write`. */
 export function startControllers(
   clientFor: ClientFor,
-  { clock = systemClock, write = (line: string) => console.warn(line.trimEnd()) } = {},
+  {
+    clock = systemClock,
+    write = (line: string) => console.warn(line.trimEnd()),
+    args = [],
+    signToken = async () => "unsigned",
+  } = {},
 ) {
   const log = createLogger({ clock, write });
-  const settings = { clusterCidrs: [parseCidr("10.42.0.0/16")], rootCa: ROOT_CA };
+  // Simulated nodes send no heartbeats.
+  const tuning = readControllerArguments([
+    "node-monitor-grace-period=24h",
+    "node-startup-grace-period=24h",
+    "node-monitor-period=6h",
+    ...args,
+  ]);
+  const settings = { ...tuning, signToken, clusterCidrs: [parseCidr("10.42.0.0/16")], rootCa: ROOT_CA };
   return startPart((signal) => runControllers({ clientFor, clock, log, settings }, signal));
 }
 

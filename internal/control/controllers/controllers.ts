@@ -2,6 +2,7 @@ import { authenticatedUser, serviceAccountUser, type User } from "../../api/user
 import type { Client } from "../../client/client.ts";
 import { Informers } from "../../client/informer.ts";
 import type { Clock } from "../../clock/clock.ts";
+import { OperatorError } from "../../errors/operator-error.ts";
 import { runAll } from "../../lifecycle/run.ts";
 import type { Logger } from "../../log/logger.ts";
 import { runClusterRoleAggregation } from "./cluster-role-aggregation.ts";
@@ -39,16 +40,27 @@ const CONTROLLERS: ControllerTable = {
   "garbage-collector-controller": { account: "generic-garbage-collector", run: runGarbageCollector },
 };
 
-/** Runs every controller until the signal aborts. Each starts as soon as its own informers have synced. */
-export function runControllers(options: ControllersOptions, signal: AbortSignal): Promise<void> {
+/** Runs the controllers that are switched on until the signal aborts. Each starts once its own informers have synced. */
+export async function runControllers(options: ControllersOptions, signal: AbortSignal): Promise<void> {
   const { clientFor, clock, log, settings } = options;
-  const reader = { client: clientFor(authenticatedUser("system:kube-controller-manager")), clock, log };
+  const managerClient = clientFor(authenticatedUser("system:kube-controller-manager"));
+  const reader = { client: managerClient, clock, log };
   const inventory = new Inventory(reader);
   let informers: Informers | undefined;
-  const controllers = Object.entries(CONTROLLERS).map(([name, { account, run }]) => (running: AbortSignal) => {
+  const controllers = switchedOn(settings.switches).map(([name, { account, run }]) => (running: AbortSignal) => {
     informers ??= new Informers(reader, running);
-    const client = clientFor(serviceAccountUser("kube-system", account));
-    return run({ client, informers, inventory, clock, log: log.named(name), settings }, running);
+    const client = account === undefined ? managerClient : clientFor(serviceAccountUser("kube-system", account));
+    return run({ client, managerClient, informers, inventory, clock, log: log.named(name), settings }, running);
   });
-  return runAll([...controllers, (running) => inventory.run(running)], signal);
+  await runAll([...controllers, (running) => inventory.run(running)], signal);
+}
+
+function switchedOn(switches: ControllerSettings["switches"]): [string, ControllerTable[string]][] {
+  for (const [name, isOn] of switches) {
+    if (!isOn || name === "*" || Object.hasOwn(CONTROLLERS, name)) continue;
+    throw new OperatorError(`--kube-controller-manager-arg controllers=${name} is not supported`, {
+      fix: "leave it out: proa has no such controller",
+    });
+  }
+  return Object.entries(CONTROLLERS).filter(([name]) => switches.get(name) ?? switches.get("*"));
 }

@@ -1,8 +1,9 @@
 import { setImmediate } from "node:timers/promises";
-import { groupResourceOf, type KubeObject } from "../../api/object.ts";
+import { groupResourceOf, type KubeObject, type Resource } from "../../api/object.ts";
 import { type Change, Informer, type InformerDeps } from "../../client/informer.ts";
 import type { ServedResource } from "../../client/transport.ts";
 import { WorkQueue } from "../../client/work-queue.ts";
+import { abortable } from "../../lifecycle/run.ts";
 
 // Many, short-lived, and never anyone's owner.
 const UNWATCHED = new Set(["events", "events.events.k8s.io"]);
@@ -29,7 +30,7 @@ export class Inventory {
   readonly #deps: InformerDeps;
   readonly #queue: WorkQueue;
   readonly #watched = new Map<string, Watched & { stop: () => void }>();
-  readonly #listeners: InventoryListener[] = [];
+  readonly #listeners = new Set<InventoryListener>();
   readonly #kindListeners: (() => void)[] = [];
   #served = new Map<string, ServedResource>();
   #followUpsMs: number[] = [];
@@ -39,9 +40,28 @@ export class Inventory {
     this.#queue = new WorkQueue(deps);
   }
 
-  /** Subscribe before `run`. The objects of a kind that is no longer served show as deleted. */
+  /** Calls back for each change from now on. The objects of a kind that is no longer served show as deleted. */
   subscribe(listener: InventoryListener): void {
-    this.#listeners.push(listener);
+    this.#listeners.add(listener);
+  }
+
+  /** Resolves once such an object exists, which is never for a kind that is not served. */
+  async untilAny(
+    resource: Resource<unknown>,
+    signal: AbortSignal,
+    isWanted: (object: KubeObject) => boolean = () => true,
+  ): Promise<void> {
+    if (this.watched(groupResourceOf(resource))?.informer.list().some(isWanted)) return;
+    const found = Promise.withResolvers<void>();
+    const listener: InventoryListener = ({ group, plural }, { object }) => {
+      if (plural === resource.plural && group === resource.group && isWanted(object)) found.resolve();
+    };
+    this.#listeners.add(listener);
+    await abortable(found.promise, signal).finally(() => this.#listeners.delete(listener));
+  }
+
+  resources(): ServedResource[] {
+    return [...this.#served.values()];
   }
 
   /** Calls back when a kind has been discovered or its objects have been listed. */

@@ -1,13 +1,10 @@
 import { SECRETS, SERVICE_ACCOUNTS, type Secret } from "../../../api/generated/core-v1.ts";
 import { type JsonObject, own } from "../../../api/json.ts";
+import { INVALID_SINCE_LABEL, LAST_USED_LABEL } from "../../../api/legacy-token.ts";
 import { keyText } from "../../../api/object.ts";
 import { formatTime } from "../../../api/time.ts";
 import { serviceAccountUser, type User } from "../../../api/user.ts";
 import type { Cluster } from "../cluster.ts";
-
-export const LEGACY_ISSUER = "kubernetes/serviceaccount";
-const LAST_USED_LABEL = "kubernetes.io/legacy-token-last-used";
-const INVALID_SINCE_LABEL = "kubernetes.io/legacy-token-invalid-since";
 
 /** A token from a Secret never expires. It holds while that Secret holds it and the account lives. */
 export function legacyUser(cluster: Cluster, token: string, claims: JsonObject): User | undefined {

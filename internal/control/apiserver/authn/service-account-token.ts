@@ -1,11 +1,12 @@
 import { NODES, PODS, SECRETS, SERVICE_ACCOUNTS } from "../../../api/generated/core-v1.ts";
 import type { JsonObject } from "../../../api/json.ts";
+import { LEGACY_ISSUER } from "../../../api/legacy-token.ts";
 import type { KubeObject, Resource } from "../../../api/object.ts";
 import { timeMs } from "../../../api/time.ts";
 import { serviceAccountUser, type User } from "../../../api/user.ts";
 import type { Cluster } from "../cluster.ts";
 import { tokenKeyOf } from "./service-account-token-key.ts";
-import { LEGACY_ISSUER, legacyUser } from "./service-account-token-legacy.ts";
+import { legacyUser } from "./service-account-token-legacy.ts";
 
 export interface Reference {
   name: string;

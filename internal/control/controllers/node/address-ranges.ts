@@ -12,7 +12,7 @@ import {
 } from "../../../net/ip.ts";
 import type { ControllerContext } from "../context.ts";
 
-const NODE_PREFIX_LENGTH = { 4: 24, 6: 64 };
+const IPV6_PREFIX_LENGTH = 64;
 
 /** Gives each node a range of each pod network. */
 export async function runNodeAddressRanges(context: ControllerContext, signal: AbortSignal): Promise<void> {
@@ -35,7 +35,8 @@ export async function runNodeAddressRanges(context: ControllerContext, signal: A
     const node = nodes.get(name);
     if (node === undefined || node.spec.podCIDR) return;
     const { uid } = node.metadata;
-    const ranges = taken.get(uid) ?? planRanges(settings.clusterCidrs, [...taken.values()].flat());
+    const ranges =
+      taken.get(uid) ?? planRanges(settings.clusterCidrs, [...taken.values()].flat(), settings.nodePrefixLength);
     if (ranges === undefined) {
       log.error("the pod network has no range left for a node: delete a node, or widen --cluster-cidr", { node: name });
       const message = `Node ${name} status is now: CIDRNotAvailable`;
@@ -50,14 +51,20 @@ export async function runNodeAddressRanges(context: ControllerContext, signal: A
 }
 
 /** A free range of each network, or undefined if one of them is full. */
-export function planRanges(networks: readonly Cidr[], taken: readonly Cidr[]): Cidr[] | undefined {
-  const ranges = networks.flatMap((network) => freeRange(network, taken) ?? []);
+export function planRanges(
+  networks: readonly Cidr[],
+  taken: readonly Cidr[],
+  ipv4PrefixLength = 24,
+): Cidr[] | undefined {
+  const ranges = networks.flatMap(
+    (network) => freeRange(network, taken, network.ip.family === 4 ? ipv4PrefixLength : IPV6_PREFIX_LENGTH) ?? [],
+  );
   return ranges.length === networks.length ? ranges : undefined;
 }
 
 // Gaps are filled last, since routes to a deleted node's range may linger on other nodes.
-function freeRange(network: Cidr, taken: readonly Cidr[]): Cidr | undefined {
-  const prefixLength = Math.max(network.prefixLength, NODE_PREFIX_LENGTH[network.ip.family]);
+function freeRange(network: Cidr, taken: readonly Cidr[], wantedLength: number): Cidr | undefined {
+  const prefixLength = Math.max(network.prefixLength, wantedLength);
   const first = { ip: addressAt(network, 0n), prefixLength };
   const size = addressCount(first);
   const inside = taken.filter((range) => cidrsOverlap(network, range));
