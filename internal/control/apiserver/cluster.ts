@@ -45,6 +45,8 @@ export interface Cluster {
   readonly client: Client;
   /** For the few records that are no resource, such as the node ports in use. */
   readonly store: Store;
+  /** The built-in resources that `runtime-config` leaves on. */
+  readonly served: readonly Resource[];
   cached<T extends KubeObject>(resource: Resource<T>): Cached<T>;
   authorize(user: User, access: Access): Promise<Decision>;
   /** The one value that `make` gives for this server, made on first use: for state such as an allocator. */
@@ -55,6 +57,8 @@ export interface Cluster {
 export interface RequestContext {
   readonly cluster: Cluster;
   readonly user: User;
+  /** The name in the URL. Empty when creating by POST. */
+  readonly name: string;
   readonly dryRun: boolean;
   readonly signal: AbortSignal;
   /** Adds a `Warning` header to the answer. */

@@ -113,6 +113,7 @@ function createPipeline(options: ApiServerOptions, registry: Registry, client: C
     log,
     store,
     client,
+    served: registry.served.map(({ resource }) => resource),
     cached: (resource) => registry.cached(resource),
     authorize: async (user, access) => cluster.shared(createAuthorizer)(user, access),
     shared<T>(make: (cluster: Cluster) => T): T {

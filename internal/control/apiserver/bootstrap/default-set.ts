@@ -9,6 +9,8 @@ export interface DefaultSet<T extends KubeObject = KubeObject> {
   repair?(existing: T, wanted: T): T | undefined;
   /** Whether it differs in what no update may change, and so must be made anew. */
   isBeyondRepair?(existing: T, wanted: T): boolean;
+  /** Whether it is a default of an earlier start that this one has no use for. */
+  isObsolete?(existing: T): boolean;
 }
 
 /** An object that lacks only what seeding adds. */

@@ -22,6 +22,9 @@ export async function ensureDefaultObjects(cluster: Cluster, seed: Seed): Promis
       if (existing === undefined) seeds.push(seed(set.resource, wanted));
       else repairs.push(() => repair(cluster, set, existing, wanted));
     }
+    for (const obsolete of set.isObsolete ? cached.list().filter(set.isObsolete) : []) {
+      repairs.push(() => repair(cluster, set, obsolete, undefined));
+    }
   }
   // Repairs go through admission, which needs the namespaces.
   await Promise.all(seeds);
@@ -29,12 +32,12 @@ export async function ensureDefaultObjects(cluster: Cluster, seed: Seed): Promis
   cluster.shared(restoreSystemNamespaces);
 }
 
-async function repair({ client, log }: Cluster, set: DefaultSet, existing: KubeObject, wanted: KubeObject) {
+async function repair({ client, log }: Cluster, set: DefaultSet, existing: KubeObject, wanted?: KubeObject) {
   const { resource } = set;
   try {
-    if (set.isBeyondRepair?.(existing, wanted)) {
+    if (wanted === undefined || set.isBeyondRepair?.(existing, wanted)) {
       await client.delete(resource, existing.metadata, { preconditions: { uid: existing.metadata.uid } });
-      await client.create(resource, wanted);
+      if (wanted !== undefined) await client.create(resource, wanted);
       return;
     }
     const repaired = set.repair?.(existing, wanted);
@@ -42,6 +45,6 @@ async function repair({ client, log }: Cluster, set: DefaultSet, existing: KubeO
   } catch (error) {
     // Another server may have been first. And a server that refused to start would leave no way to mend the object.
     if (!(error instanceof StatusError)) throw error;
-    log.warn("cannot repair a default object", { resource: resource.plural, name: keyText(wanted.metadata), error });
+    log.warn("cannot repair a default object", { resource: resource.plural, name: keyText(existing.metadata), error });
   }
 }

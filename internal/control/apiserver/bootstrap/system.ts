@@ -1,4 +1,3 @@
-import { API_SERVICES, type APIService } from "../../../api/generated/apiregistration-v1.ts";
 import {
   FLOW_SCHEMAS,
   type FlowSchema,
@@ -9,6 +8,7 @@ import { PRIORITY_CLASSES, type PriorityClass } from "../../../api/generated/sch
 import { own, semanticEqual } from "../../../api/json.ts";
 import type { Resource } from "../../../api/object.ts";
 import { formatTime } from "../../../api/time.ts";
+import { localApiServices } from "../../resources/apiregistration/local.ts";
 import type { Cluster } from "../cluster.ts";
 import { type DefaultSet, parseObjects } from "./default-set.ts";
 import generated from "./generated/objects.json" with { type: "json" };
@@ -21,8 +21,8 @@ const PRIORITY_DESCRIPTIONS: Record<string, string> = {
 };
 
 /** The system's PriorityClasses, its flow control, and an APIService for each built-in group and version. */
-export function systemDefaults({ clock }: Cluster): DefaultSet[] {
-  const lastTransitionTime = formatTime(clock.nowMs());
+export function systemDefaults(cluster: Cluster): DefaultSet[] {
+  const lastTransitionTime = formatTime(cluster.clock.nowMs());
   const priorityClasses: DefaultSet<PriorityClass> = {
     resource: PRIORITY_CLASSES,
     objects: parseObjects<PriorityClass>(generated.priorityclasses, { generation: 1 }).map((object) => ({
@@ -30,19 +30,10 @@ export function systemDefaults({ clock }: Cluster): DefaultSet[] {
       description: PRIORITY_DESCRIPTIONS[object.metadata.name],
     })),
   };
-  const available = { type: "Available", status: "True", reason: "Local", message: "This server serves it." };
-  const labels = { "kube-aggregator.kubernetes.io/automanaged": "onstart" };
-  const apiServices: DefaultSet<APIService> = {
-    resource: API_SERVICES,
-    objects: parseObjects<APIService>(generated.apiservices, { labels }).map((object) => ({
-      ...object,
-      status: { conditions: [{ ...available, lastTransitionTime }] },
-    })),
-  };
   const found = { type: "Dangling", status: "False", reason: "Found", message: "Its priority level exists." };
   return [
     priorityClasses,
-    apiServices,
+    localApiServices(cluster),
     flowControl(PRIORITY_LEVEL_CONFIGURATIONS, generated.prioritylevelconfigurations, {}),
     flowControl(FLOW_SCHEMAS, generated.flowschemas, { conditions: [{ ...found, lastTransitionTime }] }),
   ];

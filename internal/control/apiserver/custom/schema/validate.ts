@@ -1,0 +1,143 @@
+import { type FieldError, invalid, notSupported, required, tooLong, tooMany } from "../../../../api/field-error.ts";
+import { deepEqual, ExactInteger, isRecord, type JsonObject } from "../../../../api/json.ts";
+import { formatCheck } from "./formats.ts";
+import { checkNumber } from "./numbers.ts";
+import { patternOf } from "./pattern.ts";
+import { childPath, itemsOf, memberOf, type Schema } from "./schema.ts";
+
+export interface ValidationOptions {
+  /** What each error's path starts with. */
+  path?: string;
+  /** Upstream holds a schema's own defaults to slightly other rules than the objects that users write. */
+  isDefault?: boolean;
+}
+
+/**
+ * Checks a value against OpenAPI's keywords. Pruning, embedded resources, list types and CEL are separate steps.
+ * The wording is upstream's, since operators' tests match on it.
+ */
+export function checkValue(schema: Schema, value: unknown, options: ValidationOptions = {}): FieldError[] {
+  const walk = new Walk(options);
+  walk.check("", schema, value);
+  return walk.errors;
+}
+
+class Walk {
+  readonly errors: FieldError[] = [];
+  readonly #options: ValidationOptions;
+  /** How much of the schema applied to the value: of alternatives that all fail, the nearest miss is reported. */
+  #reach = 0;
+
+  constructor(options: ValidationOptions) {
+    this.#options = options;
+  }
+
+  check(name: string, schema: Schema, value: unknown): void {
+    this.#reach++;
+    this.#checkType(name, schema, value);
+    if (value !== null) this.#checkConstraints(name, schema, value);
+    if (typeof value === "string") this.#checkText(name, schema, value);
+    else if (Array.isArray(value)) this.#checkList(name, schema, value);
+    else if (isRecord(value)) this.#checkObject(name, schema, value);
+    else if (typeof value === "number" || value instanceof ExactInteger) {
+      for (const why of checkNumber(schema, value)) this.#invalid(name, value, why);
+    }
+    if (schema.enum !== undefined && !schema.enum.some((allowed) => allowed !== null && deepEqual(allowed, value))) {
+      const allowed = schema.enum.map((each) => (typeof each === "string" ? each : JSON.stringify(each)));
+      this.errors.push(notSupported(this.#path(name), value, allowed));
+    }
+  }
+
+  #checkType(name: string, schema: Schema, value: unknown): void {
+    const isIntOrString = schema["x-kubernetes-int-or-string"] && !this.#options.isDefault;
+    const wanted = isIntOrString ? ["integer", "string"] : schema.type === undefined ? [] : [schema.type];
+    const actual = typeOf(value);
+    if (wanted.length === 0 || wanted.includes(actual)) return;
+    if ((actual === "null" && schema.nullable) || (actual === "integer" && schema.type === "number")) return;
+    this.#mistyped(name, wanted.join(","), actual);
+  }
+
+  #checkText(name: string, schema: Schema, text: string): void {
+    const { maxLength, minLength, format } = schema;
+    const length = maxLength === undefined && minLength === undefined ? 0 : [...text].length;
+    if (maxLength !== undefined && length > maxLength) this.errors.push(tooLong(this.#path(name), maxLength));
+    else if (length < (minLength ?? 0)) this.#invalid(name, text, `should be at least ${minLength} chars long`);
+    else if (schema.pattern !== undefined) {
+      const pattern = patternOf(schema);
+      if (typeof pattern === "string" || !pattern.test(text)) {
+        this.#invalid(name, text, `should match '${schema.pattern}'`);
+      }
+    }
+    if (format !== undefined && formatCheck(format, this.#options)?.(text) === false)
+      this.#mistyped(name, format, text);
+  }
+
+  #checkList(name: string, schema: Schema, list: unknown[]): void {
+    const items = itemsOf(schema);
+    if (items !== undefined) for (const [index, item] of list.entries()) this.check(`${name}[${index}]`, items, item);
+    this.#checkCount(name, list.length, schema.minItems, schema.maxItems, "items");
+  }
+
+  #checkObject(name: string, schema: Schema, object: JsonObject): void {
+    const keys = Object.keys(object);
+    this.#checkCount(name, keys.length, schema.minProperties, schema.maxProperties, "properties");
+    for (const key of keys) {
+      const member = memberOf(schema, key);
+      if (member !== undefined) this.check(childPath(name, key), member, object[key]);
+      else if (schema.additionalProperties === false) {
+        this.errors.push(invalid(this.#path(name), key, `${name}.${key} in body is a forbidden property`));
+      }
+    }
+    for (const key of schema.required ?? []) {
+      if (!Object.hasOwn(object, key)) this.errors.push(required(this.#path(childPath(name, key))));
+    }
+  }
+
+  #checkCount(name: string, count: number, min = 0, max = Infinity, what: string): void {
+    if (count < min) this.#invalid(name, count, `should have at least ${min} ${what}`);
+    if (count > max) this.errors.push(tooMany(this.#path(name), count, max));
+  }
+
+  #checkConstraints(name: string, { allOf, anyOf, oneOf, not }: Schema, value: unknown): void {
+    const attempt = (schema: Schema): Walk => {
+      const walk = new Walk(this.#options);
+      walk.check(name, schema, value);
+      return walk;
+    };
+    const passes = (walk: Walk): boolean => walk.errors.length === 0;
+    const refuse = (why: string, shown: Walk[] = []): void => {
+      this.errors.push(invalid(this.#path(""), "", `${JSON.stringify(name)} ${why}`));
+      for (const walk of shown) for (const error of walk.errors) this.errors.push(error);
+    };
+    const nearest = (walks: Walk[]): Walk[] => [
+      walks.reduce((best, walk) => (walk.#reach > best.#reach ? walk : best)),
+    ];
+    const [any, one, all] = [anyOf?.map(attempt), oneOf?.map(attempt), allOf?.map(attempt)];
+    if (any && !any.some(passes)) refuse("must validate at least one schema (anyOf)", nearest(any));
+    const passed = one?.filter(passes).length ?? 1;
+    const exactlyOne = "must validate one and only one schema (oneOf).";
+    if (one && passed === 0) refuse(`${exactlyOne} Found none valid`, nearest(one));
+    if (passed > 1) refuse(`${exactlyOne} Found ${passed} valid alternatives`);
+    if (all && !all.every(passes)) refuse("must validate all the schemas (allOf)", all);
+    if (not && passes(attempt(not))) refuse("must not validate the schema (not)");
+  }
+
+  #invalid(name: string, value: unknown, why: string): void {
+    this.errors.push(invalid(this.#path(name), value, `${name} in body ${why}`));
+  }
+
+  #mistyped(name: string, wanted: string, found: string): void {
+    const detail = `${name} in body must be of type ${wanted}: ${JSON.stringify(found)}`;
+    this.errors.push({ type: "FieldValueTypeInvalid", field: this.#path(name), value: found, detail });
+  }
+
+  #path(name: string): string {
+    return childPath(this.#options.path ?? "", name);
+  }
+}
+
+function typeOf(value: unknown): string {
+  if (value === null) return "null";
+  if (Array.isArray(value)) return "array";
+  return value instanceof ExactInteger || Number.isSafeInteger(value) ? "integer" : typeof value;
+}

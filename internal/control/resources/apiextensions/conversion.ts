@@ -1,0 +1,54 @@
+import { type FieldError, forbidden, invalid, required } from "../../../api/field-error.ts";
+import type { CustomResourceDefinitionSpec, WebhookConversion } from "../../../api/generated/apiextensions-v1.ts";
+import { dns1035LabelErrors } from "../../../api/names.ts";
+import { parseCertificates } from "../../../pki/credential.ts";
+import { checkEach, checkName, uniqueness } from "../validation/basics.ts";
+import { requiredOneOf, when } from "../validation/combinators.ts";
+import { lateRule } from "../validation/late-rules.ts";
+import { checkWebhookClient } from "../validation/webhook-client.ts";
+
+// Errors name the fields as they are stored, as upstream's do.
+const CLIENT = "spec.conversion.webhookClientConfig";
+const REVIEW_VERSIONS = "spec.conversion.conversionReviewVersions";
+const STRATEGY = "spec.conversion.strategy";
+
+export function checkConversion(spec: CustomResourceDefinitionSpec, isEstablished: boolean): FieldError[] {
+  const { strategy = "None", webhook = {} } = spec.conversion ?? {};
+  const why = "needs the strategy Webhook";
+  return [
+    ...requiredOneOf("None", "Webhook")(STRATEGY, strategy),
+    ...when(
+      strategy !== "None" && spec.preserveUnknownFields,
+      invalid(STRATEGY, strategy, "must be None if spec.preserveUnknownFields is true"),
+    ),
+    ...(strategy === "Webhook"
+      ? [...checkClient(webhook, isEstablished), ...checkReviewVersions(webhook.conversionReviewVersions ?? [])]
+      : [
+          ...when(webhook.clientConfig, forbidden(CLIENT, why)),
+          ...when(webhook.conversionReviewVersions, forbidden(REVIEW_VERSIONS, why)),
+        ]),
+  ];
+}
+
+/** Charts install a placeholder for the CA and inject it later, so it is checked only once it can be in use. */
+function checkClient({ clientConfig }: WebhookConversion, isEstablished: boolean): FieldError[] {
+  if (clientConfig === undefined) return [required(CLIENT, "the strategy Webhook needs webhook.clientConfig")];
+  const { caBundle } = clientConfig;
+  const isUnreadable = isEstablished && caBundle !== undefined && parseCertificates(atob(caBundle)).length === 0;
+  const unreadable = invalid(`${CLIENT}.caBundle`, undefined, "must hold certificates in PEM");
+  return [...checkWebhookClient(CLIENT, clientConfig), ...lateRule("readable CA", when(isUnreadable, unreadable))];
+}
+
+function checkReviewVersions(versions: string[]): FieldError[] {
+  if (versions.length === 0) return [required(REVIEW_VERSIONS)];
+  const isKnown = versions.includes("v1") || versions.includes("v1beta1");
+  const repeats = uniqueness();
+  return [
+    ...checkEach(REVIEW_VERSIONS, versions, (path, version) =>
+      repeats(path, version).length > 0
+        ? [invalid(path, version, "is listed twice")]
+        : checkName(path, version, dns1035LabelErrors),
+    ),
+    ...lateRule("known reviews", when(!isKnown, invalid(REVIEW_VERSIONS, versions, "must include v1 or v1beta1"))),
+  ];
+}

@@ -1,0 +1,78 @@
+import {
+  CUSTOM_RESOURCE_DEFINITIONS,
+  type CustomResourceColumnDefinition,
+  type CustomResourceDefinition,
+} from "../../../api/generated/apiextensions-v1.ts";
+import { type JsonObject, parseJson } from "../../../api/json.ts";
+import { jsonFormat } from "../../apiserver/cache/stored-format.ts";
+import { forEachSchema, type Schema } from "../../apiserver/custom/schema/schema.ts";
+import { goJson } from "../../apiserver/fields/go-json.ts";
+import { isShared, PARTS, type Part, SHARED_NAMES } from "./shared-parts.ts";
+
+/** Upstream stores a definition as JSON in `v1beta1`, a version that it no longer serves. */
+export const definitionFormat = jsonFormat(CUSTOM_RESOURCE_DEFINITIONS, { toStored, fromStored });
+
+interface StoredSpec extends JsonObject {
+  versions?: JsonObject[];
+  conversion?: { strategy: string; webhookClientConfig?: object; conversionReviewVersions?: string[] };
+  preserveUnknownFields?: boolean;
+}
+
+function toStored({ kind, metadata, spec, status }: CustomResourceDefinition): object {
+  const versions = spec.versions ?? [];
+  const shared = new Set(PARTS.filter((part) => isShared(versions, part)));
+  const storedPart = (index: number, part: Part): unknown => {
+    const version = versions[index];
+    if (part === "schema") forEachSchema(version?.schema?.openAPIV3Schema ?? {}, sortFreeValues);
+    return part === "additionalPrinterColumns" ? version?.[part]?.map(storedColumn) : version?.[part];
+  };
+  const once = (part: Part): unknown => (shared.has(part) ? storedPart(0, part) : undefined);
+  const ownParts = (index: number): JsonObject =>
+    Object.fromEntries(PARTS.map((part) => [part, shared.has(part) ? undefined : storedPart(index, part)]));
+  const { strategy = "None", webhook } = spec.conversion ?? {};
+  const storedSpec: StoredSpec = {
+    group: spec.group,
+    version: versions[0]?.name,
+    names: spec.names,
+    scope: spec.scope,
+    validation: once("schema"),
+    subresources: once("subresources"),
+    versions: versions.map((version, index) => ({ ...version, ...ownParts(index) })),
+    additionalPrinterColumns: once("additionalPrinterColumns"),
+    selectableFields: once("selectableFields"),
+    conversion: {
+      strategy,
+      webhookClientConfig: webhook?.clientConfig,
+      conversionReviewVersions: webhook?.conversionReviewVersions ?? undefined,
+    },
+    preserveUnknownFields: spec.preserveUnknownFields ?? false,
+  };
+  return { kind, apiVersion: "apiextensions.k8s.io/v1beta1", metadata, spec: storedSpec, status };
+}
+
+function fromStored(stored: JsonObject): object {
+  const spec = stored.spec as StoredSpec;
+  const versions = spec.versions?.map((version) => {
+    const parts = Object.fromEntries(PARTS.map((part) => [part, spec[SHARED_NAMES[part]] ?? version[part]]));
+    const columns = parts.additionalPrinterColumns as JsonObject[] | undefined;
+    const additionalPrinterColumns = columns?.map((column) => ({ ...column, jsonPath: column.JSONPath }));
+    return { ...version, ...parts, additionalPrinterColumns };
+  });
+  const { strategy = "None", webhookClientConfig: clientConfig, conversionReviewVersions } = spec.conversion ?? {};
+  const conversion = { strategy, webhook: clientConfig && { clientConfig, conversionReviewVersions } };
+  return {
+    ...stored,
+    spec: { ...spec, versions, conversion, preserveUnknownFields: spec.preserveUnknownFields ?? true },
+  };
+}
+
+function storedColumn({ jsonPath, ...column }: CustomResourceColumnDefinition): object {
+  return { ...column, JSONPath: jsonPath };
+}
+
+// So that the order in which a client wrote their keys makes no new revision.
+function sortFreeValues(schema: Schema): void {
+  for (const keyword of ["default", "example", "enum"] as const) {
+    if (typeof schema[keyword] === "object") (schema as JsonObject)[keyword] = parseJson(goJson(schema[keyword]));
+  }
+}
