@@ -80,7 +80,13 @@ export class Api {
     const { label, as, message, mask, body } = options;
     const identity = as && { "impersonate-user": as.user, "impersonate-group": as.groups ?? [] };
     const headers = { "user-agent": "differential", ...identity, ...options.headers };
-    const answer = await rawRequest(this.server, method, path, { tls: this.server.tls, ...options, headers });
+    const answer = await rawRequest(this.server, method, path, { tls: this.server.tls, ...options, headers }).catch(
+      (error) => {
+        // A panic in one of upstream's handlers drops the connection.
+        if (this.server.name !== "upstream" || error.code !== "ECONNRESET") throw error;
+        return { status: 500, headers: {}, bytes: Buffer.alloc(0), text: "" };
+      },
+    );
     if (this.#steps === undefined) return answer;
     const outcome = outcomeOf(answer);
     const refusal = outcome.body?.kind === "Status" ? answer.json.message : undefined;
