@@ -26,6 +26,8 @@ export interface ClusterSettings {
   /** The issuer of service-account tokens, which is also the audience that this server accepts. */
   serviceAccountIssuer: string;
   disabledGates: ReadonlySet<ApiServerGate>;
+  /** Which other parts of the control plane are in this process. */
+  runs: { scheduler: boolean; controllers: boolean };
   /** In PEM. */
   credentials: {
     serverCa: string;

@@ -23,6 +23,7 @@ export function apiServerOptions(
       serviceCidrs,
       nodePortRange,
       advertise,
+      runs: { scheduler: !config.disabled.scheduler, controllers: !config.disabled.controllers },
       disabledGates: apiServer.disabledGates,
       serviceAccountIssuer: apiServer.serviceAccountIssuer ?? `https://kubernetes.default.svc.${config.clusterDomain}`,
       credentials: {

@@ -6,6 +6,7 @@ import { ageColumn, nameColumn } from "../tables/common.ts";
 import { checkCanonicalCidr, parseLegacyCidr } from "../validation/addresses.ts";
 import { checkEach, checkImmutable } from "../validation/basics.ts";
 import { when } from "../validation/combinators.ts";
+import { restoreMetadata } from "../validation/status-metadata.ts";
 
 const PATH = "spec.cidrs";
 
@@ -28,15 +29,7 @@ export const serviceCidrStrategy: Strategy<ServiceCIDR> = {
       type: "part",
       prepareForUpdate(serviceCidr, old) {
         serviceCidr.spec = clone(old.spec);
-        const { labels, annotations, finalizers, ownerReferences, deletionTimestamp } = clone(old.metadata);
-        serviceCidr.metadata = {
-          ...serviceCidr.metadata,
-          labels,
-          annotations,
-          finalizers,
-          ownerReferences,
-          deletionTimestamp,
-        };
+        restoreMetadata(serviceCidr, old);
       },
       ignoredFields: ["spec"],
     },

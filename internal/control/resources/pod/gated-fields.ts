@@ -5,7 +5,7 @@ import { projectionsOf } from "./parts.ts";
 /** Each drops the fields of one feature that is off, unless the stored object uses that feature already. */
 type Gate<T> = (object: T, old: T | undefined) => void;
 
-function gate<T, Holder>(holders: (object: T) => (Holder | undefined)[], field: keyof Holder): Gate<T> {
+export function gate<T, Holder>(holders: (object: T) => (Holder | undefined)[], field: keyof Holder): Gate<T> {
   return (object, old) => {
     if (old !== undefined && holders(old).some((holder) => holder?.[field] !== undefined)) return;
     for (const holder of holders(object)) delete holder?.[field];

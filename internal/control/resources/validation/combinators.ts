@@ -1,4 +1,4 @@
-import { type FieldError, forbidden, invalid, required } from "../../../api/field-error.ts";
+import { type FieldError, forbidden, invalid, required, tooLong } from "../../../api/field-error.ts";
 import type { NameRule } from "../../../api/names.ts";
 import { checkEach, checkName, checkOneOf, checkRange, checkRequired } from "./basics.ts";
 
@@ -36,6 +36,11 @@ export const positive: Check<number | Unset> = (path, value) =>
 
 export function between(min: number, max: number): Check<number | Unset> {
   return (path, value) => checkRange(path, value, min, max);
+}
+
+/** An unset value passes. */
+export function atMostBytes(limit: number): Check<string | Unset> {
+  return (path, text) => when(Buffer.byteLength(text ?? "") > limit, tooLong(path, limit));
 }
 
 export function oneOf(...allowed: string[]): Check<string | Unset> {

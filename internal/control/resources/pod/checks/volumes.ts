@@ -1,13 +1,12 @@
 import { duplicate, type FieldError, forbidden, invalid, required } from "../../../../api/field-error.ts";
 import type * as core from "../../../../api/generated/core-v1.ts";
-import type { ObjectMeta } from "../../../../api/generated/meta-v1.ts";
 import { dnsLabelErrors, dnsSubdomainErrors } from "../../../../api/names.ts";
 import { quantityOf } from "../../../../api/quantity.ts";
 import { checkClaimSpec } from "../../core/persistent-volume-claim-spec.ts";
 import { checkEach, checkName, checkRequired } from "../../validation/basics.ts";
 import { type Check, fields, ifSet, present, when } from "../../validation/combinators.ts";
-import { checkAnnotations, checkLabels } from "../../validation/labels.ts";
 import { checkDescendingPath } from "../../validation/paths.ts";
+import { checkClaimTemplateMetadata } from "../../validation/template-metadata.ts";
 import { checkCsiDriverName, DISK_CHECKS as disks } from "./disks.ts";
 import {
   checkConfigMapVolume,
@@ -117,13 +116,5 @@ function checkCsiSecret(path: string, { nodePublishSecretRef: secret }: core.CSI
 }
 
 function checkClaimTemplate(path: string, { metadata, spec }: core.PersistentVolumeClaimTemplate): FieldError[] {
-  const { labels, annotations, ...others }: ObjectMeta = metadata;
-  return [
-    ...checkAnnotations(`${path}.metadata.annotations`, annotations),
-    ...checkLabels(`${path}.metadata.labels`, labels),
-    ...Object.entries(others)
-      .filter(([, value]) => value !== undefined && value !== null)
-      .map(([key]) => forbidden(`${path}.metadata.${key === "uid" ? "uID" : key}`, "set only labels and annotations")),
-    ...checkClaimSpec(`${path}.spec`, spec),
-  ];
+  return [...checkClaimTemplateMetadata(`${path}.metadata`, metadata), ...checkClaimSpec(`${path}.spec`, spec)];
 }
