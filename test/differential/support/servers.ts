@@ -22,6 +22,7 @@ export interface Servers {
 /** Settings of the API server by upstream's names, given to both. */
 export type ApiServerSettings = Record<string, string>;
 
+const SERVICE_NETWORK = "10.43.0.0/16";
 const API_ALONE = ["--disable=dns", "--disable-agent", "--disable-scheduler", "--disable-controller-manager"];
 
 /** Each server is the first host of a network of its own, so both have the same address. */
@@ -35,10 +36,16 @@ export async function openServers(
     const { url, tls } = await cluster.connect();
     return { name, url, tls, agent: agentFor(running, tls.ca), cluster };
   };
-  const pairs = Object.entries(settings).map(([name, value]) => `${name}=${value}`);
-  const flags = [...API_ALONE, ...pairs.map((pair) => `--kube-apiserver-arg=${pair}`)];
+  // proa has a flag of its own for this one.
+  const { "service-cluster-ip-range": serviceCidr = SERVICE_NETWORK, ...others } = settings;
+  const pairs = Object.entries(others).map(([name, value]) => `${name}=${value}`);
+  const flags = [...API_ALONE, `--service-cidr=${serviceCidr}`, ...pairs.map((pair) => `--kube-apiserver-arg=${pair}`)];
   const proa = fromSource
-    ? await openFromSource(running, { disable: ["dns"], "kube-apiserver-arg": pairs })
+    ? await openFromSource(running, {
+        disable: ["dns"],
+        "service-cidr": serviceCidr.split(","),
+        "kube-apiserver-arg": pairs,
+      })
     : await reach("proa", await startProa(await addHost(), { flags }));
   const parts = ["etcd", "apiserver"] as const;
   const allFlags = { etcd: { "unsafe-no-fsync": true }, apiserver: settings };

@@ -25,6 +25,7 @@ export function planDeletion(
   const isWaiting = old.metadata.deletionTimestamp !== undefined && (old.metadata.deletionGracePeriodSeconds ?? 0) > 0;
   if (isWaiting && (requested ?? Infinity) >= (old.metadata.deletionGracePeriodSeconds ?? 0))
     return { action: "leave" };
+  if (old.metadata.deletionTimestamp !== undefined && rules.isHeld?.(old)) return { action: "leave" };
   const object = clone(old);
   const { metadata } = object;
   metadata.finalizers = finalizersFor(metadata, options, rules);

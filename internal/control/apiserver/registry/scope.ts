@@ -54,7 +54,9 @@ export function admissionRequest(
 }
 
 export function refuseIfInvalid({ kind }: Scope, object: KubeObject, errors: readonly FieldError[]): void {
-  if (errors.length > 0) throw invalidError(kind.resource, object.metadata.name, errors);
+  // Upstream names the stored kind, so an Event of either API has no group here.
+  if (errors.length > 0)
+    throw invalidError(kind.strategy.storedAs?.resource ?? kind.resource, object.metadata.name, errors);
 }
 
 export function objectOutcome({ kind }: Scope, code: number, object: KubeObject): ObjectOutcome {
