@@ -1,0 +1,123 @@
+import { compareBytes } from "../../api/json.ts";
+import type { CheckedOf } from "../check/checker.ts";
+import { CelList, CelMap } from "../values/collections.ts";
+import { Duration, Timestamp } from "../values/time.ts";
+import { Boxed, fail, typeNameOf, Uint, type Value } from "../values/values.ts";
+import { decodeUtf8, formatDouble } from "./conversions.ts";
+import { checkTextLength } from "./operators.ts";
+
+const CLAUSE = /%(?:%|(?:\.(\d*))?(.?))/gs;
+const MAX_PRECISION = 100;
+const WHOLE = ["int", "uint"];
+const TIMES = ["google.protobuf.Duration", "google.protobuf.Timestamp"];
+const ACCEPTED_TYPES = new Map([
+  ["s", [...WHOLE, ...TIMES, "bool", "bytes", "double", "list", "map", "null_type", "string", "type"]],
+  ["d", WHOLE],
+  ["o", WHOLE],
+  ["b", [...WHOLE, "bool"]],
+  ["x", [...WHOLE, "string", "bytes"]],
+  ["X", [...WHOLE, "string", "bytes"]],
+  ["f", ["double", "string"]],
+  ["e", ["double", "string"]],
+]);
+const RADIXES: Record<string, number> = { b: 2, o: 8, d: 10, x: 16 };
+
+/** `"%s has %d".format([name, count])`, as the second version of CEL's string library has it. */
+export function format(template: string, args: CelList): string {
+  let length = 0;
+  return fillIn(template, args.size, (index, verb, precision) => {
+    checkAccepted(verb, typeNameOf(args.at(index)));
+    const text = formatClause(args.at(index), verb, precision);
+    length += text.length;
+    checkTextLength(length);
+    return text;
+  });
+}
+
+/** Checks a constant template against the types of a list that is written out. */
+export function checkFormat(template: string, { items }: CheckedOf<"list">): void {
+  let used = 0;
+  fillIn(template, items.length, (index, verb) => {
+    const type = items[index]?.value.type;
+    if (type !== undefined && type.kind !== "dyn") checkAccepted(verb, type.name);
+    used++;
+    return "";
+  });
+  if (used < items.length) fail(`too many arguments supplied to string.format (expected ${used}, got ${items.length})`);
+}
+
+function fillIn(template: string, count: number, fill: (index: number, verb: string, precision: number) => string) {
+  let index = 0;
+  return template.replace(CLAUSE, (clause, precision: string | undefined, verb: string) => {
+    if (clause === "%%") return "%";
+    if (precision === "" || !ACCEPTED_TYPES.has(verb)) fail(`could not parse formatting clause "${clause}"`);
+    if (index >= count) fail(`index ${index} out of range`);
+    return fill(index++, verb, Number(precision ?? 6));
+  });
+}
+
+function checkAccepted(verb: string, typeName: string): void {
+  if (!ACCEPTED_TYPES.get(verb)?.includes(typeName))
+    fail(`error during formatting: %${verb} cannot show a ${typeName}`);
+}
+
+function formatClause(value: Value, verb: string, precision: number): string {
+  if (verb === "s") return plain(value);
+  if (verb === "X") return formatClause(value, "x", precision).toUpperCase();
+  if (verb === "f" || verb === "e") return localized(value, verb, precision);
+  if (typeof value === "string" || value instanceof Uint8Array) return Buffer.from(value).toString("hex");
+  return (value instanceof Uint ? value.value : BigInt(value as bigint | boolean)).toString(RADIXES[verb]);
+}
+
+/** Upstream prints these two for American readers: with commas, `∞`, and a raised exponent. */
+function localized(value: Value, verb: "f" | "e", precision: number): string {
+  if (typeof value === "string" && !["NaN", "Infinity", "-Infinity"].includes(value)) checkAccepted(verb, "text");
+  if (precision > MAX_PRECISION) fail(`the precision may be at most ${MAX_PRECISION}`);
+  const number = Number(value);
+  if (!Number.isFinite(number)) return Number.isNaN(number) ? "NaN" : number > 0 ? "∞" : "-∞";
+  if (verb === "f") {
+    const [whole = "", ...fraction] = fixed(number, precision).split(".");
+    return [whole.replace(/\B(?=(\d{3})+$)/g, ","), ...fraction].join(".");
+  }
+  const [mantissa, exponent = ""] = number.toExponential(6).split("e");
+  const raised = Array.from(exponent.slice(1).padStart(2, "0"), (digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[Number(digit)]).join("");
+  return `${mantissa}\u202f×\u202f10${exponent.startsWith("-") ? "⁻" : ""}${raised}`.padStart(precision);
+}
+
+/** As `toFixed`, but an exact tie goes to the even digit, and a large number has no exponent. */
+function fixed(number: number, precision: number): string {
+  if (Math.abs(number) >= 1e21) return `${BigInt(number)}${(0).toFixed(precision).slice(1)}`;
+  const tie = /^(.*[02468])\.?50*$/.exec(number.toFixed(MAX_PRECISION))?.[1];
+  return tie !== undefined && (tie.split(".")[1]?.length ?? 0) === precision ? tie : number.toFixed(precision);
+}
+
+function plain(value: Value): string {
+  if (value instanceof CelList) return `[${joined(value, nested).join(", ")}]`;
+  if (value instanceof CelMap) {
+    const entries = joined(value.keys(), (key) => `${nested(key)}:${nested(value.get(key) ?? null)}`);
+    return `{${entries.sort(compareBytes).join(", ")}}`;
+  }
+  checkAccepted("s", typeNameOf(value));
+  if (value instanceof Uint8Array) return decodeUtf8(value);
+  if (typeof value === "number") return formatDouble(value);
+  return String(value instanceof Uint ? value.value : value instanceof Boxed ? value.content : value);
+}
+
+function joined(items: Iterable<Value>, show: (item: Value) => string): string[] {
+  let length = 0;
+  return Array.from(items, (item) => {
+    const text = show(item);
+    length += text.length;
+    checkTextLength(length);
+    return text;
+  });
+}
+
+/** Inside a list or map, a value looks as it would in an expression. */
+function nested(value: Value): string {
+  if (typeof value === "string") return JSON.stringify(value);
+  if (typeof value === "number") return Number.isFinite(value) ? fixed(value, 6) : `"${formatDouble(value)}"`;
+  if (value instanceof Uint8Array) return `b${JSON.stringify(decodeUtf8(value))}`;
+  if (value instanceof Timestamp) return `timestamp("${value}")`;
+  return value instanceof Duration ? `duration("${value}")` : plain(value);
+}
