@@ -2,7 +2,7 @@ import { OperatorError } from "../../../errors/operator-error.ts";
 import type { Cluster } from "../cluster.ts";
 import { alwaysPullImages } from "./always-pull-images.ts";
 import { certificateApproval, certificateSigning, certificateSubjectRestriction } from "./certificates.ts";
-import { defaultIngressClass } from "./default-classes.ts";
+import { defaultIngressClass, defaultStorageClass } from "./default-classes.ts";
 import { denyServiceExternalIps } from "./deny-service-external-ips.ts";
 import { limitRanger } from "./limit-ranger.ts";
 import { namespaceLifecycle } from "./namespace-lifecycle.ts";
@@ -11,6 +11,7 @@ import { defaultTolerationSeconds, taintNodesByCondition } from "./node-taints.t
 import { ownerReferencesPermissionEnforcement } from "./owner-references.ts";
 import type { AdmissionPlugin } from "./plugin.ts";
 import { podSecurity } from "./pod-security/plugin.ts";
+import { priority } from "./priority.ts";
 import { resourceQuota } from "./resource-quota.ts";
 import { runtimeClass } from "./runtime-class.ts";
 import { serviceAccount } from "./service-account.ts";
@@ -30,7 +31,9 @@ const PLUGINS: AdmissionPlugin[] = [
   taintNodesByCondition,
   alwaysPullImages,
   podSecurity,
+  priority,
   defaultTolerationSeconds,
+  defaultStorageClass,
   storageObjectInUseProtection,
   ownerReferencesPermissionEnforcement,
   persistentVolumeClaimResize,

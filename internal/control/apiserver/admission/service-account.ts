@@ -8,8 +8,8 @@ import {
 } from "../../../api/generated/core-v1.ts";
 import { own } from "../../../api/json.ts";
 import { generateName } from "../../../api/names.ts";
+import { environmentNames, isMirrorPod, referencesOf } from "../../../api/pod-references.ts";
 import { MOUNTED_TOKEN_SECONDS } from "../../resources/authentication/token-request.ts";
-import { environmentNames, isMirrorPod, referencesOf } from "../authz/pod-references.ts";
 import { find, untilCached } from "./look-up.ts";
 import { type AdmissionPlugin, type AdmissionRequest, createdObject, isFor } from "./plugin.ts";
 import { refusal } from "./refusal.ts";

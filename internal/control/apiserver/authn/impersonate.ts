@@ -29,7 +29,9 @@ export async function impersonate(cluster: Cluster, caller: User, rawHeaders: re
   ];
   const blank = { verb: "impersonate", group: "", version: "", plural: "", subresource: "", namespace: "", name: "" };
   for (const part of parts) await requireAccess(cluster, caller, { ...blank, ...part });
-  if (username === ANONYMOUS.username) return { ...asked, groups: [...new Set([...groups, ...ANONYMOUS.groups])] };
+  if (username === ANONYMOUS.username) {
+    return { ...asked, groups: [...groups, ...ANONYMOUS.groups.filter((group) => !groups.includes(group))] };
+  }
   if (account === undefined || groups.length > 0) return asAuthenticated(asked);
   return { ...asked, groups: serviceAccountUser(account.namespace, account.name).groups };
 }

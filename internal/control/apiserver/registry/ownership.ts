@@ -15,7 +15,11 @@ import type { ServedKind } from "./served-kind.ts";
 
 /** Where the handlers keep `metadata.managedFields` up to date. */
 
-export function describeWrite(scope: Scope, { shape, rules, view }: Lens, manager: string): Write {
+export function describeWrite(
+  scope: Scope,
+  { shape, rules, view }: Pick<Lens, "shape" | "rules" | "view">,
+  manager: string,
+): Write {
   const apiVersion = apiVersionOf(shape.resource);
   const type = typeOfStruct(shape.struct);
   const kindIn = (version: string): ServedKind | undefined =>

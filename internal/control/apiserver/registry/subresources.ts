@@ -8,6 +8,7 @@ import { deleteNamed } from "./delete.ts";
 import { subresourceShape } from "./lens.ts";
 import { settleNamespace } from "./metadata.ts";
 import { parseWriteOptions, validateDeleteOptions } from "./options.ts";
+import { describeWrite, trackUpdate } from "./ownership.ts";
 import { admissionRequest, readNamed, type Scope } from "./scope.ts";
 import type { ActionSubresource, ConnectSubresource, Target } from "./strategy.ts";
 
@@ -21,6 +22,7 @@ export async function handleAction(base: Scope, action: ActionSubresource<KubeOb
   };
   const object = await decodeBody(await scope.request.body(), shape, { ...options, warn: scope.warn });
   settleNamespace(scope, object);
+  trackUpdate(describeWrite(scope, { shape, rules: {} }, options.fieldManager), undefined, object);
   const admitted = admissionRequest(scope, "CREATE", { object });
   await scope.admission.mutate(admitted);
   await scope.admission.validate(admitted);

@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { invalid } from "../../../api/field-error.ts";
 import type { BoundObjectReference, TokenRequest } from "../../../api/generated/authentication-v1.ts";
 import { NODES, PODS, SECRETS, type ServiceAccount } from "../../../api/generated/core-v1.ts";
+import { pathSegmentErrors } from "../../../api/names.ts";
 import { type KubeObject, parseApiVersion, type Resource } from "../../../api/object.ts";
 import { badRequestError, conflictError, invalidError } from "../../../api/status.ts";
 import { formatTime } from "../../../api/time.ts";
@@ -26,7 +28,8 @@ export const serviceAccountToken: ActionSubresource<ServiceAccount, TokenRequest
   },
   async create({ metadata, spec }, target, { cluster }): Promise<TokenRequest> {
     if (metadata.name && metadata.name !== target.key.name) {
-      throw badRequestError(`the request is for the account ${metadata.name}, and the URL names ${target.key.name}`);
+      const error = invalid("metadata.name", metadata.name, "must be the account's name in the URL, or be left out");
+      throw invalidError(TOKEN_REQUEST, target.key.name, [error]);
     }
     const account = await target.get();
     const { name, namespace, uid } = account.metadata;
@@ -77,7 +80,8 @@ async function bindingOf(cluster: Cluster, account: ServiceAccount, wanted: Boun
       `a token can be bound to a Pod, a Secret or a Node of v1, not to "${kind}" of "${apiVersion}"`,
     );
   }
-  if (name === "") throw badRequestError(`spec.boundObjectRef.name must name the ${kind}`);
+  if (name === "" || pathSegmentErrors(name).length > 0)
+    throw badRequestError(`spec.boundObjectRef.name must name the ${kind}`);
   if (kind === "Secret") return { secret: reference(await read(SECRETS)) };
   if (kind === "Node") return { node: reference(await read(NODES)) };
   const pod = await read(PODS);

@@ -7,7 +7,7 @@ import {
 } from "../../../api/generated/rbac-v1.ts";
 import { semanticEqual } from "../../../api/json.ts";
 import type { KubeObject, Resource } from "../../../api/object.ts";
-import { forbiddenError, notFoundError } from "../../../api/status.ts";
+import { badRequestError, forbiddenError, notFoundError, StatusError } from "../../../api/status.ts";
 import { mayAlso } from "../../apiserver/authz/access.ts";
 import { rbacOf } from "../../apiserver/authz/rbac.ts";
 import { uncoveredRules } from "../../apiserver/authz/rules.ts";
@@ -28,7 +28,7 @@ export interface Write<T> {
 /** No one may write a role with rights that they lack, unless they may `escalate` it. */
 export async function refuseEscalatingRole(write: Write<ClusterRole>, context: RequestContext): Promise<void> {
   const { resource, object, old } = write;
-  const question = { ...resource, verb: "escalate", namespace: object.metadata.namespace, name: old?.metadata.name };
+  const question = { ...resource, verb: "escalate", namespace: object.metadata.namespace, name: context.name };
   if ((await mayAlso(context.cluster, context.user, question)) || changesOnlyOwnership(write)) return;
   // A selector can gather any role's rules.
   const aggregates = [object, old].some((role) => role?.aggregationRule?.clusterRoleSelectors?.length);
@@ -46,8 +46,13 @@ export async function refuseEscalatingBinding(
   const roles = roleRef.kind === "Role" ? ROLES : CLUSTER_ROLES;
   const question = { verb: "bind", group: roleRef.apiGroup, plural: roles.plural, namespace, name: roleRef.name };
   if ((await mayAlso(cluster, user, question)) || changesOnlyOwnership(write)) return;
+  if (roleRef.kind === "Role" && namespace === "") throw badRequestError("a ClusterRoleBinding cannot grant a Role");
   const rules = cluster.shared(rbacOf).rulesOfRole(roleRef, namespace);
-  if (rules === undefined) throw notFoundError(roles, roleRef.name);
+  if (rules === undefined) {
+    // Upstream's details give the binding's resource with the role's name.
+    const { details } = notFoundError(write.resource, roleRef.name);
+    throw new StatusError(404, "NotFound", notFoundError(roles, roleRef.name).message, details);
+  }
   requireHeld(write, rules, context);
 }
 
@@ -65,6 +70,7 @@ function requireHeld(write: Write<KubeObject>, wanted: readonly PolicyRule[], { 
 function changesOnlyOwnership({ object, old }: Write<KubeObject>): boolean {
   const rest = ({ kind: _kind, apiVersion: _apiVersion, metadata, ...content }: KubeObject) => ({
     ...content,
+    generateName: metadata.generateName,
     labels: metadata.labels,
     annotations: metadata.annotations,
   });

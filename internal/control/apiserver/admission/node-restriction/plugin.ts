@@ -48,7 +48,8 @@ async function objectTo(request: AdmissionRequest, node: string): Promise<string
   if (isFor(request, LEASES)) {
     return request.namespace === NODE_LEASE_NAMESPACE ? ownOnly : `may only write leases in ${NODE_LEASE_NAMESPACE}`;
   }
-  if (isFor(request, RESOURCE_SLICES)) {
+  // The Node authorizer decides on updates, which cannot move a slice to another node.
+  if (isFor(request, RESOURCE_SLICES) && request.operation !== "UPDATE") {
     return (request.old ?? request.object)?.spec.nodeName === node
       ? undefined
       : "may only write its own ResourceSlices";

@@ -1,9 +1,11 @@
 import { NODES, PODS, type Pod, type Volume } from "../../../../api/generated/core-v1.ts";
 import { semanticEqual } from "../../../../api/json.ts";
-import { isMirrorPod, referencesOf } from "../../authz/pod-references.ts";
+import { isMirrorPod, referencesOf } from "../../../../api/pod-references.ts";
 import type { Cluster } from "../../cluster.ts";
 import { lookUp } from "../look-up.ts";
 import type { AdmissionRequest } from "../plugin.ts";
+
+const CLAIM_STATUSES = ["resourceClaimStatuses", "extendedResourceClaimStatus"] as const;
 
 export async function objectToPodWrite(request: AdmissionRequest<Pod>, node: string): Promise<string | undefined> {
   const { cluster, operation, subresource, object, old } = request;
@@ -21,8 +23,8 @@ export async function objectToPodWrite(request: AdmissionRequest<Pod>, node: str
 // Labels would put the pod behind a Service, and claims would open other objects to the node.
 function objectToStatus(pod: Pod, old: Pod): string | undefined {
   if (!semanticEqual(pod.metadata.labels ?? {}, old.metadata.labels ?? {})) return "may not change a pod's labels";
-  const isSame = semanticEqual(pod.status.resourceClaimStatuses, old.status.resourceClaimStatuses);
-  return isSame ? undefined : "may not change a pod's resourceClaimStatuses";
+  const changed = CLAIM_STATUSES.find((field) => !semanticEqual(pod.status[field], old.status[field]));
+  return changed && `may not change a pod's ${changed}`;
 }
 
 async function objectToMirrorPod(cluster: Cluster, pod: Pod, node: string): Promise<string | undefined> {
