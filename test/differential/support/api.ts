@@ -11,9 +11,6 @@ export const PATCH_TYPES = {
 };
 export const AS_TABLE = { accept: "application/json;as=Table;v=v1;g=meta.k8s.io" };
 
-/** Upstream hangs up when its handler panics, which is recorded as a 500. */
-const PANIC: RawAnswer = { status: 500, headers: {}, bytes: Buffer.alloc(0), text: "", json: undefined };
-
 export interface CallOptions extends RawOptions {
   /** Names the call in a report. */
   label?: string;
