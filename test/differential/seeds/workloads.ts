@@ -111,6 +111,10 @@ export const seeds: Seeds[] = [
   },
   {
     resource: apps.STATEFUL_SETS,
+    // Upstream turns the claims into volumes in a random order.
+    mask({ body }) {
+      body.causes &&= body.causes.map((cause) => cause.replace(/volumes\[\d+\]/, "volumes[]")).sort();
+    },
     sampled: [...sampled, "spec.volumeClaimTemplates[].metadata"],
     objects: {
       minimal,

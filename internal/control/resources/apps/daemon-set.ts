@@ -35,6 +35,7 @@ const counts = countsSubresource<DaemonSet>();
 export const daemonSetStrategy: Strategy<DaemonSet> = {
   ...rules,
   resource: DAEMON_SETS,
+  allowsAnyPrefixOnUpdate: true,
   setDefaults,
   prepareForCreate(set) {
     rules.prepareForCreate(set);

@@ -22,6 +22,7 @@ const counts = countsSubresource<Deployment>("updatedReplicas", "readyReplicas",
 export const deploymentStrategy: Strategy<Deployment> = {
   ...rules,
   resource: DEPLOYMENTS,
+  allowsAnyPrefixOnUpdate: true,
   setDefaults,
   prepareForUpdate(deployment, old) {
     rules.prepareForUpdate(deployment, old);

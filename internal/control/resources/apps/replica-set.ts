@@ -13,6 +13,7 @@ import { checkSelectorAndTemplate, workloadRules } from "./workload.ts";
 export const replicaSetStrategy: Strategy<ReplicaSet> = {
   ...workloadRules<ReplicaSet>({ replicas: 0 }),
   resource: REPLICA_SETS,
+  allowsAnyPrefixOnUpdate: true,
   setDefaults({ spec }) {
     spec.replicas ??= 1;
     setTemplateDefaults(spec.template);

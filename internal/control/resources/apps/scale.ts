@@ -1,8 +1,10 @@
 import type { Scale } from "../../../api/generated/autoscaling-v1.ts";
+import { dnsSubdomainErrors } from "../../../api/names.ts";
 import type { KubeObject } from "../../../api/object.ts";
 import type { ViewSubresource } from "../../apiserver/registry/strategy.ts";
 import { ageColumn, nameColumn } from "../tables/common.ts";
 import { checkNonNegative } from "../validation/basics.ts";
+import { checkObjectMeta } from "../validation/metadata.ts";
 import { countColumn } from "./columns.ts";
 
 interface Scalable extends KubeObject {
@@ -26,7 +28,10 @@ export function scaleSubresource<T extends Scalable>(
         status: { replicas: object.status.replicas ?? 0, selector: selectorOf(object) },
       };
     },
-    validate: ({ spec }) => checkNonNegative("spec.replicas", spec.replicas),
+    validate: ({ metadata, spec }) => [
+      ...checkObjectMeta("metadata", metadata, { namespaced: true, nameErrors: dnsSubdomainErrors }),
+      ...checkNonNegative("spec.replicas", spec.replicas),
+    ],
     write(object, { spec }) {
       object.spec.replicas = spec.replicas ?? 0;
     },

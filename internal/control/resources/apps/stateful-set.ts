@@ -27,6 +27,7 @@ const rules = workloadRules<StatefulSet>({ replicas: 0, availableReplicas: 0 });
 export const statefulSetStrategy: Strategy<StatefulSet> = {
   ...rules,
   resource: STATEFUL_SETS,
+  allowsAnyPrefixOnUpdate: true,
   nameErrors: dnsLabelErrors,
   setDefaults,
   prepareForCreate(set) {
@@ -51,7 +52,7 @@ export const statefulSetStrategy: Strategy<StatefulSet> = {
   warnings: (set, old) => [
     ...podWarnings(set, old),
     ...(set.spec.volumeClaimTemplates ?? []).flatMap(({ spec }, index) =>
-      claimSpecWarnings(`spec.volumeClaimTemplates[${index}].spec`, spec),
+      claimSpecWarnings(`spec.volumeClaimTemplates[${index}]`, spec),
     ),
     ...((set.spec.revisionHistoryLimit ?? 0) < 0
       ? ["spec.revisionHistoryLimit: is negative, so every revision is kept; use 0 or more"]

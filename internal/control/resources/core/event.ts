@@ -56,6 +56,7 @@ export const eventStrategy: Strategy<Event> = {
 export const groupEventStrategy: Strategy<GroupEvent> = {
   ...SHARED,
   resource: GROUP_EVENTS,
+  allowsAnyPrefixOnUpdate: true,
   storedAs: { resource: EVENTS, toStored: toCoreEvent, fromStored: (stored: Event) => toGroupEvent(stored) },
   validate: (event) => checkGroupEvent(toCoreEvent(event)),
   validateUpdate: (event, old) => checkGroupEventUpdate(toCoreEvent(event), toCoreEvent(old)),

@@ -7,6 +7,7 @@ import { positive } from "../validation/combinators.ts";
 
 export const leaseStrategy: Strategy<Lease> = {
   resource: LEASES,
+  allowsAnyPrefixOnUpdate: true,
   allowsBareFinalizers: true,
   createsOnUpdate: true,
   requiresResourceVersion: true,

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { type FieldError, forbidden, invalid, required } from "../../../api/field-error.ts";
 import { LIMIT_RANGES, type LimitRange, type LimitRangeItem } from "../../../api/generated/core-v1.ts";
 import { own } from "../../../api/json.ts";
@@ -35,6 +36,9 @@ export const limitRangeStrategy: Strategy<LimitRange> = {
       if (item.type === "Container") setContainerDefaults(item);
       roundResourceLists(...LISTS.map((list) => item[list]));
     }
+  },
+  prepareForCreate({ metadata }) {
+    metadata.name ||= randomUUID();
   },
   validate: checkLimitRange,
   validateUpdate: checkLimitRange,

@@ -143,7 +143,7 @@ function volumeWarnings({ metadata, spec }: PersistentVolume): string[] {
       nodeSelectorTermWarnings(`spec.nodeAffinity.required.nodeSelectorTerms[${index}]`, term),
     ),
     ...REMOVED_DRIVERS.filter((name) => spec[name]).map(
-      (name) => `spec.${name}: no node can mount this type; use a CSI driver`,
+      (name) => `spec.${name === "storageos" ? "storageOS" : name}: no node can mount this type; use a CSI driver`,
     ),
   ];
 }

@@ -12,6 +12,7 @@ import { nameColumn, orNone } from "../tables/common.ts";
 
 export const podTemplateStrategy: Strategy<PodTemplate> = {
   resource: POD_TEMPLATES,
+  allowsAnyPrefixOnUpdate: true,
   setDefaults: ({ template }) => setTemplateDefaults(template),
   prepareForCreate({ metadata, template }) {
     metadata.generation = 1;

@@ -14,6 +14,7 @@ import { checkQuotaScopes } from "./resource-quota-scopes.ts";
 
 export const resourceQuotaStrategy: Strategy<ResourceQuota> = {
   resource: RESOURCE_QUOTAS,
+  allowsAnyPrefixOnUpdate: true,
   setDefaults: ({ spec, status }) => roundResourceLists(spec.hard, status.hard, status.used),
   prepareForCreate(quota) {
     quota.status = {};

@@ -63,7 +63,7 @@ export const endpointSliceStrategy: Strategy<EndpointSlice> = {
     ...checkImmutable("addressType", slice.addressType, old.addressType),
   ],
   warnings: (slice, old) => [
-    ...(old === undefined && slice.addressType === "FQDN" ? ["addressType: FQDN endpoints are deprecated"] : []),
+    ...(old === undefined && slice.addressType === "FQDN" ? ["spec.addressType: FQDN endpoints are deprecated"] : []),
     ...addressWarnings(slice),
   ],
   columns: [
@@ -104,7 +104,7 @@ function checkSlice({ addressType, endpoints, ports }: EndpointSlice): FieldErro
     ],
     hostname: optionalName(dnsLabelErrors),
     nodeName: optionalName(dnsSubdomainErrors),
-    hints: fields<EndpointHints>({ forZones: checkHints(labelValueErrors), forNodes: checkHints(dnsSubdomainErrors) }),
+    hints: checkHints,
   });
   const unique = uniqueness();
   const checkPort = fields<EndpointPort>({
@@ -119,14 +119,21 @@ function checkSlice({ addressType, endpoints, ports }: EndpointSlice): FieldErro
   ];
 }
 
-function checkHints(rule: NameRule): Check<{ name: string }[] | undefined> {
-  return (path, hints) => {
-    const unique = uniqueness();
-    return checkBounded(path, hints, MAX_HINTS, (at, { name }) => [
-      ...unique(`${at}.name`, name),
-      ...checkName(`${at}.name`, name, rule),
-    ]);
-  };
+function checkHints(path: string, { forZones, forNodes }: EndpointHints = {}): FieldError[] {
+  const tooManyZones = checkCount(`${path}.forZones`, forZones, MAX_HINTS);
+  if (tooManyZones.length > 0) return tooManyZones;
+  return [
+    ...checkHintNames(`${path}.forZones`, forZones, labelValueErrors),
+    ...checkHintNames(`${path}.forNodes`, forNodes, dnsSubdomainErrors),
+  ];
+}
+
+function checkHintNames(path: string, hints: { name: string }[] | undefined, rule: NameRule): FieldError[] {
+  const unique = uniqueness();
+  return checkBounded(path, hints, MAX_HINTS, (at, { name }) => [
+    ...unique(`${at}.name`, name),
+    ...checkName(`${at}.name`, name, rule),
+  ]);
 }
 
 function checkCount(path: string, items: unknown[] | undefined | null, limit: number): FieldError[] {

@@ -87,9 +87,14 @@ function checkIpBlock(path: string, { cidr, except }: networking.IPBlock): Field
   return checkEach(`${path}.except`, except, (at, text) => {
     const part = parseLegacyCidr(text);
     if (part === undefined) return checkLegacyCidr(at, text);
-    const isInside = cidrContains(whole, part.ip) && part.prefixLength > whole.prefixLength;
+    const isInside = cidrContains(whole, part.ip) && writtenLength(text) > writtenLength(cidr);
     return when(!isInside, invalid(at, text, "must be a strict subset of `cidr`"));
   });
+}
+
+/** Upstream compares these as written, even for an IPv4 range that is mapped into IPv6. */
+function writtenLength(cidr: string): number {
+  return Number(cidr.split("/")[1]);
 }
 
 function peerWarnings(path: string, peers: networking.NetworkPolicyPeer[] = []): string[] {

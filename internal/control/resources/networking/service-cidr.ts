@@ -12,9 +12,10 @@ const PATH = "spec.cidrs";
 
 export const serviceCidrStrategy: Strategy<ServiceCIDR> = {
   resource: SERVICE_CIDRS,
+  allowsAnyPrefixOnUpdate: true,
   validate: ({ spec }) => checkCidrs(spec.cidrs),
   validateUpdate: ({ spec }, old) => checkOnlyGainsFamily(spec.cidrs, old.spec.cidrs),
-  ignoredFields: ["status"],
+  // Upstream keeps the status that a plain write sends, and lets either URL own any field.
   columns: [
     nameColumn,
     {
@@ -31,7 +32,6 @@ export const serviceCidrStrategy: Strategy<ServiceCIDR> = {
         serviceCidr.spec = clone(old.spec);
         restoreMetadata(serviceCidr, old);
       },
-      ignoredFields: ["spec"],
     },
   },
 };

@@ -25,7 +25,7 @@ export const podColumns: Column<Pod>[] = [
 export const podRowConditions: Strategy<Pod>["rowConditions"] = (pod) => {
   if (!isPodFinished(pod)) return undefined;
   const reason = pod.status.phase;
-  const message = reason === "Succeeded" ? "The pod ran to its end." : "The pod ended with a failure.";
+  const message = reason === "Succeeded" ? "The pod has completed successfully." : "The pod failed.";
   return [{ type: "Completed", status: "True", reason, message }];
 };
 

@@ -22,7 +22,7 @@ export const podEviction: ActionSubresource<Pod, Eviction> = {
     if (metadata.name !== target.key.name) {
       throw badRequestError("the Eviction's metadata.name must be the pod's name in the URL");
     }
-    const options = context.dryRun ? { ...deleteOptions, dryRun: ["All"] } : deleteOptions;
+    const options = context.dryRun ? { dryRun: ["All"], ...deleteOptions } : deleteOptions;
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
       if (await tryEviction(target, options, context)) return;
     }
@@ -33,7 +33,7 @@ export const podEviction: ActionSubresource<Pod, Eviction> = {
 /** Resolves with false if the pod or its budget changed after they were read, so that the decision is void. */
 async function tryEviction(target: Target<Pod>, options: DeleteOptions, context: RequestContext): Promise<boolean> {
   const pod = await target.get();
-  requirePreconditions(pod, options.preconditions);
+  requirePreconditions(pod, options.preconditions, "Pod");
   const isGone = isPodFinished(pod) || isTerminating(pod);
   const budget = isGone || pod.status.phase === "Pending" ? undefined : findBudget(pod, context);
   const costs = budget !== undefined && !isFreeToEvict(pod, budget);
@@ -74,7 +74,7 @@ async function markAndDelete(target: Target<Pod>, options: DeleteOptions, { clus
   const { preconditions } = options;
   const marked = await target.modify((pod) => {
     requirePreconditions(pod, preconditions);
-    const message = "The pod is being evicted through the eviction API";
+    const message = "Eviction API: evicting";
     const condition = { type: "DisruptionTarget", status: "True", reason: "EvictionByEvictionAPI", message };
     pod.status.conditions = withCondition(pod.status.conditions, condition, formatTime(cluster.clock.nowMs()));
   });

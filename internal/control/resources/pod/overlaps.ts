@@ -11,7 +11,7 @@ export function overlapWarnings(path: string, spec: PodSpec): string[] {
   const ports = flatMapContainers(path, spec, (at, container) =>
     (container.ports ?? []).map((port, index): PlacedPort => ({ ...port, path: `${at}.ports[${index}]` })),
   );
-  const files = (spec.volumes ?? []).values().flatMap((it, index) => fileOverlaps(`${path}.volumes[${index}]`, it));
+  const files = (spec.volumes ?? []).values().flatMap(fileOverlaps);
   return [...files.take(MAX_WARNINGS), ...portOverlaps(ports).take(MAX_WARNINGS)];
 }
 
@@ -21,14 +21,18 @@ function* pairsOf<T>(items: T[]): Generator<[later: T, earlier: T]> {
   }
 }
 
-function* fileOverlaps(path: string, volume: Volume): Generator<string> {
-  const projected = (volume.projected?.sources ?? []).flatMap((source) =>
-    source.serviceAccountToken ? [source.serviceAccountToken.path] : filesOf(source),
-  );
-  const asFolders = [...filesOf(volume), ...projected].map((file) => file.replace(/(?<!\/)\/*$/, "/"));
-  for (const [later, earlier] of pairsOf(asFolders)) {
-    if (!later.startsWith(earlier) && !earlier.startsWith(later)) continue;
-    yield `${path}: the paths ${JSON.stringify(later.slice(0, -1))} and ${JSON.stringify(earlier.slice(0, -1))} overlap`;
+function* fileOverlaps(volume: Volume): Generator<string> {
+  const files = [volume, ...(volume.projected?.sources ?? [])].flatMap((source) => {
+    const token = "serviceAccountToken" in source && source.serviceAccountToken;
+    const from = ["secret", "configMap", "downwardAPI"].find((kind) => kind in source) ?? "serviceAccountToken";
+    return (token ? [token.path] : filesOf(source)).map((file) => {
+      const asFolder = file.replace(/(?<!\/)\/*$/, "/");
+      return { asFolder, text: `${JSON.stringify(asFolder.slice(0, -1))} (${from})` };
+    });
+  });
+  for (const [later, earlier] of pairsOf(files)) {
+    if (!later.asFolder.startsWith(earlier.asFolder) && !earlier.asFolder.startsWith(later.asFolder)) continue;
+    yield `in the volume ${JSON.stringify(volume.name)}, the paths ${later.text} and ${earlier.text} overlap`;
   }
 }
 

@@ -70,7 +70,7 @@ function prepareForCreate(pod: Pod, context: RequestContext): void {
   pod.status = { phase: "Pending", qosClass: qosClassOf(spec) };
   dropGatedSpecFields(spec, undefined);
   if (spec.schedulingGates) {
-    const message = "The pod waits for its scheduling gates to be removed";
+    const message = "Scheduling is blocked due to non-empty scheduling gates";
     const lastTransitionTime = formatTime(context.cluster.clock.nowMs());
     pod.status.conditions = [
       { type: "PodScheduled", status: "False", lastTransitionTime, reason: "SchedulingGated", message },

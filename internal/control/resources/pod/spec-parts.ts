@@ -15,7 +15,7 @@ import { dropGatedSpecFields } from "./gated-fields.ts";
 
 export const podEphemeralContainers: PartSubresource<Pod> = {
   type: "part",
-  ignoredFields: { only: ["spec.ephemeralContainers"] },
+
   prepareForUpdate(pod, old) {
     changeOnlySpec(pod, old, { ...clone(old.spec), ephemeralContainers: pod.spec.ephemeralContainers });
   },
@@ -36,7 +36,7 @@ const RESIZABLE_LISTS = ["initContainers", "containers"] as const;
 
 export const podResize: PartSubresource<Pod> = {
   type: "part",
-  ignoredFields: { only: RESIZABLE_LISTS.flatMap((it) => [`spec.${it}.*.resources`, `spec.${it}.*.resizePolicy`]) },
+
   prepareForUpdate(pod, old) {
     // Other containers than the pod's stay as they were sent, for validation to refuse.
     if (RESIZABLE_LISTS.some((list) => pod.spec[list]?.length !== old.spec[list]?.length)) return;
@@ -55,7 +55,10 @@ export const podResize: PartSubresource<Pod> = {
     const qosClass = old.status.qosClass ?? qosClassOf(old.spec);
     return [
       ...checkPod(pod, old),
-      ...when(qosClassOf(pod.spec) !== qosClass, invalid("spec", qosClass, "a resize may not change the QoS class")),
+      ...when(
+        qosClassOf(pod.spec) !== qosClass,
+        invalid("spec", qosClass, "Pod QOS Class may not change as a result of resizing"),
+      ),
       ...when(running && !running.resources, forbidden("spec", "the pod's node does not support resizing")),
       ...(lineupErrors.length > 0 ? lineupErrors : checkNewSizes(pod.spec, old.spec)),
     ];
@@ -106,7 +109,7 @@ function checkNewSizes(spec: PodSpec, old: PodSpec): FieldError[] {
       return [
         ...removed.map((side) => forbidden(`${path}.resources.${side}`, `resource ${side} cannot be removed`)),
         ...when(
-          !sameSpec(fixedResources(container), fixedResources(before)),
+          !sameSpec(fixedResources(container, before), fixedResources(before, before)),
           forbidden("spec", "only cpu and memory resources are mutable"),
         ),
         ...when(
@@ -118,7 +121,16 @@ function checkNewSizes(spec: PodSpec, old: PodSpec): FieldError[] {
   );
 }
 
-function fixedResources({ resources: { limits, requests, claims }, resizePolicy }: Container): unknown {
+/** As upstream, a container that had no limits, or no requests, may gain any. */
+function fixedResources(
+  { resources: { limits, requests, claims }, resizePolicy }: Container,
+  { resources: before }: Container,
+): unknown {
   const resizable = { cpu: undefined, memory: undefined };
-  return { limits: { ...limits, ...resizable }, requests: { ...requests, ...resizable }, claims, resizePolicy };
+  return {
+    limits: before.limits && { ...limits, ...resizable },
+    requests: before.requests && { ...requests, ...resizable },
+    claims,
+    resizePolicy,
+  };
 }

@@ -134,7 +134,7 @@ function volumeWarnings(path: string, volume: core.Volume): string[] {
     ),
     ...(claim ? claimSpecWarnings(`${path}.ephemeral.volumeClaimTemplate.spec`, claim.spec) : []),
     ...(volume.projected?.sources?.some((source) => Object.values(source).every((it) => it === undefined))
-      ? [`${path}.projected.sources: has an item with no source`]
+      ? [`in the volume ${JSON.stringify(volume.name)}, an item of projected.sources has no source`]
       : []),
   ];
 }

@@ -31,7 +31,7 @@ export function checkHostName(path: string, host: string, rule: NameRule): Field
 
 export function loadBalancerWarnings({ status }: LoadBalanced): string[] {
   const { ingress = [] } = status.loadBalancer;
-  return ingress.flatMap(({ ip }, index) => ipWarnings(`${LOAD_BALANCER_PATH}[${index}].ip`, ip));
+  return ingress.flatMap(({ ip }, index) => ipWarnings(`${LOAD_BALANCER_PATH}[${index}]`, ip));
 }
 
 /** Sorted, and each once. */

@@ -21,7 +21,8 @@ function checkSpecChanges(spec: core.PodSpec, old: core.PodSpec): FieldError[] {
     return [deadlineError];
   }
   const isGated = old.schedulingGates !== undefined;
-  const [fixed, oldFixed] = [fixedPart(spec, old), fixedPart(old, old)];
+  const movesNodes = isGated && !sameSpec(spec.affinity?.nodeAffinity, old.affinity?.nodeAffinity);
+  const [fixed = {}, oldFixed = {}] = [spec, old].map((it) => fixedPart(it, isGated, movesNodes));
   return [
     ...when(deadline === undefined && old.activeDeadlineSeconds !== undefined, deadlineError),
     ...checkTolerationsKept(spec, old),
@@ -31,8 +32,8 @@ function checkSpecChanges(spec: core.PodSpec, old: core.PodSpec): FieldError[] {
   ];
 }
 
-/** The spec without the fields that an update of the pod `old` may change. */
-function fixedPart(spec: core.PodSpec, old: core.PodSpec): Record<string, unknown> {
+/** The spec without the fields that an update may change. */
+function fixedPart(spec: core.PodSpec, isGated: boolean, movesNodes: boolean): Record<string, unknown> {
   const { containers, initContainers, activeDeadlineSeconds, tolerations, schedulingGates, ...rest } = spec;
   const withoutImage = ({ image, ...container }: core.Container) => container;
   const fixed = {
@@ -40,9 +41,9 @@ function fixedPart(spec: core.PodSpec, old: core.PodSpec): Record<string, unknow
     containers: containers.map(withoutImage),
     initContainers: initContainers?.map(withoutImage),
   };
-  if (old.schedulingGates === undefined) return fixed;
+  if (!isGated) return fixed;
   const { nodeAffinity, ...affinity } = spec.affinity ?? {};
-  return { ...fixed, nodeSelector: undefined, affinity };
+  return { ...fixed, nodeSelector: undefined, affinity: movesNodes ? affinity : spec.affinity };
 }
 
 function describeFixedFields(spec: Record<string, unknown>, old: Record<string, unknown>): string {
