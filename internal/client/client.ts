@@ -7,6 +7,11 @@ export interface CallOptions {
   subresource?: string;
 }
 
+export interface GetOptions extends CallOptions {
+  /** For an API with query parameters of its own, such as that of custom metrics. */
+  parameters?: Record<string, string | undefined>;
+}
+
 export interface WriteOptions extends CallOptions {
   dryRun?: boolean;
   fieldManager?: string;
@@ -51,8 +56,8 @@ export class Client {
     this.#transport = transport;
   }
 
-  get<T>(resource: Resource<T>, key: Key, options: CallOptions = {}): Promise<T> {
-    return this.#call({ verb: "get", ...target(resource, key, options), query: queryOf({}) });
+  get<T>(resource: Resource<T>, key: Key, options: GetOptions = {}): Promise<T> {
+    return this.#call({ verb: "get", ...target(resource, key, options), query: queryOf(options.parameters ?? {}) });
   }
 
   list<T>(resource: Resource<T>, options: ListOptions = {}): Promise<KubeList<T>> {

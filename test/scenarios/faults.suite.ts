@@ -113,14 +113,15 @@ export function faultScenarios(start): void {
     expect(await s.get(SECRETS, "kept")).toBeDefined();
   });
 
-  test("a settled cluster holds no timer, and a new start on it writes nothing", async () => {
+  test("a settled cluster holds no timer but for heartbeats, and a new start on it writes nothing", async () => {
     const timers = new Set();
     const after = (delayMs, callback) => {
       const cancel = systemClock.after(delayMs, () => {
         timers.delete(cancel);
         callback();
       });
-      timers.add(cancel);
+      // What is further off is the wait for a heartbeat, which simulated nodes never send.
+      if (delayMs < 3_600_000) timers.add(cancel);
       return () => {
         timers.delete(cancel);
         cancel();

@@ -15,9 +15,7 @@ export function isPodQuotaName(name: string): boolean {
 
 /** Nothing, once it has ended or should long have: a pod on a lost node must not block its replacement. */
 export function podUsage(pod: Pod, nowMs: number): Amounts {
-  const { deletionTimestamp, deletionGracePeriodSeconds = Infinity } = pod.metadata;
-  const overdueMs = (timeMs(deletionTimestamp) ?? Infinity) + Number(deletionGracePeriodSeconds) * 1000;
-  if (isPodFinished(pod) || nowMs > overdueMs) return new Map();
+  if (isPodFinished(pod) || nowMs > quotaEndMs(pod)) return new Map();
   const spec = specAsHeld(pod);
   const requests = [...podRequests(spec)];
   const all: Amounts = new Map([
@@ -27,6 +25,12 @@ export function podUsage(pod: Pod, nowMs: number): Amounts {
     ...[...podLimits(spec)].map(([name, amount]) => [`limits.${name}`, amount] as const),
   ]);
   return new Map([...all].filter(([name]) => isPodQuotaName(name)));
+}
+
+/** When a deleted pod should long have ended. Infinity for any other. */
+export function quotaEndMs({ metadata }: Pod): number {
+  const { deletionTimestamp, deletionGracePeriodSeconds = Infinity } = metadata;
+  return (timeMs(deletionTimestamp) ?? Infinity) + Number(deletionGracePeriodSeconds) * 1000;
 }
 
 /** For each of these quota names that every container must state, the containers that do not. */

@@ -33,6 +33,13 @@ export function countsTowards(kind: Kind, name: string): boolean {
   return !UNCOUNTED.includes(id) && (name === `count/${id}` || (METERS.get(id)?.measures(name) ?? false));
 }
 
+/** Whether an object's metadata is enough to tell its usage. */
+export function isOnlyCounted(kind: Kind): boolean {
+  const id = groupResourceOf(kind);
+  return !METERS.has(id) || COUNTED_BY_PLURAL.includes(id);
+}
+
+const COUNTED_BY_PLURAL = ["configmaps", "replicationcontrollers", "resourcequotas", "secrets"];
 const UNCOUNTED = ["bindings", "events", "events.events.k8s.io", "localsubjectaccessreviews.authorization.k8s.io"];
 const CLAIM_NAMES = ["persistentvolumeclaims", "requests.storage"];
 const BY_STORAGE_CLASS = ".storageclass.storage.k8s.io/";
@@ -91,7 +98,7 @@ const METERS = new Map<string, Meter>([
   [groupResourceOf(SERVICES), services],
   [groupResourceOf(PERSISTENT_VOLUME_CLAIMS), volumeClaims],
   [groupResourceOf(RESOURCE_CLAIMS), deviceClaims],
-  ...["configmaps", "replicationcontrollers", "resourcequotas", "secrets"].map((plural): [string, Meter] => [
+  ...COUNTED_BY_PLURAL.map((plural): [string, Meter] => [
     plural,
     { measures: (name) => name === plural, usage: () => new Map([[plural, count(1)]]) },
   ]),

@@ -5,16 +5,9 @@ import type { Clock } from "../../clock/clock.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
 import { runAll } from "../../lifecycle/run.ts";
 import type { Logger } from "../../log/logger.ts";
-import { runClusterRoleAggregation } from "./cluster-role-aggregation.ts";
+import { CLUSTER_CONTROLLERS } from "./cluster.ts";
 import type { ControllerSettings, ControllerTable } from "./context.ts";
-import { runEndpointSlices } from "./endpoint-slice/controller.ts";
-import { runGarbageCollector } from "./garbage-collector/controller.ts";
 import { Inventory } from "./inventory.ts";
-import { runNamespaceDeletion } from "./namespace/controller.ts";
-import { runNodeAddressRanges } from "./node/address-ranges.ts";
-import { runNodeTaints } from "./node/taints.ts";
-import { runRootCaPublisher } from "./root-ca-publisher.ts";
-import { runDefaultServiceAccounts } from "./service-account.ts";
 import { WORKLOAD_CONTROLLERS } from "./workloads.ts";
 
 export interface ControllersOptions {
@@ -24,21 +17,7 @@ export interface ControllersOptions {
   settings: ControllerSettings;
 }
 
-/** A first pod needs the first four. */
-const CONTROLLERS: ControllerTable = {
-  "serviceaccount-controller": { account: "service-account-controller", run: runDefaultServiceAccounts },
-  "root-ca-certificate-publisher-controller": { account: "root-ca-cert-publisher", run: runRootCaPublisher },
-  "node-ipam-controller": { account: "node-controller", run: runNodeAddressRanges },
-  "node-lifecycle-controller": { account: "node-controller", run: runNodeTaints },
-  ...WORKLOAD_CONTROLLERS,
-  "endpointslice-controller": { account: "endpointslice-controller", run: runEndpointSlices },
-  "clusterrole-aggregation-controller": {
-    account: "clusterrole-aggregation-controller",
-    run: runClusterRoleAggregation,
-  },
-  "namespace-controller": { account: "namespace-controller", run: runNamespaceDeletion },
-  "garbage-collector-controller": { account: "generic-garbage-collector", run: runGarbageCollector },
-};
+const CONTROLLERS: ControllerTable = { ...CLUSTER_CONTROLLERS, ...WORKLOAD_CONTROLLERS };
 
 /** Runs the controllers that are switched on until the signal aborts. Each starts once its own informers have synced. */
 export async function runControllers(options: ControllersOptions, signal: AbortSignal): Promise<void> {

@@ -2,9 +2,9 @@ import { PERSISTENT_VOLUMES, type PersistentVolume, PODS, type Pod } from "../..
 import { RESOURCE_SLICES } from "../../../api/generated/resource-v1.ts";
 import { VOLUME_ATTACHMENTS } from "../../../api/generated/storage-v1.ts";
 import { type Key, type KubeObject, keyText, parseKey } from "../../../api/object.ts";
+import { isMirrorPod, referencesOf } from "../../../api/pod-references.ts";
 import type { Cached, Cluster } from "../cluster.ts";
 import type { ResourceAccess } from "./authorizer.ts";
-import { isMirrorPod, referencesOf } from "./pod-references.ts";
 
 /** Whether the node needs this object: it is bound to the node, or a pod that is bound there leads to it. */
 export function isRelated(cluster: Cluster, node: string, access: ResourceAccess): boolean {

@@ -1,7 +1,7 @@
 import { SERVICES, type Service } from "../../../api/generated/core-v1.ts";
 import type { Endpoint, EndpointSlice } from "../../../api/generated/discovery-v1.ts";
 import { deepEqual, semanticEqual } from "../../../api/json.ts";
-import type { Draft } from "../../../api/object.ts";
+import type { Draft, KubeObject } from "../../../api/object.ts";
 import { controllerOf, controllerReference, isTerminating } from "../../../api/owners.ts";
 import { type EndpointGroup, groupId } from "./endpoints.ts";
 
@@ -9,7 +9,7 @@ export const SERVICE_NAME_LABEL = "kubernetes.io/service-name";
 export const MANAGED_BY_LABEL = "endpointslice.kubernetes.io/managed-by";
 export const MANAGER = "endpointslice-controller.k8s.io";
 const HEADLESS_LABEL = "service.kubernetes.io/headless";
-const TRIGGER_TIME = "endpoints.kubernetes.io/last-change-trigger-time";
+export const TRIGGER_TIME = "endpoints.kubernetes.io/last-change-trigger-time";
 const MAX_ENDPOINTS = 100;
 
 export interface SlicePlan {
@@ -36,7 +36,11 @@ export function planSlices(
   slices: readonly EndpointSlice[],
   triggerTime: string,
 ): SlicePlan {
-  const labels = labelsFor(service);
+  const labels = {
+    ...inheritedLabels(service),
+    [SERVICE_NAME_LABEL]: service.metadata.name,
+    [MANAGED_BY_LABEL]: MANAGER,
+  };
   const alive = slices.filter((slice) => !isTerminating(slice));
   const owned = alive.filter((slice) => controllerOf(slice)?.uid === service.metadata.uid);
   const byGroup = Map.groupBy(owned, groupId);
@@ -97,14 +101,14 @@ function newMetadata(service: Service): Draft<EndpointSlice["metadata"]> {
   return { namespace, generateName: `${name}-`, ownerReferences: [controllerReference(SERVICES, service)] };
 }
 
-function labelsFor({ metadata, spec }: Service): Record<string, string> {
+export function inheritedLabels({ metadata, spec }: Service): Record<string, string> {
   const { [HEADLESS_LABEL]: _reserved, ...inherited } = metadata.labels ?? {};
   const headless = spec.clusterIP === "None" ? { [HEADLESS_LABEL]: "" } : undefined;
-  return { ...inherited, ...headless, [SERVICE_NAME_LABEL]: metadata.name, [MANAGED_BY_LABEL]: MANAGER };
+  return { ...inherited, ...headless };
 }
 
-// A time that the slice has carried already did not trigger this write.
-function annotationsFor(slice: EndpointSlice | undefined, triggerTime: string): Record<string, string> {
-  const { [TRIGGER_TIME]: previous = "", ...others } = slice?.metadata.annotations ?? {};
+/** A time that the object has carried already did not trigger this write. */
+export function annotationsFor(existing: KubeObject | undefined, triggerTime: string): Record<string, string> {
+  const { [TRIGGER_TIME]: previous = "", ...others } = existing?.metadata.annotations ?? {};
   return triggerTime > previous ? { ...others, [TRIGGER_TIME]: triggerTime } : others;
 }

@@ -1,13 +1,16 @@
 import { findCondition } from "../../../api/conditions.ts";
 import { NODES, type Node, type Taint } from "../../../api/generated/core-v1.ts";
 import { formatTime } from "../../../api/time.ts";
+import type { Client } from "../../../client/client.ts";
 import { WorkQueue } from "../../../client/work-queue.ts";
 import type { ControllerContext } from "../context.ts";
 
+export const NOT_READY = "node.kubernetes.io/not-ready";
+export const UNREACHABLE = "node.kubernetes.io/unreachable";
 const UNSCHEDULABLE = "node.kubernetes.io/unschedulable";
 const BY_CONDITION = [
-  { type: "Ready", status: "False", key: "node.kubernetes.io/not-ready" },
-  { type: "Ready", status: "Unknown", key: "node.kubernetes.io/unreachable" },
+  { type: "Ready", status: "False", key: NOT_READY },
+  { type: "Ready", status: "Unknown", key: UNREACHABLE },
   { type: "MemoryPressure", status: "True", key: "node.kubernetes.io/memory-pressure" },
   { type: "DiskPressure", status: "True", key: "node.kubernetes.io/disk-pressure" },
   { type: "PIDPressure", status: "True", key: "node.kubernetes.io/pid-pressure" },
@@ -24,11 +27,14 @@ export async function runNodeTaints(context: ControllerContext, signal: AbortSig
   await queue.run(async (name) => {
     const node = nodes.get(name);
     const taints = node && planTaints(node, formatTime(clock.nowMs()));
-    if (node === undefined || taints === undefined) return;
-    // The list is replaced whole, so the version guards taints that others have added since.
-    const body = { metadata: { resourceVersion: node.metadata.resourceVersion }, spec: { taints } };
-    await client.patch(NODES, { name }, { type: "merge", body }, { signal });
+    if (node !== undefined && taints !== undefined) await writeTaints(client, node, taints, signal);
   }, signal);
+}
+
+/** The list is replaced whole, so the version guards taints that others have added since. */
+export function writeTaints(client: Client, { metadata }: Node, taints: Taint[], signal: AbortSignal): Promise<Node> {
+  const body = { metadata: { resourceVersion: metadata.resourceVersion }, spec: { taints } };
+  return client.patch(NODES, metadata, { type: "merge", body }, { signal });
 }
 
 /** All of the node's taints, or undefined if they are right already. */

@@ -1,6 +1,6 @@
-import type { Pod, PodSpec, Volume } from "../../../api/generated/core-v1.ts";
-import { own } from "../../../api/json.ts";
-import { allContainers } from "../../../api/pod.ts";
+import type { Pod, PodSpec, Volume } from "./generated/core-v1.ts";
+import { own } from "./json.ts";
+import { allContainers } from "./pod.ts";
 
 export const MIRROR_ANNOTATION = "kubernetes.io/config.mirror";
 
