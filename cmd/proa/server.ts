@@ -2,6 +2,7 @@ import { homedir, hostname } from "node:os";
 import { Command } from "commander";
 import type { AgentConfig, ClusterAccess } from "../../internal/agent/config.ts";
 import { systemClock as clock } from "../../internal/clock/clock.ts";
+import { withConfigFiles } from "../../internal/config/config-files.ts";
 import { findHostAddress } from "../../internal/config/host-address.ts";
 import { resolveServerConfig, type ServerConfig } from "../../internal/config/server-config.ts";
 import { SERVER_FLAGS } from "../../internal/config/server-flags.ts";
@@ -15,20 +16,24 @@ import { addFlags } from "./flags.ts";
 export function serverCommand(): Command {
   const command = new Command("server").description("run the control plane, and this host as a node");
   const readFlags = addFlags(command, SERVER_FLAGS);
-  return command.action(() => {
+  return command.action(async () => {
     const host = {
       isRoot: process.getuid?.() === 0,
       home: homedir(),
       hostname: hostname(),
       address: findHostAddress(),
     };
-    return runServer(resolveServerConfig(readFlags(), host));
+    return runServer(resolveServerConfig(await withConfigFiles(readFlags(), SERVER_FLAGS), host));
   });
 }
 
 async function runServer(config: ServerConfig): Promise<void> {
   const log = createLogger({ clock, write: (line) => process.stderr.write(line), debug: config.debug });
   const signal = stopSignal(log);
+  if (config.remoteKubeconfig !== undefined) {
+    const { runDetached } = await import("../../internal/control/components/detached.ts");
+    return await runDetached({ config, kubeconfig: config.remoteKubeconfig, clock, log }, signal);
+  }
   const locked = Promise.withResolvers<void>();
   const access = Promise.withResolvers<ClusterAccess>();
   const agent = config.disabled.agent ? undefined : await import("../../internal/agent/agent.ts");

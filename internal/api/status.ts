@@ -78,17 +78,23 @@ export function methodNotAllowedError(resource: Named, verb: string): StatusErro
   return about(resource, "", 405, "MethodNotAllowed", message);
 }
 
+// A small request can break a rule many thousand times, and the answer must not multiply it.
+const MAX_CAUSES = 500;
+const MAX_QUOTED_LENGTH = 4096;
+
 export function invalidError(
   { group, kind }: Pick<Resource, "group" | "kind">,
-  name: string,
+  wholeName: string,
   errors: readonly FieldError[],
 ): StatusError {
-  const causes = errors.map((error) => ({
+  const name = wholeName.slice(0, MAX_QUOTED_LENGTH);
+  const causes = errors.slice(0, MAX_CAUSES).map((error) => ({
     reason: error.type,
     message: describeFieldError(error),
-    field: error.field,
+    field: error.field.slice(0, MAX_QUOTED_LENGTH),
   }));
   const lines = [...new Set(causes.map(({ field, message }) => `${field}: ${message}`))];
+  if (errors.length > MAX_CAUSES) lines.push(`and ${errors.length - MAX_CAUSES} more`);
   const summary = lines.length === 1 ? lines.join("") : `[${lines.join(", ")}]`;
   const message = `${group === "" ? kind : `${kind}.${group}`} ${JSON.stringify(name)} is invalid: ${summary}`;
   return new StatusError(422, "Invalid", message, {

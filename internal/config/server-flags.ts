@@ -10,6 +10,12 @@ export interface Flag {
 
 /** The flags of `proa server`. Where k3s has one for the job, it has the same name and meaning here. */
 export const SERVER_FLAGS = {
+  config: {
+    short: "c",
+    value: "file",
+    env: "PROA_CONFIG_FILE",
+    help: "a YAML file with these flags as its keys (default: /etc/proa/config.yaml)",
+  },
   "data-dir": {
     short: "d",
     value: "folder",
@@ -54,8 +60,15 @@ export const SERVER_FLAGS = {
     repeatable: true,
     help: "a setting of the controllers, by upstream's name",
   },
+  "kube-scheduler-arg": {
+    value: "name=value",
+    repeatable: true,
+    help: "a setting of the scheduler, by upstream's name",
+  },
+  kubeconfig: { value: "file", help: "with --disable-apiserver: the API server to work for" },
   disable: { value: "part", repeatable: true, help: "leave out a built-in part: dns (or coredns)" },
   "disable-agent": { help: "run the control plane alone, which needs no root" },
+  "disable-apiserver": { help: "run only the scheduler and the controllers, on the API server of --kubeconfig" },
   "disable-scheduler": { help: "leave out the scheduler" },
   "disable-controller-manager": { help: "leave out the controllers" },
   "disable-kube-proxy": { help: "leave out the service proxy" },

@@ -1,9 +1,8 @@
 import { join } from "node:path";
-import { authenticatedUser } from "../api/user.ts";
 import type { Clock } from "../clock/clock.ts";
 import type { ServerConfig } from "../config/server-config.ts";
 import { openSqliteStore } from "../kine/sqlite/open.ts";
-import { type Part, runAll } from "../lifecycle/run.ts";
+import { runAll } from "../lifecycle/run.ts";
 import type { Logger } from "../log/logger.ts";
 import { addressAt, formatIp, hostAndPort, parseIp } from "../net/ip.ts";
 import { TokenKey } from "./apiserver/authn/service-account-token-key.ts";
@@ -11,6 +10,8 @@ import { apiServerOptions } from "./apiserver/options.ts";
 import type { ApiServer } from "./apiserver/server.ts";
 import { writeAdminKubeconfig } from "./cluster/admin-kubeconfig.ts";
 import { type Certificates, ensureCertificates } from "./cluster/certificates.ts";
+import { planComponents } from "./components/components.ts";
+import { openComponents } from "./components/open.ts";
 
 export interface ControlDeps {
   config: ServerConfig;
@@ -25,6 +26,8 @@ export interface ControlDeps {
 /** Runs the store, the API server, the scheduler and the controllers until the signal aborts. */
 export async function runControl(deps: ControlDeps, signal: AbortSignal): Promise<void> {
   const { config, clock, log } = deps;
+  // No second server can open the same SQLite file.
+  const components = await planComponents({ config, clock, log, mayHaveRivals: false });
   const directory = join(config.dataDirectory, "server");
   // Disposal goes in reverse, after a failed start too, so the store outlives all its users.
   await using store = await openSqliteStore(
@@ -42,36 +45,23 @@ export async function runControl(deps: ControlDeps, signal: AbortSignal): Promis
   });
   const serverUrl = `https://${hostAndPort(localAddress(config), config.listen.port)}`;
   const { openApiServer } = await import("./apiserver/server.ts");
-  // The kubeconfig comes first: whoever sees the server ready may read it at once.
-  await writeAdminKubeconfig({ ...config.kubeconfig, serverUrl, certificates });
-  const options = apiServerOptions(config, certificates);
+  // Whoever sees the server ready may read the kubeconfig at once, and one that fails to start leaves another's alone.
+  const beforeServing = () => writeAdminKubeconfig({ ...config.kubeconfig, serverUrl, certificates });
+  const options = { ...apiServerOptions(config, certificates), beforeServing };
   await using api = await openApiServer({ ...options, store, clock, log: log.named("apiserver") }, signal);
+  await using opened = await openComponents(components, {
+    clock,
+    nodeName: config.node.name,
+    clientFor: api.clientFor,
+    tls: options.listen.tls,
+    credentials: {
+      rootCa: certificates.serverCa.certificate,
+      signToken: (claims) => new TokenKey(certificates.serviceAccountKey).sign(claims),
+    },
+  });
   log.info("the API server is ready", { url: serverUrl, kubeconfig: config.kubeconfig.path });
   deps.onServing(api, certificates);
-
-  const scheduler: Part = async (running) => {
-    const { runScheduler } = await import("./scheduler/scheduler.ts");
-    const client = api.clientFor(authenticatedUser("system:kube-scheduler"), "kube-scheduler");
-    await runScheduler({ client, clock, log: log.named("scheduler") }, running);
-  };
-  const controllers: Part = async (running) => {
-    const { runControllers } = await import("./controllers/controllers.ts");
-    const settings = {
-      ...config.controllers,
-      clusterCidrs: [config.clusterCidr],
-      rootCa: certificates.serverCa.certificate,
-      signToken: (claims: object) => new TokenKey(certificates.serviceAccountKey).sign(claims),
-    };
-    await runControllers(
-      { clientFor: (user) => api.clientFor(user, "kube-controller-manager"), clock, log, settings },
-      running,
-    );
-  };
-  const { disabled } = config;
-  await runAll(
-    [api.run, ...(disabled.scheduler ? [] : [scheduler]), ...(disabled.controllers ? [] : [controllers])],
-    signal,
-  );
+  await runAll([api.run, ...opened.parts], signal);
 }
 
 function apiServerNames(config: ServerConfig): string[] {

@@ -16,9 +16,11 @@ import { AdmissionChain } from "./admission/chain.ts";
 import { createAdmissionPlugins } from "./admission/plugins.ts";
 import { createAuthorizer } from "./authz/chain.ts";
 import { ensureDefaultObjects } from "./bootstrap/defaults.ts";
+import { markDanglingSchemas } from "./bootstrap/flow-schemas.ts";
 import { WatchCache } from "./cache/watch-cache.ts";
 import type { Cluster, ClusterSettings } from "./cluster.ts";
 import { runCompactor } from "./compactor.ts";
+import type { Exchange } from "./http/exchange.ts";
 import { handleExchange } from "./http/handler.ts";
 import { type ListenOptions, openListener } from "./http/listener.ts";
 import { ApiMetrics } from "./http/metrics.ts";
@@ -36,6 +38,8 @@ export interface ApiServerOptions {
   /** The cluster IP to set aside for the agents' DNS. */
   clusterDns?: string;
   admissionPlugins?: { enable: string[]; disable: string[] };
+  /** Runs once the port is ours. Requests wait for it. */
+  beforeServing?(): Promise<void>;
   /** Which resources are served. All, if unset. */
   isEnabled?(facts: ResourceFacts): boolean;
 }
@@ -74,7 +78,10 @@ export async function openApiServer(options: ApiServerOptions, signal: AbortSign
     await repairAllocations(cluster);
     await ensureServiceBootstrap(cluster, { clusterDns });
     bootstrapped.resolve();
-    await keepServiceBootstrap(cluster, { clusterDns }, running);
+    await runAll(
+      [(it) => keepServiceBootstrap(cluster, { clusterDns }, it), (it) => markDanglingSchemas(cluster, it)],
+      running,
+    );
   };
   const followStore = (running: AbortSignal): Promise<void> =>
     cache.follow(running).catch((error: unknown) => {
@@ -91,7 +98,11 @@ export async function openApiServer(options: ApiServerOptions, signal: AbortSign
 
   const metrics = new ApiMetrics(registry);
   const deps = { ...pipeline, metrics, servePath: createPathServer(pipeline, metrics, closing.signal) };
-  const { port } = resources.use(await openListener(options.listen, (exchange) => void handleExchange(deps, exchange)));
+  const serving = Promise.withResolvers<void>();
+  const handle = (exchange: Exchange) => void serving.promise.then(() => handleExchange(deps, exchange));
+  const { port } = resources.use(await openListener(options.listen, handle));
+  await options.beforeServing?.();
+  serving.resolve();
   const owned = resources.move();
   return {
     port,

@@ -6,7 +6,7 @@ import type { DeleteOptions } from "../../../api/generated/meta-v1.ts";
 import { isRecord, type JsonObject } from "../../../api/json.ts";
 import { apiVersionOf, type KubeObject } from "../../../api/object.ts";
 import { structOf } from "../../../api/schema.ts";
-import { badRequestError, StatusError } from "../../../api/status.ts";
+import { badRequestError, StatusError, tooLargeError } from "../../../api/status.ts";
 import type { RequestContext } from "../cluster.ts";
 import type { Body } from "../request.ts";
 import type { WriteOptions } from "./options.ts";
@@ -17,6 +17,9 @@ export const MEDIA_TYPES = {
   yaml: "application/yaml",
   protobuf: "application/vnd.kubernetes.protobuf",
 } as const;
+
+// Each item gets defaults and checks, however few bytes it took to write.
+const MAX_LIST_ITEMS = 100_000;
 
 export type Strictness = Pick<WriteOptions, "fieldValidation"> & Pick<RequestContext, "warn">;
 
@@ -36,6 +39,9 @@ export function toObject({ value, complaints }: Parsed, shape: Shape, strictness
   const typeMeta = { kind: shape.resource.kind, apiVersion: apiVersionOf(shape.resource) };
   const isFormer = isRecord(value) && value.apiVersion === shape.formerApiVersion;
   if (isRecord(value)) checkTypeMeta(isFormer ? { kind: value.kind } : value, typeMeta);
+  if (countListItems(value) > MAX_LIST_ITEMS) {
+    throw tooLargeError(`the object's lists hold more than ${MAX_LIST_ITEMS} items in all`);
+  }
   const all = [...complaints];
   const object = { ...typeMeta, ...conform<KubeObject>(shape.struct, value ?? {}, all) };
   if (all.length > 0 && strictness.fieldValidation === "Strict")
@@ -90,6 +96,11 @@ async function readBody(body: Body, { struct }: Pick<Shape, "struct">): Promise<
     throw unsupportedMediaTypeError(Object.values(MEDIA_TYPES));
   const { message, ...typeMeta } = openEnvelope(body.bytes);
   return { value: decodeMessage(struct, message, typeMeta), complaints: [] };
+}
+
+function countListItems(value: unknown): number {
+  if (Array.isArray(value)) return value.reduce((count: number, item) => count + countListItems(item), value.length);
+  return isRecord(value) ? Object.values(value).reduce((count: number, item) => count + countListItems(item), 0) : 0;
 }
 
 function checkTypeMeta(given: JsonObject, expected: { kind: string; apiVersion: string }): void {
