@@ -21,3 +21,21 @@ export function isTimeZone(name: string): boolean {
     return false;
   }
 }
+
+/** How far a zone's clocks are ahead of UTC at a moment, in milliseconds. */
+export type OffsetAt = (epochMs: number) => number;
+
+const offsetFormats = new Map<string, Intl.DateTimeFormat>();
+
+/** For a name that `isTimeZone` accepts, or `Local` for the host's zone. */
+export function offsetsOf(timeZone: string): OffsetAt {
+  // These two spare loading Intl's data.
+  if (timeZone === "UTC" || timeZone === "Etc/UTC") return () => 0;
+  if (timeZone === "Local") return (epochMs) => new Date(epochMs).getTimezoneOffset() * -60_000;
+  const format = offsetFormats.get(timeZone) ?? new Intl.DateTimeFormat("en", { timeZone, timeZoneName: "longOffset" });
+  offsetFormats.set(timeZone, format);
+  return (epochMs) => {
+    const [, sign, hours = 0, minutes = 0] = /GMT([+-])(\d\d):(\d\d)/.exec(format.format(epochMs)) ?? [];
+    return (Number(hours) * 60 + Number(minutes)) * (sign === "-" ? -60_000 : 60_000);
+  };
+}

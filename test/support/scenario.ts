@@ -118,9 +118,19 @@ export function podOf(image = "one", { metadata = {}, spec = {} } = {}) {
   };
 }
 
-/** A Deployment or ReplicaSet of pods labelled `app=web`. */
+/** A Deployment, ReplicaSet or StatefulSet of pods labelled `app=web`. */
 export function workloadOf(replicas, spec = {}) {
   return { spec: { replicas, selector: { matchLabels: { app: "web" } }, template: podOf(), ...spec } };
+}
+
+export function jobOf(image = "one", spec = {}, pod = {}) {
+  return { spec: { template: podOf(image, { ...pod, spec: { restartPolicy: "Never", ...pod.spec } }), ...spec } };
+}
+
+/** Such as `+web-0 -web-0`: what was added and deleted, in order. */
+export function comingsAndGoings(changes, describe = ({ metadata }) => metadata.name) {
+  const signs = { ADDED: "+", DELETED: "-" };
+  return changes.flatMap(({ type, object }) => (type in signs ? signs[type] + describe(object) : [])).join(" ");
 }
 
 export function namesOf(objects) {

@@ -1,5 +1,6 @@
 import type { Deployment, ReplicaSet } from "../../../api/generated/apps-v1.ts";
 import { compareBytes } from "../../../api/json.ts";
+import { shareOf } from "../ownership/pods.ts";
 
 /** A Deployment's ReplicaSets, oldest first. `current` has its template. */
 export interface Generations {
@@ -51,8 +52,4 @@ export function boundsOf(deployment: Deployment): { maxTotal: number; minAvailab
   // Percentages can round both down to nothing, and the rollout could then never move.
   const unavailable = Math.floor(shareOf(maxUnavailable, size)) || (surge === 0 ? 1 : 0);
   return { maxTotal: size + surge, minAvailable: Math.max(0, size - unavailable) };
-}
-
-function shareOf(amount: number | string, total: number): number {
-  return typeof amount === "string" ? (Number.parseInt(amount, 10) * total) / 100 : amount;
 }

@@ -10,7 +10,8 @@ import { Ages } from "../ages.ts";
 import type { ControllerContext } from "../context.ts";
 import { Family, type FamilyKinds } from "../ownership/family.ts";
 import { PodControl } from "../ownership/pod-control.ts";
-import { isActive, planReplicas, planStatus, type Replicator } from "./plan.ts";
+import { isActive } from "../ownership/pods.ts";
+import { planReplicas, planStatus, type Replicator } from "./plan.ts";
 
 export interface ReplicatorKind<T> extends Omit<FamilyKinds<T, Pod>, "child"> {
   /** The source of its Events. */
@@ -47,7 +48,9 @@ export function runReplicator<T extends Replicator>(
     if (plan.kind !== "keep" && !(await family.isCurrent(owner))) return;
     let failure: { reason: string; message: string; error: unknown } | undefined;
     try {
-      if (plan.kind === "create") await podControl.create(owner, owner.spec.template, plan.count, claimed);
+      if (plan.kind === "create") {
+        await podControl.create(owner, Array(plan.count).fill({ template: owner.spec.template }), claimed);
+      }
       if (plan.kind === "delete") await podControl.delete(owner, plan.pods);
     } catch (error) {
       if (hasReason(error, "AlreadyExists")) throw error;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { inDeletionOrder } from "./deletion-order.ts";
+import { inDeletionOrder } from "../ownership/deletion-order.ts";
 import { planReplicas, planStatus } from "./plan.ts";
 
 const NOW_MS = Date.parse("2030-01-02T00:00:00Z");

@@ -4,9 +4,11 @@ import type { Pod, PodTemplateSpec } from "../../../api/generated/core-v1.ts";
 import { hasLabels } from "../../../api/labels.ts";
 import type { KubeObject } from "../../../api/object.ts";
 import { isTerminating } from "../../../api/owners.ts";
-import { isPodFinished, isPodReady } from "../../../api/pod.ts";
+import { isPodReady } from "../../../api/pod.ts";
 import type { AgeOf } from "../ages.ts";
-import { inDeletionOrder } from "./deletion-order.ts";
+import { availabilityOf } from "../ownership/availability.ts";
+import { inDeletionOrder } from "../ownership/deletion-order.ts";
+import { isActive, MAX_PODS_AT_ONCE } from "../ownership/pods.ts";
 
 /** What a ReplicaSet and a ReplicationController have in common. */
 export interface Replicator extends KubeObject {
@@ -15,13 +17,6 @@ export interface Replicator extends KubeObject {
 }
 
 export type ReplicaPlan = { kind: "keep" } | { kind: "create"; count: number } | { kind: "delete"; pods: Pod[] };
-
-// The rest waits for the next reconcile, which sees any change of mind.
-const MAX_PODS_AT_ONCE = 500;
-
-export function isActive(pod: Pod): boolean {
-  return !isPodFinished(pod) && !isTerminating(pod);
-}
 
 export function planReplicas(
   owner: Replicator,
@@ -48,26 +43,19 @@ export function planStatus(
   active: readonly Pod[],
   inputs: StatusInputs,
 ): { status: ReplicaSetStatus; requeueAfterMs: number | undefined } {
-  const { minReadySeconds = 0, template } = owner.spec;
+  const { minReadySeconds, template } = owner.spec;
   const ready = active.filter(isPodReady);
-  const waitsMs = ready.map((pod) => untilAvailableMs(pod, minReadySeconds, inputs.ageOf)).filter((ms) => ms > 0);
-  const nextMs = waitsMs.reduce((a, b) => Math.min(a, b), Infinity);
+  const { isAvailable, requeueAfterMs } = availabilityOf(active, minReadySeconds, inputs.ageOf);
   const fullyLabeled = active.filter(({ metadata }) => hasLabels(template?.metadata?.labels, metadata.labels));
   const status = {
     replicas: active.length,
     fullyLabeledReplicas: fullyLabeled.length || undefined,
     readyReplicas: ready.length || undefined,
-    availableReplicas: ready.length - waitsMs.length || undefined,
+    availableReplicas: ready.filter(isAvailable).length || undefined,
     observedGeneration: owner.metadata.generation,
     conditions: planConditions(owner.status.conditions ?? [], inputs),
   };
-  return { status, requeueAfterMs: Number.isFinite(nextMs) ? nextMs : undefined };
-}
-
-function untilAvailableMs({ status }: Pod, minReadySeconds: number, ageOf: AgeOf): number {
-  if (minReadySeconds === 0) return 0;
-  const readySince = findCondition(status.conditions, "Ready")?.lastTransitionTime;
-  return readySince ? minReadySeconds * 1000 - ageOf(readySince) : Infinity;
+  return { status, requeueAfterMs };
 }
 
 // The first failure's message stays: each names another pod, and would cost a write.
