@@ -105,7 +105,7 @@ function liftSurrogate(unit: number): number {
   return unit >= 0xd800 && unit <= 0xdfff ? unit + 0x10000 : unit;
 }
 
-const MAY_HOLD_LARGE_INTEGER = /[:,[]\s*-?\d{16}/;
+const MAY_HOLD_LARGE_INTEGER = /(?:^|[:,[])\s*-?\d{16}/;
 
 /** JSON.parse, with int64 values kept exact. */
 export function parseJson(text: string): unknown {

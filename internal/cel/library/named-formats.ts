@@ -1,5 +1,5 @@
 import * as names from "../../api/names.ts";
-import { parseRfc3339 } from "../../api/time.ts";
+import { isBase64, isDate, isDateTime, isUuid } from "../../api/text-formats.ts";
 import { isRequestUri } from "../../net/url.ts";
 import { regexCost, traversal } from "../cost/sizes.ts";
 import { boxedType, listType, optionalType, STRING } from "../types.ts";
@@ -16,15 +16,6 @@ const ESTIMATED_PATTERN_SIZE = 128;
 /** A prefix may end in a dash, since more follows it. */
 const asPrefix = (rule: names.NameRule) => (text: string) => rule(text.replace(/.-$/s, "a"));
 const must = (be: string, holds: (text: string) => boolean) => (text: string) => (holds(text) ? [] : [`must be ${be}`]);
-
-const isUuid = (text: string) => /^[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}$/i.test(text);
-const isBase64 = (text: string) => text.length % 4 === 0 && /^[A-Za-z\d+/]+={0,2}$/.test(text);
-const isDate = (text: string) => parseRfc3339(`${text}T00:00:00Z`) !== undefined;
-
-function isDateTime(text: string): boolean {
-  const [date = "", time = ""] = text.toLowerCase().split("t");
-  return isDate(date) && /^([01]\d|2[0-3]):[0-5]\d:[0-5]\d(.\d+)?(z|[+-]\d\d:\d\d)$/.test(time);
-}
 
 const FORMATS = new Map(
   Object.entries<Format>({

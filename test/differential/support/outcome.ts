@@ -63,7 +63,7 @@ export function masked(value, key = "") {
     for (const [name, child] of Object.entries(value)) {
       if (child !== undefined) setOwn(copy, maskedText(name), masked(child, name));
     }
-    if (copy.generateName && copy.name?.startsWith(copy.generateName.slice(0, 58))) {
+    if (copy.generateName?.length && copy.name?.startsWith?.(copy.generateName.slice(0, 58))) {
       copy.name = `(generated, ${copy.name.length} long)`;
     }
     return copy;

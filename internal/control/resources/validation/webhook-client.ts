@@ -1,6 +1,7 @@
 import { type FieldError, invalid, required } from "../../../api/field-error.ts";
 import { dnsSubdomainErrors, type NameRule } from "../../../api/names.ts";
-import { checkName, checkRequired } from "./basics.ts";
+import { parseUrl } from "../../../net/url.ts";
+import { checkRequired } from "./basics.ts";
 import { checkPortNumber } from "./ports.ts";
 
 /** Where a webhook is, for admission and for conversion alike. */
@@ -10,7 +11,7 @@ export interface WebhookClient {
 }
 
 export function checkWebhookClient(path: string, { url, service }: WebhookClient): FieldError[] {
-  if (url !== undefined && service === undefined) return checkName(`${path}.url`, url, urlErrors);
+  if (url !== undefined && service === undefined) return checkUrl(`${path}.url`, url);
   if (url !== undefined || service === undefined) return [required(path, "give exactly one of url and service")];
   return [
     ...checkRequired(`${path}.service.name`, service.name),
@@ -20,10 +21,13 @@ export function checkWebhookClient(path: string, { url, service }: WebhookClient
   ];
 }
 
-const urlErrors: NameRule = (text) =>
-  /^https:\/\/[^\s/?#@]+(?:\/[^?#]*)?\??#?$/i.test(text) && URL.canParse(text)
-    ? []
-    : ["must be https://host[:port][/path], with no user, query or fragment"];
+function checkUrl(path: string, text: string): FieldError[] {
+  const why = "must be https://host[:port][/path], with no user, query or fragment";
+  const url = parseUrl(text);
+  if (url === undefined) return [required(path, why)];
+  const isPlain = url.userInfo === undefined && url.query === "" && url.fragment === "";
+  return url.scheme === "https" && url.host !== "" && isPlain ? [] : [invalid(path, text, why)];
+}
 
 const servicePathErrors: NameRule = (text) => {
   if (text === "" || text === "/") return [];
