@@ -36,3 +36,9 @@ export function serviceAccountUser(namespace: string, name: string): User {
   const groups = ["system:serviceaccounts", `system:serviceaccounts:${namespace}`];
   return authenticatedUser(serviceAccountUsername(namespace, name), ...groups);
 }
+
+export function serviceAccountOf({ username }: User): { namespace: string; name: string } | undefined {
+  if (!username.startsWith(SERVICE_ACCOUNT_PREFIX)) return undefined;
+  const [namespace, name] = username.slice(SERVICE_ACCOUNT_PREFIX.length).split(":");
+  return namespace && name ? { namespace, name } : undefined;
+}

@@ -141,6 +141,20 @@ export class Client {
     return this.#transport.discover(signal);
   }
 
+  /** The same client, except that `check` runs before each call and may throw. */
+  guardedBy(check: () => void): Client {
+    const transport = this.#transport;
+    const checked = async <T>(send: () => Promise<T>): Promise<T> => {
+      check();
+      return await send();
+    };
+    return new Client({
+      call: (call) => checked(() => transport.call(call)),
+      watch: (call, onEvent) => transport.watch(call, onEvent),
+      discover: (signal) => transport.discover(signal),
+    });
+  }
+
   #call<T>(call: Call): Promise<T> {
     return this.#transport.call(call) as Promise<T>;
   }

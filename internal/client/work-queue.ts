@@ -3,6 +3,7 @@ import { hasReason } from "../api/status.ts";
 import { type Backoff, backoffMs, type Clock } from "../clock/clock.ts";
 import { untilAborted } from "../lifecycle/run.ts";
 import type { Logger } from "../log/logger.ts";
+import type { QueueMeter } from "./work-queue-metrics.ts";
 
 export interface Result {
   requeueAfterMs?: number;
@@ -17,6 +18,7 @@ export interface WorkQueueOptions {
   /** How many keys may be reconciled at once. One key never is twice at once. */
   workers?: number;
   backoff?: Backoff;
+  meter?: QueueMeter;
 }
 
 const DEFAULT_WORKERS = 5;
@@ -25,7 +27,9 @@ const DEFAULT_BACKOFF: Backoff = { initialMs: 5, maxMs: 300_000 };
 /** Keys that need a look. A key added many times is reconciled once, and again if it was added meanwhile. */
 export class WorkQueue {
   readonly #options: WorkQueueOptions;
-  readonly #waiting = new Set<string>();
+  /** With when each was added. */
+  readonly #waiting = new Map<string, number>();
+  readonly #startedMs = new Map<string, number>();
   readonly #active = new Map<string, Promise<void>>();
   readonly #delayed = new Map<string, { dueMs: number; cancel: () => void }>();
   readonly #failures = new Map<string, number>();
@@ -36,7 +40,9 @@ export class WorkQueue {
   }
 
   add(key: string): void {
-    this.#waiting.add(key);
+    if (this.#waiting.has(key)) return;
+    this.#waiting.set(key, this.#options.clock.monotonicMs());
+    this.#options.meter?.added();
     this.#dispatch();
   }
 
@@ -63,6 +69,11 @@ export class WorkQueue {
 
   /** Reconciles until the signal aborts, then waits for the work under way. */
   async run(reconcile: Reconcile, signal: AbortSignal): Promise<void> {
+    const { clock, meter } = this.#options;
+    using _ = meter?.track(() => ({
+      depth: this.#waiting.size,
+      workingMs: Array.from(this.#startedMs.values(), (startedMs) => clock.monotonicMs() - startedMs),
+    }));
     this.#running = { reconcile, signal };
     this.#dispatch();
     await untilAborted(signal);
@@ -72,7 +83,7 @@ export class WorkQueue {
 
   #dispatch(): void {
     if (this.#running === undefined || this.#running.signal.aborted) return;
-    for (const key of this.#waiting) {
+    for (const key of this.#waiting.keys()) {
       if (this.#active.size >= (this.#options.workers ?? DEFAULT_WORKERS)) return;
       if (!this.#active.has(key)) this.#active.set(key, this.#work(key, this.#running.reconcile, this.#running.signal));
     }
@@ -81,6 +92,10 @@ export class WorkQueue {
   async #work(key: string, reconcile: Reconcile, signal: AbortSignal): Promise<void> {
     // Lets a burst of changes land first, and keeps calls that need no I/O from starving the event loop.
     await setImmediate();
+    const { clock, meter } = this.#options;
+    const startedMs = clock.monotonicMs();
+    meter?.waited(startedMs - (this.#waiting.get(key) ?? startedMs));
+    this.#startedMs.set(key, startedMs);
     this.#waiting.delete(key);
     try {
       const result = signal.aborted ? undefined : await reconcile(key, signal);
@@ -89,12 +104,15 @@ export class WorkQueue {
     } catch (error) {
       if (!signal.aborted) this.#retry(key, error);
     }
+    meter?.worked(clock.monotonicMs() - startedMs);
+    this.#startedMs.delete(key);
     this.#active.delete(key);
     this.#dispatch();
   }
 
   #retry(key: string, error: unknown): void {
-    const { log, backoff = DEFAULT_BACKOFF } = this.#options;
+    const { log, meter, backoff = DEFAULT_BACKOFF } = this.#options;
+    meter?.retried();
     const failures = (this.#failures.get(key) ?? 0) + 1;
     this.#failures.set(key, failures);
     // These come of acting on a cache that lags, and pass by themselves.

@@ -1,7 +1,6 @@
-import { parseDurationMs } from "../api/duration.ts";
-import { OperatorError } from "../errors/operator-error.ts";
+import { COMPONENT_ARGUMENT_NAMES, type ComponentArguments, readComponentArguments } from "./component-arguments.ts";
 import { currentControllerName } from "./controller-names.ts";
-import { badValue, splitList, splitPair } from "./values.ts";
+import { badValue, readDelay, readNamedValues, readPeriod, splitList } from "./values.ts";
 
 const FLAG = "--kube-controller-manager-arg";
 
@@ -27,7 +26,12 @@ const SETTINGS = {
   initialReadinessDelayMs: ["horizontal-pod-autoscaler-initial-readiness-delay", readDelay, "30s"],
 } satisfies Record<string, [name: string, read: Read, standard: string]>;
 
-const NAMES = ["controllers", ...Object.values(SETTINGS).map(([name]) => name)];
+const NAMES = [
+  "controllers",
+  "service-account-private-key-file",
+  ...COMPONENT_ARGUMENT_NAMES,
+  ...Object.values(SETTINGS).map(([name]) => name),
+];
 const ALIASES = new Map([["node-cidr-mask-size-ipv4", "node-cidr-mask-size"]]);
 
 export type ControllerTuning = Record<keyof typeof SETTINGS, number>;
@@ -36,27 +40,24 @@ export type ControllerTuning = Record<keyof typeof SETTINGS, number>;
 export interface ControllerArguments extends ControllerTuning {
   /** Whether each controller runs, by today's names. `*` stands for those that are not named. */
   switches: ReadonlyMap<string, boolean>;
+  component: ComponentArguments;
+  /** For when the API server is another's. */
+  serviceAccountKeyFile: string | undefined;
 }
 
 export function readControllerArguments(texts: readonly string[]): ControllerArguments {
-  const pairs = texts.map((text) => {
-    const [given, value] = splitPair(text.replace(/^--/, ""));
-    const name = ALIASES.get(given) ?? given;
-    if (!NAMES.includes(name)) {
-      throw new OperatorError(`${FLAG} ${name} is not supported`, {
-        fix: `leave it out: it takes ${NAMES.toSorted().join(", ")}`,
-      });
-    }
-    if (!value) throw new OperatorError(`${FLAG} ${given} has no value`, { fix: `give ${given}=VALUE` });
-    return { name, value };
-  });
-  const valuesOf = (wanted: string): string[] => pairs.flatMap(({ name, value }) => (name === wanted ? [value] : []));
+  const valuesOf = readNamedValues(FLAG, texts, NAMES, ALIASES);
   const tuning = Object.entries(SETTINGS).map(([key, [name, read, standard]]) => [
     key,
     read(`${FLAG} ${name}`, valuesOf(name).at(-1) ?? standard),
   ]);
   const switches = readSwitches(splitList(valuesOf("controllers")));
-  return { ...(Object.fromEntries(tuning) as ControllerTuning), switches };
+  return {
+    ...(Object.fromEntries(tuning) as ControllerTuning),
+    switches,
+    component: readComponentArguments(FLAG, valuesOf),
+    serviceAccountKeyFile: valuesOf("service-account-private-key-file").at(-1),
+  };
 }
 
 /** As upstream has it, the first mention of a controller holds, and without `*` only those named run. */
@@ -70,18 +71,6 @@ function readSwitches(items: string[]): Map<string, boolean> {
     if (!switches.has(name)) switches.set(name, !item.startsWith("-"));
   }
   return switches;
-}
-
-function readDelay(flag: string, text: string): number {
-  const delayMs = parseDurationMs(text) ?? -1;
-  if (delayMs >= 0) return delayMs;
-  throw badValue(flag, text, "give a duration with its unit, as in 90s or 1h30m");
-}
-
-function readPeriod(flag: string, text: string): number {
-  const periodMs = readDelay(flag, text);
-  if (periodMs >= 100) return periodMs;
-  throw badValue(flag, text, "give 100ms or more");
 }
 
 function readNumber(flag: string, text: string): number {

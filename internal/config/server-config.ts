@@ -4,6 +4,7 @@ import { OperatorError } from "../errors/operator-error.ts";
 import { addressAt, bitsOf, type Cidr, cidrContains, cidrsOverlap, formatCidr, formatIp, parseIp } from "../net/ip.ts";
 import { type ApiServerArguments, readApiServerArguments } from "./apiserver-arguments.ts";
 import { type ControllerArguments, readControllerArguments } from "./controller-arguments.ts";
+import { readSchedulerArguments, type SchedulerArguments } from "./scheduler-arguments.ts";
 import type { FlagValues, ServerFlag } from "./server-flags.ts";
 import {
   badValue,
@@ -42,6 +43,9 @@ export interface ServerConfig {
   };
   apiServer: ApiServerArguments;
   controllers: ControllerArguments;
+  scheduler: SchedulerArguments;
+  /** Set when this server has no API server: the kubeconfig of the one that it works for. */
+  remoteKubeconfig: string | undefined;
   disabled: { agent: boolean; scheduler: boolean; controllers: boolean; proxy: boolean; dns: boolean };
 }
 
@@ -60,6 +64,10 @@ const NODE_PREFIX_LENGTH = 24;
 export function resolveServerConfig(values: FlagValues, host: HostFacts): ServerConfig {
   const flags = new Flags(values);
   const disabled = readDisabled(flags);
+  const controllers = readControllerArguments(values["kube-controller-manager-arg"] ?? []);
+  const remoteKubeconfig = flags.isOn("disable-apiserver")
+    ? readRemoteKubeconfig(flags, values, disabled)
+    : refuseRemoteSettings(flags, controllers);
   const bindAddress = flags.one("bind-address", readIp) ?? "0.0.0.0";
   const nodeIp =
     flags.one("node-ip", readIp) ?? host.address ?? (disabled.agent ? "127.0.0.1" : refuseMissingAddress());
@@ -92,7 +100,9 @@ export function resolveServerConfig(values: FlagValues, host: HostFacts): Server
       containerRuntimeEndpoint: flags.one("container-runtime-endpoint", (_flag, text) => text),
     },
     apiServer: readApiServerArguments(values["kube-apiserver-arg"] ?? []),
-    controllers: readControllerArguments(values["kube-controller-manager-arg"] ?? []),
+    controllers,
+    scheduler: readSchedulerArguments(values["kube-scheduler-arg"] ?? []),
+    remoteKubeconfig,
     disabled,
   };
 }
@@ -131,12 +141,55 @@ function readDisabled(flags: Flags): ServerConfig["disabled"] {
     throw badValue(flag, text, "the only part that can be left out this way is dns");
   });
   return {
-    agent: flags.isOn("disable-agent"),
+    agent: flags.one("disable-agent", readSwitch) ?? flags.isOn("disable-apiserver"),
     scheduler: flags.isOn("disable-scheduler"),
     controllers: flags.isOn("disable-controller-manager"),
     proxy: flags.isOn("disable-kube-proxy"),
     dns: parts.length > 0,
   };
+}
+
+const FLAGS_WITHOUT_API_SERVER: readonly string[] = [
+  "cluster-cidr",
+  "debug",
+  "disable-agent",
+  "disable-apiserver",
+  "disable-controller-manager",
+  "disable-scheduler",
+  "kube-controller-manager-arg",
+  "kube-scheduler-arg",
+  "kubeconfig",
+  "node-name",
+  "service-cidr",
+] satisfies ServerFlag[];
+
+function readRemoteKubeconfig(flags: Flags, values: FlagValues, disabled: ServerConfig["disabled"]): string {
+  const refuse = (problem: string, fix: string): never => {
+    throw new OperatorError(`--disable-apiserver ${problem}`, { fix });
+  };
+  if (!disabled.agent) refuse("cannot run an agent", "leave out --disable-agent=false");
+  if (disabled.scheduler && disabled.controllers) {
+    refuse("leaves nothing to run", "leave out --disable-scheduler or --disable-controller-manager");
+  }
+  for (const [name, given] of Object.entries(values)) {
+    if (given.length === 0 || FLAGS_WITHOUT_API_SERVER.includes(name)) continue;
+    refuse(`has no use for --${name}`, "leave it and its variable out: this server has no store, API server or agent");
+  }
+  return (
+    flags.one("kubeconfig", readPath) ?? refuse("needs an API server to work for", "name one with --kubeconfig FILE")
+  );
+}
+
+function refuseRemoteSettings(flags: Flags, { serviceAccountKeyFile }: ControllerArguments): undefined {
+  if (flags.one("kubeconfig", readPath) !== undefined) {
+    throw new OperatorError("--kubeconfig needs --disable-apiserver", {
+      fix: "add that, or use --write-kubeconfig to say where the admin's kubeconfig goes",
+    });
+  }
+  if (serviceAccountKeyFile === undefined) return;
+  throw new OperatorError("--kube-controller-manager-arg service-account-private-key-file needs --disable-apiserver", {
+    fix: "leave it out: the controllers sign with the key of this server's own API server",
+  });
 }
 
 /** `nodeIp` is undefined where no pod runs, and so no range can get in the way of the host's network. */

@@ -1,3 +1,4 @@
+import { parseDurationMs } from "../api/duration.ts";
 import type { Taint } from "../api/generated/core-v1.ts";
 import { dnsSubdomainErrors, labelValueErrors, qualifiedNameErrors } from "../api/names.ts";
 import { OperatorError } from "../errors/operator-error.ts";
@@ -17,6 +18,39 @@ export function splitList(values: readonly string[]): string[] {
 export function splitPair(text: string): [name: string, value: string | undefined] {
   const at = text.indexOf("=");
   return at < 0 ? [text, undefined] : [text.slice(0, at), text.slice(at + 1)];
+}
+
+/** Reads a component's settings, each given as name=value. Returns what gives one setting's values, in order. */
+export function readNamedValues(
+  flag: string,
+  texts: readonly string[],
+  names: readonly string[],
+  aliases: ReadonlyMap<string, string> = new Map(),
+): (name: string) => string[] {
+  const pairs = texts.map((text) => {
+    const [given, value] = splitPair(text.replace(/^--/, ""));
+    const name = aliases.get(given) ?? given;
+    if (!names.includes(name)) {
+      throw new OperatorError(`${flag} ${name} is not supported`, {
+        fix: `leave it out: it takes ${names.toSorted().join(", ")}`,
+      });
+    }
+    if (!value) throw new OperatorError(`${flag} ${given} has no value`, { fix: `give ${given}=VALUE` });
+    return { name, value };
+  });
+  return (wanted) => pairs.flatMap(({ name, value }) => (name === wanted ? [value] : []));
+}
+
+export function readDelay(flag: string, text: string): number {
+  const delayMs = parseDurationMs(text) ?? -1;
+  if (delayMs >= 0) return delayMs;
+  throw badValue(flag, text, "give a duration with its unit, as in 90s or 1h30m");
+}
+
+export function readPeriod(flag: string, text: string): number {
+  const periodMs = readDelay(flag, text);
+  if (periodMs >= 100) return periodMs;
+  throw badValue(flag, text, "give 100ms or more");
 }
 
 export function readPort(flag: string, text: string): number {

@@ -1,5 +1,7 @@
 /** Prometheus's text format. It is written here since a client library costs more to load than all of this. */
 
+import { KUBERNETES_VERSION } from "../api/version.ts";
+
 export type Labels = Readonly<Record<string, string | number>>;
 
 export const METRICS_MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8";
@@ -77,6 +79,13 @@ export function sampled(type: "counter" | "gauge", name: string, help: string, r
         .map(([labels, value]) => line(name, renderLabels(labels), value))
         .join(""),
   };
+}
+
+export function buildInfoMetric(): Metric {
+  const { major, minor, gitVersion } = KUBERNETES_VERSION;
+  return sampled("gauge", "kubernetes_build_info", "The version.", () => [
+    [{ git_version: gitVersion, major, minor }, 1],
+  ]);
 }
 
 export function processMetrics(): Metric[] {

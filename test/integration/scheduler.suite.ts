@@ -1,22 +1,33 @@
-import { afterEach, beforeEach, expect, test } from "vitest";
-import { PODS, SERVICES } from "../../internal/api/generated/core-v1.ts";
-import { SimulatedCluster } from "../support/simulated-cluster.ts";
+import { join } from "node:path";
+import { afterEach, beforeEach, describe, expect, test } from "vitest";
+import { EVENTS, PODS, SERVICES } from "../../internal/api/generated/core-v1.ts";
+import type { SimulatedCluster } from "../support/simulated-cluster.ts";
+import { preemptionSuite } from "./scheduler-preemption.suite.ts";
+
+export const PROFILES_FILE = join(import.meta.dirname, "scheduler-profiles.yaml");
 
 const HOST = "kubernetes.io/hostname";
 const REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution";
 const PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution";
 const WEB = { matchLabels: { app: "web" } };
+const NOT_HELPFUL =
+  "no new claims to deallocate, preemption: 0/2 nodes are available: 2 Preemption is not helpful for scheduling.";
 const TAINT = { key: "team", value: "a", effect: "NoSchedule" };
 const withPort = (port) => ({ containers: [{ name: "main", image: "none", ports: [{ containerPort: 80, ...port }] }] });
 const spread = (more) => [
   { maxSkew: 1, topologyKey: "zone", whenUnsatisfiable: "DoNotSchedule", labelSelector: WEB, ...more },
 ];
 
-/** What any scheduler does, proa's or upstream's. `admin` gives a Client on a cluster that has one running. */
-export function schedulerSuite(admin) {
+/** What any scheduler does, proa's or upstream's. `open` is on a cluster where one runs with `PROFILES_FILE`. */
+export function schedulerSuite(open: () => Promise<SimulatedCluster>) {
+  describe("placement", () => placementSuite(open));
+  describe("preemption", () => preemptionSuite(open));
+}
+
+function placementSuite(open: () => Promise<SimulatedCluster>) {
   let c: SimulatedCluster;
   beforeEach(async () => {
-    c = await SimulatedCluster.open(admin());
+    c = await open();
   });
   afterEach(() => c[Symbol.asyncDispose]());
 
@@ -54,6 +65,9 @@ export function schedulerSuite(admin) {
   const away = { affinity: { podAntiAffinity: { [REQUIRED]: [{ topologyKey: HOST, labelSelector: WEB }] } } };
   const near = { affinity: { podAffinity: { [REQUIRED]: [{ topologyKey: HOST, labelSelector: WEB }] } } };
   const web = { labels: { app: "web" } };
+  const running = (cpu) => ({
+    containerStatuses: [{ name: "main", image: "none", resources: { requests: { cpu } }, allocatedResources: { cpu } }],
+  });
   const dropFirst = () => c.deletePod("first");
 
   test.each([
@@ -99,6 +113,37 @@ export function schedulerSuite(admin) {
           { type: "merge", body: { status: { phase: "Succeeded" } } },
           { subresource: "status" },
         ),
+    },
+    {
+      why: "Insufficient cpu",
+      first: { resources: { requests: { cpu: "3" } }, requests: { cpu: "1m" } },
+      pod: { requests: { cpu: "750m" }, overhead: { cpu: "251m" } },
+      cure: dropFirst,
+    },
+    {
+      why: "Insufficient cpu",
+      first: { requests: { cpu: "1" }, status: running("4") },
+      pod: { requests: { cpu: "1" } },
+      cure: () => c.patchPod("first", { status: running("1") }, "status"),
+    },
+    {
+      why: "Insufficient ephemeral-storage",
+      node: { allocatable: { "ephemeral-storage": "1Gi" } },
+      first: { requests: { "ephemeral-storage": "1Gi" } },
+      pod: { requests: { "ephemeral-storage": "1" } },
+      cure: dropFirst,
+    },
+    {
+      why: "node(s) didn't match pod anti-affinity rules",
+      first: web,
+      pod: away,
+      cure: () => c.patchPod("first", { metadata: { labels: { app: "db" } } }),
+    },
+    {
+      why: "node(s) didn't match scheduler-enforced node affinity",
+      node: { taints: [TAINT] },
+      pod: { schedulerName: "confined" },
+      cure: () => c.patchNode("a", { metadata: { labels: { zone: "x" } } }),
     },
     { why: "Too many pods", node: { allocatable: { pods: "1" } }, first: {}, cure: dropFirst },
     {
@@ -147,7 +192,7 @@ export function schedulerSuite(admin) {
       "0/2 nodes are available: 1 node(s) didn't satisfy plugin(s) [NodeAffinity], 1 node(s) had",
     );
     await c.addPod("q", onTerms(named("a", "b")));
-    await c.expectRefused("q", "0/2 nodes are available: pod affinity terms conflict.");
+    await c.expectRefused("q", `0/2 nodes are available: pod affinity terms conflict. ${NOT_HELPFUL}`);
   });
 
   test("one host port serves two protocols or two addresses", async () => {
@@ -184,6 +229,12 @@ export function schedulerSuite(admin) {
       b: { allocatable: { cpu: "3500m", memory: "3584Mi" } },
       pod: { requests: small },
     },
+    {
+      name: "the node that has the image",
+      a: big,
+      b: { images: [{ names: ["none:latest"], sizeBytes: 2 ** 30 }] },
+    },
+    { name: "the fuller node, in a profile that packs", a: big, pod: { requests: small, schedulerName: "packing" } },
     { name: "the node without a soft taint", a: { ...big, taints: [{ key: "k", effect: "PreferNoSchedule" }] } },
     {
       name: "the node with the weightier preference",
@@ -205,6 +256,16 @@ export function schedulerSuite(admin) {
     if (webOn) await c.addPod("web", { ...web, nodeName: webOn });
     await c.addPod("p", pod);
     expect(await c.nodeOf("p")).toBe("b");
+  });
+
+  test("a profile signs its own Events, and can leave resources to others", async () => {
+    await c.addNodes({ a: {} });
+    await c.addPod("p", { schedulerName: "packing", requests: { "ignored.test/licence": "1" } });
+    const signatures = async () =>
+      (await c.client.list(EVENTS, { namespace: c.namespace })).items
+        .filter(({ involvedObject }) => involvedObject.name === "p")
+        .map(({ reason, reportingComponent }) => `${reason} ${reportingComponent}`);
+    await expect.poll(signatures).toEqual(["Scheduled packing"]);
   });
 
   test("pods behind one Service spread over nodes unasked", async () => {

@@ -22,6 +22,13 @@ export function readYaml(text: string): Parsed {
   return { value: expand(document, { left: text.length * 2 + MAX_ALIAS_EXPANSION }, 0), complaints };
 }
 
+/** The same for every document that is not empty. */
+export function readYamlDocuments(text: string): Parsed & { value: unknown[] } {
+  const complaints: string[] = [];
+  const documents = loadDocuments(text, complaints).filter((value) => value !== null);
+  return { value: expand(documents, { left: text.length * 2 + MAX_ALIAS_EXPANSION }, 0) as unknown[], complaints };
+}
+
 export function writeYaml(value: unknown): string {
   const schema = DUMP_SCHEMA.withTags(exactIntegerTag, numberLikeTag);
   return dump(value, {

@@ -13,11 +13,13 @@ import type { Endpoint } from "./kubeconfig.ts";
 const STREAMS_PER_CONNECTION = 100;
 // A peer that lost power sends nothing, and a quiet watch looks just the same.
 const KEEP_ALIVE_MS = 30_000;
+const PROBE_LIMIT_MS = 10_000;
 
 /** HTTP/2 connections to one server, opened as needed. An idle one does not keep the process alive. */
 export class Connections {
   readonly #endpoint: Endpoint;
   readonly #streamCounts = new Map<ClientHttp2Session, number>();
+  readonly #probed = new WeakSet<ClientHttp2Session>();
 
   constructor(endpoint: Endpoint) {
     this.#endpoint = endpoint;
@@ -31,7 +33,10 @@ export class Connections {
     signal?.throwIfAborted();
     const session = this.#sessionWithRoom();
     const stream = session.request(headers, { endStream: body === undefined });
-    const cancel = (): void => void stream.destroy(signal?.reason);
+    const cancel = (): void => {
+      stream.destroy(signal?.reason);
+      this.#probe(session);
+    };
     signal?.addEventListener("abort", cancel, { once: true });
     this.#count(session, 1);
     stream.once("close", () => {
@@ -41,6 +46,22 @@ export class Connections {
     });
     if (body !== undefined) stream.end(body);
     return stream;
+  }
+
+  /** A caller may have given up because the path is dead. TCP would keep later requests waiting on it for minutes. */
+  #probe(session: ClientHttp2Session): void {
+    if (session.destroyed || this.#probed.has(session)) return;
+    this.#probed.add(session);
+    const timer = setTimeout(
+      () => session.destroy(new Error("the API server stopped answering")),
+      PROBE_LIMIT_MS,
+    ).unref();
+    const answered = (): void => {
+      clearTimeout(timer);
+      this.#probed.delete(session);
+    };
+    if (session.connecting) session.once("connect", answered);
+    else session.ping((error) => error ?? answered());
   }
 
   #count(session: ClientHttp2Session, change: number): void {

@@ -41,8 +41,8 @@ export class HttpTransport implements Transport {
   readonly #basePath: string;
   readonly #headers: Record<string, string>;
 
-  constructor(endpoint: Endpoint, headers: Record<string, string>) {
-    this.#connections = new Connections(endpoint);
+  constructor(endpoint: Endpoint, headers: Record<string, string>, connections = new Connections(endpoint)) {
+    this.#connections = connections;
     this.#basePath = new URL(endpoint.server).pathname.replace(/\/$/, "");
     this.#headers = endpoint.token === undefined ? headers : { ...headers, authorization: `Bearer ${endpoint.token}` };
   }

@@ -1,5 +1,6 @@
 import type { Client } from "../../client/client.ts";
 import type { Informers } from "../../client/informer.ts";
+import type { QueueMeter } from "../../client/work-queue-metrics.ts";
 import type { Clock } from "../../clock/clock.ts";
 import type { ControllerArguments } from "../../config/controller-arguments.ts";
 import type { Logger } from "../../log/logger.ts";
@@ -25,6 +26,8 @@ export interface ControllerContext {
   clock: Clock;
   log: Logger;
   settings: ControllerSettings;
+  /** A work queue that is made from the context reports to this. */
+  meter?: QueueMeter;
 }
 
 export type Controller = (context: ControllerContext, signal: AbortSignal) => Promise<void>;

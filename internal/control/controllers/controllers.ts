@@ -1,6 +1,7 @@
 import { authenticatedUser, serviceAccountUser, type User } from "../../api/user.ts";
 import type { Client } from "../../client/client.ts";
 import { Informers } from "../../client/informer.ts";
+import type { WorkQueueMetrics } from "../../client/work-queue-metrics.ts";
 import type { Clock } from "../../clock/clock.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
 import { runAll } from "../../lifecycle/run.ts";
@@ -15,6 +16,7 @@ export interface ControllersOptions {
   clock: Clock;
   log: Logger;
   settings: ControllerSettings;
+  metrics?: WorkQueueMetrics;
 }
 
 const CONTROLLERS: ControllerTable = { ...CLUSTER_CONTROLLERS, ...WORKLOAD_CONTROLLERS };
@@ -29,7 +31,8 @@ export async function runControllers(options: ControllersOptions, signal: AbortS
   const controllers = switchedOn(settings.switches).map(([name, { account, run }]) => (running: AbortSignal) => {
     informers ??= new Informers(reader, running);
     const client = account === undefined ? managerClient : clientFor(serviceAccountUser("kube-system", account));
-    return run({ client, managerClient, informers, inventory, clock, log: log.named(name), settings }, running);
+    const meter = options.metrics?.meter(name.replace(/-controller$/, ""));
+    return run({ client, managerClient, informers, inventory, clock, log: log.named(name), settings, meter }, running);
   });
   await runAll([...controllers, (running) => inventory.run(running)], signal);
 }

@@ -1,10 +1,13 @@
 import type { Node, Pod } from "../../api/generated/core-v1.ts";
+import { own } from "../../api/json.ts";
 import { amountsOf } from "../../api/pod-resources.ts";
 import { amountOf, type PodInfo, type Resources, resourcesOf } from "./pod-info.ts";
 
 export interface NodeInfo {
   readonly node: Node;
   readonly allocatable: Resources;
+  /** In bytes, by each name that an image has. */
+  readonly imageSizes: ReadonlyMap<string, number>;
   readonly load: Load;
 }
 
@@ -17,19 +20,39 @@ export class NodeCache {
   // Kept apart from the nodes, since a pod can be seen before its node, and outlast it.
   readonly #loads = new Map<string, Load>();
   readonly #nodeNameByPod = new Map<string, string>();
+  #order: string[] | undefined;
 
+  /** The zones take turns, so that any run of nodes has some from each. */
   nodes(): NodeInfo[] {
-    return [...this.#nodes.values()];
+    this.#order ??= interleaveZones([...this.#nodes.values()]);
+    return this.#order.map((name) => this.#nodes.get(name) as NodeInfo);
+  }
+
+  get size(): { nodes: number; pods: number } {
+    return { nodes: this.#nodes.size, pods: this.#nodeNameByPod.size };
+  }
+
+  /** The pod as it is counted now, if it is. */
+  counted({ metadata: { uid } }: Pod): PodInfo | undefined {
+    return this.#loads.get(this.#nodeNameByPod.get(uid) ?? "")?.pods.get(uid);
   }
 
   setNode(node: Node): void {
     const { name } = node.metadata;
     const allocatable = resourcesOf(amountsOf(node.status.allocatable));
-    this.#nodes.set(name, { node, allocatable, load: this.#loadOf(name) });
+    const imageSizes = new Map(
+      node.status.images?.flatMap(({ names, sizeBytes = 0 }) =>
+        (names ?? []).map((image) => [image, Number(sizeBytes)]),
+      ),
+    );
+    const old = this.#nodes.get(name)?.node;
+    if (old === undefined || zoneOf(old) !== zoneOf(node)) this.#order = undefined;
+    this.#nodes.set(name, { node, allocatable, imageSizes, load: this.#loadOf(name) });
   }
 
   removeNode(name: string): void {
     this.#nodes.delete(name);
+    this.#order = undefined;
     this.#dropIfUnused(name);
   }
 
@@ -64,6 +87,17 @@ export class NodeCache {
   }
 }
 
+function zoneOf({ metadata: { labels } }: Node): string {
+  return `${own(labels, "topology.kubernetes.io/region")}/${own(labels, "topology.kubernetes.io/zone")}`;
+}
+
+function interleaveZones(nodes: readonly NodeInfo[]): string[] {
+  return [...Map.groupBy(nodes, ({ node }) => zoneOf(node)).values()]
+    .flatMap((zone) => zone.map(({ node }, turn) => ({ name: node.metadata.name, turn })))
+    .sort((a, b) => a.turn - b.turn)
+    .map(({ name }) => name);
+}
+
 /** One node's pods by UID, and their sums. */
 class Load {
   readonly pods = new Map<string, PodInfo>();
@@ -71,6 +105,12 @@ class Load {
   readonly podsWithAffinity = new Set<PodInfo>();
   readonly requests: Resources = new Map();
   readonly scoringRequests: Resources = new Map();
+
+  copy(): Load {
+    const copy = new Load();
+    for (const info of this.pods.values()) copy.add(info);
+    return copy;
+  }
 
   add(info: PodInfo): void {
     const { metadata, spec } = info.pod;

@@ -1,84 +1,99 @@
 import type { NodeInfo } from "./cache.ts";
-import type { Filtering, Plugin, Refusal } from "./framework.ts";
+import { explainRefusals, Filters } from "./filters.ts";
+import type { ClusterView, FailedCycle, Plugin, Profile, Refusal, Remedy } from "./framework.ts";
 import type { PodInfo } from "./pod-info.ts";
 
-export type Decision =
-  { kind: "place"; nodeName: string } | { kind: "unschedulable"; message: string; refusedBy: ReadonlySet<Plugin> };
+export type Decision = Placed | Unplaced;
 
-type NodeFilter = Exclude<Filtering, { refusal: string }> & { plugin: Plugin };
+export interface Placed {
+  kind: "place";
+  nodeName: string;
+  /** Each feasible node's total, by name. A lone one is not scored, and has 0. */
+  scores: ReadonlyMap<string, number>;
+  /** How many nodes were filtered. The next cycle starts after them, so that every node gets its turn. */
+  examined: number;
+}
 
-/** One scheduling cycle: filters the nodes, then picks the best of the rest, at random among equals. */
-export function planPlacement(plugins: readonly Plugin[], pod: PodInfo, nodes: readonly NodeInfo[]): Decision {
+export interface Unplaced extends Pick<Remedy, "nominatedNodeName" | "victims"> {
+  kind: "unschedulable";
+  message: string;
+  refusedBy: ReadonlySet<Plugin>;
+}
+
+const MIN_NODES_TO_FIND = 100;
+const MIN_ADAPTIVE_PERCENTAGE = 5;
+
+/** One scheduling cycle: filters nodes until enough fit, then picks the best of those, at random among equals. */
+export function planPlacement(profile: Profile, pod: PodInfo, cluster: ClusterView, firstIndex = 0): Decision {
+  const { nodes, nominations } = cluster;
   if (nodes.length === 0) {
-    return { kind: "unschedulable", message: "no nodes available to schedule pods", refusedBy: new Set() };
+    const message = "no nodes available to schedule pods";
+    return { kind: "unschedulable", message, refusedBy: new Set(), nominatedNodeName: "" };
   }
-  const { refusals, summary } = filterNodes(plugins, pod, nodes);
-  const feasible = nodes.filter(({ node }) => !refusals.has(node.metadata.name));
-  const best = feasible.length > 1 ? bestNodes(plugins, pod, feasible, nodes) : feasible;
-  const chosen = best[Math.floor(Math.random() * best.length)];
-  if (chosen !== undefined) return { kind: "place", nodeName: chosen.node.metadata.name };
-
-  const remarks = plugins.flatMap((plugin) => plugin.postFilter?.(pod, refusals) ?? []);
-  const message = [`0/${nodes.length} nodes are available: ${summary ?? tally(refusals)}.`, ...remarks].join(" ");
-  return { kind: "unschedulable", message, refusedBy: new Set(refusals.values().map(({ plugin }) => plugin)) };
-}
-
-function filterNodes(
-  plugins: readonly Plugin[],
-  pod: PodInfo,
-  nodes: readonly NodeInfo[],
-): { refusals: Map<string, Refusal>; summary?: string } {
-  const filters: NodeFilter[] = [];
-  for (const plugin of plugins) {
-    const filtering = plugin.preFilter?.(pod, nodes);
-    if (filtering === undefined) continue;
-    if ("refusal" in filtering) {
-      const refusal = { plugin, reasons: [filtering.refusal] };
-      return { refusals: new Map(nodes.map(({ node }) => [node.metadata.name, refusal])), summary: filtering.refusal };
-    }
-    filters.push({ ...filtering, plugin });
-  }
+  const filters = new Filters(profile, pod, cluster);
+  const heldName = nominations.nodeOf(pod.pod);
+  const held = heldName === "" ? undefined : nodes.find(({ node }) => node.metadata.name === heldName);
+  const feasible = held !== undefined && filters.refusal(held) === undefined ? [held] : [];
+  const wanted = feasible.length > 0 ? 1 : nodesToFind(profile, nodes.length);
   const refusals = new Map<string, Refusal>();
-  for (const info of nodes) {
-    const refusal = firstRefusal(filters, info);
-    if (refusal !== undefined) refusals.set(info.node.metadata.name, refusal);
+  let examined = 0;
+  for (; examined < nodes.length && feasible.length < wanted; examined++) {
+    const info = nodes[(firstIndex + examined) % nodes.length] as NodeInfo;
+    const refusal = filters.refusal(info);
+    if (refusal === undefined) feasible.push(info);
+    else refusals.set(info.node.metadata.name, refusal);
   }
-  return { refusals };
+  if (feasible.length === 0) {
+    const cycle = { ...cluster, pod, refusals, tryOut: (node: NodeInfo) => filters.tryOut(node) };
+    return seekRemedy(profile, cycle, filters.outright);
+  }
+
+  const totals = feasible.length > 1 ? scoreNodes(profile, pod, feasible, nodes) : [0];
+  const names = feasible.map(({ node }) => node.metadata.name);
+  const highest = Math.max(...totals);
+  const best = names.filter((_, index) => totals[index] === highest);
+  const nodeName = best[Math.floor(Math.random() * best.length)] as string;
+  return { kind: "place", nodeName, scores: new Map(names.map((name, at) => [name, totals[at] ?? 0])), examined };
 }
 
-function firstRefusal(filters: readonly NodeFilter[], info: NodeInfo): Refusal | undefined {
-  for (const { plugin, onlyNodes } of filters) {
-    if (onlyNodes?.has(info.node.metadata.name) === false) {
-      return { plugin, reasons: [`node(s) didn't satisfy plugin(s) [${plugin.name}]`] };
-    }
-  }
-  for (const { plugin, filter } of filters) {
-    const reasons = filter(info);
-    if (reasons?.length) return { plugin, reasons: typeof reasons === "string" ? [reasons] : reasons };
-  }
-  return undefined;
+function nodesToFind({ percentageOfNodesToScore, plugins }: Profile, nodeCount: number): number {
+  if (plugins.score.length === 0) return 1;
+  const percentage = percentageOfNodesToScore || Math.max(MIN_ADAPTIVE_PERCENTAGE, 50 - Math.floor(nodeCount / 125));
+  return Math.max(MIN_NODES_TO_FIND, Math.floor((nodeCount * percentage) / 100));
 }
 
-function bestNodes(
-  plugins: readonly Plugin[],
+function scoreNodes(
+  { plugins, weights }: Profile,
   pod: PodInfo,
   feasible: readonly NodeInfo[],
   nodes: readonly NodeInfo[],
-): NodeInfo[] {
+): number[] {
   let totals = feasible.map(() => 0);
-  for (const plugin of plugins) {
+  for (const plugin of plugins.score) {
     const scoring = plugin.preScore?.(pod, feasible, nodes);
     if (scoring === undefined) continue;
     const raw = feasible.map((node) => scoring.score(node));
     const scores = scoring.normalize?.(raw) ?? raw;
-    totals = totals.map((total, index) => total + scoring.weight * (scores[index] ?? 0));
+    const weight = weights.get(plugin.name) ?? 1;
+    totals = totals.map((total, index) => total + weight * (scores[index] ?? 0));
   }
-  const highest = Math.max(...totals);
-  return feasible.filter((_, index) => totals[index] === highest);
+  return totals;
 }
 
-function tally(refusals: ReadonlyMap<string, Refusal>): string {
-  const all = [...refusals.values()].flatMap(({ reasons }) => reasons);
-  const counted = [...Map.groupBy(all, (reason) => reason)].map(([reason, { length }]) => `${length} ${reason}`);
-  return counted.sort().join(", ");
+function seekRemedy({ plugins }: Profile, cycle: FailedCycle, outright: Refusal | undefined): Unplaced {
+  const refusals = [...cycle.refusals.values()];
+  const refusedBy = new Set(refusals.map(({ plugin }) => plugin));
+  const reasons = refusals.map((refusal) => refusal.reasons);
+  const message = explainRefusals(reasons, outright?.reasons[0]);
+  const remarks: string[] = [];
+  let nominatedNodeName: string | undefined;
+  for (const plugin of plugins.postFilter) {
+    const remedy = plugin.postFilter?.(cycle) ?? {};
+    for (const other of remedy.refusedBy ?? []) refusedBy.add(other);
+    nominatedNodeName = remedy.nominatedNodeName ?? nominatedNodeName;
+    if (remedy.victims)
+      return { kind: "unschedulable", message, refusedBy, nominatedNodeName, victims: remedy.victims };
+    if (remedy.remark) remarks.push(remedy.remark);
+  }
+  return { kind: "unschedulable", message: `${message} ${remarks.join(", ")}`.trimEnd(), refusedBy, nominatedNodeName };
 }

@@ -1,6 +1,8 @@
-import type { Container, Pod } from "../../api/generated/core-v1.ts";
+import { findCondition } from "../../api/conditions.ts";
+import type { Container, Pod, PodSpec } from "../../api/generated/core-v1.ts";
+import { isSidecar } from "../../api/pod.ts";
 import { type Amounts, podRequests } from "../../api/pod-resources.ts";
-import { NANOS_PER_UNIT } from "../../api/quantity.ts";
+import { NANOS_PER_UNIT, quantityOf } from "../../api/quantity.ts";
 
 /** Millicores for `cpu`, and whole units for every other resource. */
 export type Resources = Map<string, bigint>;
@@ -16,13 +18,17 @@ export interface PodInfo {
 const NOMINAL_REQUESTS = { cpu: "100m", memory: "200Mi" };
 
 export function podInfoOf(pod: Pod): PodInfo {
-  const { spec } = pod;
+  const spec = specWhileResizing(pod);
   const nominal = {
     ...spec,
     containers: spec.containers.map(withNominalRequests),
     initContainers: spec.initContainers?.map(withNominalRequests),
   };
   return { pod, requests: resourcesOf(podRequests(spec)), scoringRequests: resourcesOf(podRequests(nominal)) };
+}
+
+export function priorityOf({ spec }: Pod): number {
+  return spec.priority ?? 0;
 }
 
 export function resourcesOf(amounts: Amounts): Resources {
@@ -36,6 +42,30 @@ export function resourcesOf(amounts: Amounts): Resources {
 
 export function amountOf(resources: Resources, name: string): bigint {
   return resources.get(name) ?? 0n;
+}
+
+/** A container keeps what it has until the kubelet has shrunk it, and never gets what the kubelet has refused. */
+function specWhileResizing({ spec, status }: Pod): PodSpec {
+  const statuses = [...(status.containerStatuses ?? []), ...(status.initContainerStatuses ?? [])];
+  if (statuses.length === 0) return spec;
+  const byName = new Map(statuses.map((each) => [each.name, each]));
+  const isRefused = findCondition(status.conditions, "PodResizePending")?.reason === "Infeasible";
+  const withLargest = (container: Container): Container => {
+    const { resources, allocatedResources } = byName.get(container.name) ?? {};
+    if (resources === undefined) return container;
+    const lists = [isRefused ? {} : container.resources.requests, resources.requests, allocatedResources];
+    const rising = lists
+      .flatMap((list) => Object.entries(list ?? {}))
+      .sort(([, a], [, b]) => Number(quantityOf(a).nanos - quantityOf(b).nanos));
+    return { ...container, resources: { requests: Object.fromEntries(rising) } };
+  };
+  return {
+    ...spec,
+    containers: spec.containers.map(withLargest),
+    initContainers: spec.initContainers?.map((container) =>
+      isSidecar(container) ? withLargest(container) : container,
+    ),
+  };
 }
 
 function withNominalRequests(container: Container): Container {

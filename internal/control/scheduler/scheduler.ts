@@ -1,56 +1,67 @@
 import { setImmediate } from "node:timers/promises";
-import { NAMESPACES, NODES, type Node, PODS, type Pod } from "../../api/generated/core-v1.ts";
+import { NAMESPACES, NODES, PODS } from "../../api/generated/core-v1.ts";
+import { POD_DISRUPTION_BUDGETS } from "../../api/generated/policy-v1.ts";
 import { semanticEqual } from "../../api/json.ts";
-import { isPodFinished } from "../../api/pod.ts";
-import { type Change, type InformerDeps, Informers } from "../../client/informer.ts";
+import { type InformerDeps, Informers } from "../../client/informer.ts";
 import { runAll } from "../../lifecycle/run.ts";
-import { NodeCache } from "./cache.ts";
-import { nodeEvents, podEvents } from "./changes.ts";
-import { type PlacerDeps, placePod } from "./placer.ts";
-import { defaultPlugins } from "./plugins/defaults.ts";
+import { SchedulerMetrics } from "./metrics.ts";
+import { placePod } from "./placer.ts";
 import { openOwners } from "./plugins/owners.ts";
-import { podInfoOf } from "./pod-info.ts";
+import { createProfile, type PluginDeps } from "./profile.ts";
 import { SchedulingQueue } from "./queue.ts";
-import { Reporter, SCHEDULER_NAME } from "./reporter.ts";
+import { Reporter } from "./reporter.ts";
+import { DEFAULT_PROFILE, DEFAULT_SETTINGS, type SchedulerSettings } from "./settings.ts";
+import { SchedulerState } from "./state.ts";
+
+export interface SchedulerOptions extends InformerDeps {
+  settings?: SchedulerSettings;
+  metrics?: SchedulerMetrics;
+}
 
 // Past this the loop waits, so that a slow API server is not buried and urgent pods can still overtake.
 const MAX_BINDINGS = 128;
 
-/** Gives a node to each pod of the default scheduler, until the signal aborts. */
-export function runScheduler(deps: InformerDeps, signal: AbortSignal): Promise<void> {
-  return runAll([(running) => schedule(deps, running)], signal);
+/** Gives a node to each pod that names one of the profiles, until the signal aborts. */
+export function runScheduler(options: SchedulerOptions, signal: AbortSignal): Promise<void> {
+  return runAll([(running) => schedule(options, running)], signal);
 }
 
-async function schedule(deps: InformerDeps, signal: AbortSignal): Promise<void> {
+async function schedule(options: SchedulerOptions, signal: AbortSignal): Promise<void> {
+  const { settings = DEFAULT_SETTINGS, metrics = new SchedulerMetrics(options.clock), ...deps } = options;
   const informers = new Informers(deps, signal);
-  const [nodes, pods, namespaces] = [informers.of(NODES), informers.of(PODS), informers.of(NAMESPACES)];
-  const [owners] = await Promise.all([
-    openOwners(informers, signal),
-    ...[nodes, pods, namespaces].map((informer) => informer.synced(signal)),
+  const [nodes, pods] = [informers.of(NODES), informers.of(PODS)];
+  const [pluginDeps] = await Promise.all([
+    openPluginDeps(deps, informers, signal),
+    nodes.synced(signal),
+    pods.synced(signal),
   ]);
+  const profiles = new Map(settings.profiles.map((each) => [each.name, createProfile(each, pluginDeps)]));
 
   let work = Promise.withResolvers<void>();
   const wake = (): void => work.resolve();
   signal.addEventListener("abort", wake, { once: true });
-  const plugins = defaultPlugins(deps.client, owners, (name) => namespaces.get(name)?.metadata.labels);
-  using queue = new SchedulingQueue(deps.clock, plugins, wake);
-  const reporter = new Reporter(deps, pods, signal);
-  const placer: PlacerDeps = { ...deps, plugins, queue, reporter, cache: new NodeCache() };
-  nodes.subscribe((change) => onNodeChange(placer, change));
-  pods.subscribe((change) => onPodChange(placer, change));
-  namespaces.subscribe(({ old, current }) => {
-    if (!semanticEqual(old?.metadata.labels, current?.metadata.labels)) queue.notify("namespaceLabels");
+  using queue = new SchedulingQueue(deps.clock, settings.backoff, wake);
+  const state = new SchedulerState(queue);
+  const reporter = new Reporter({ ...deps, pods, state }, signal);
+  nodes.subscribe((change) => state.onNodeChange(change));
+  pods.subscribe((change) => {
+    state.onPodChange(change, profiles.get(change.object.spec.schedulerName ?? DEFAULT_PROFILE.name));
   });
+  informers.of(NAMESPACES).subscribe(({ old, current }) => {
+    const isSame = semanticEqual(old?.metadata.labels, current?.metadata.labels);
+    if (!isSame) queue.notify({ of: "namespace", change: "labels" });
+  });
+  metrics.state = state;
 
-  const reporting = reporter.run(signal);
+  const reporting = reporter.run();
   const placing = new Set<Promise<void>>();
   while (!signal.aborted) {
-    const pod = placing.size < MAX_BINDINGS ? queue.pop() : undefined;
-    if (pod === undefined) {
+    const waiting = placing.size < MAX_BINDINGS ? queue.pop() : undefined;
+    if (waiting === undefined) {
       work = Promise.withResolvers();
       await work.promise;
     } else {
-      const placed = placePod(placer, pod, signal).then(() => {
+      const placed = placePod({ ...deps, state, reporter, metrics }, waiting, signal).then(() => {
         placing.delete(placed);
         wake();
       });
@@ -59,30 +70,25 @@ async function schedule(deps: InformerDeps, signal: AbortSignal): Promise<void> 
     // The API server shares this event loop.
     await setImmediate();
   }
+  metrics.state = undefined;
   await Promise.all([reporting, ...placing]);
 }
 
-function onNodeChange({ cache, queue }: PlacerDeps, { old, current, object }: Change<Node>): void {
-  if (current === undefined) {
-    cache.removeNode(object.metadata.name);
-    queue.notify("nodeRemoved");
-    return;
-  }
-  cache.setNode(current);
-  for (const event of nodeEvents(old, current)) queue.notify(event);
-}
-
-function onPodChange({ cache, queue }: PlacerDeps, { old, current, object: pod }: Change<Pod>): void {
-  const { nodeName, schedulerName = SCHEDULER_NAME } = pod.spec;
-  // A pod that is deleted before it has a node can never be bound.
-  if (current === undefined || isPodFinished(pod) || (!nodeName && pod.metadata.deletionTimestamp)) {
-    queue.remove(pod);
-    if (cache.removePod(pod)) queue.notify("podRemoved");
-  } else if (nodeName) {
-    queue.remove(pod);
-    if (cache.setPod(podInfoOf(pod), nodeName)) queue.notify("podRemoved");
-    for (const event of podEvents(old, pod)) queue.notify(event);
-  } else if (schedulerName === SCHEDULER_NAME) {
-    queue.set(pod);
-  }
+export async function openPluginDeps(
+  { client }: InformerDeps,
+  informers: Informers,
+  signal: AbortSignal,
+): Promise<PluginDeps> {
+  const [namespaces, budgets] = [informers.of(NAMESPACES), informers.of(POD_DISRUPTION_BUDGETS)];
+  const [ownerSelector] = await Promise.all([
+    openOwners(informers, signal),
+    namespaces.synced(signal),
+    budgets.synced(signal),
+  ]);
+  return {
+    client,
+    ownerSelector,
+    labelsOf: (name) => namespaces.get(name)?.metadata.labels,
+    budgetsIn: (namespace) => budgets.list(namespace),
+  };
 }

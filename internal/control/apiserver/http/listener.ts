@@ -12,10 +12,14 @@ export interface ListenOptions {
   port: number;
   /** In PEM. */
   tls: { cert: string; key: string; clientCa: string };
+  /** For the error when the port cannot be had. The default is the API server. */
+  purpose?: { name: string; portFlag: string };
 }
 
 export interface Listener extends AsyncDisposable {
   port: number;
+  /** For connections from now on. */
+  replaceTls(tls: ListenOptions["tls"]): void;
 }
 
 const MAX_STREAMS_PER_CONNECTION = 1000;
@@ -23,7 +27,7 @@ const KEEP_ALIVE_MS = 30_000;
 
 /** One TLS port for HTTP/2 and HTTP/1.1. A client certificate is asked for, and judged later, by authentication. */
 export async function openListener(
-  { address, port, tls }: ListenOptions,
+  { address, port, tls, purpose = { name: "the API server", portFlag: "--https-listen-port" } }: ListenOptions,
   handle: (exchange: Exchange) => void,
 ): Promise<Listener> {
   const server = createSecureServer({
@@ -59,10 +63,11 @@ export async function openListener(
         hasCode(error, "EAFNOSUPPORT", "EADDRNOTAVAIL") ? listen(address) : Promise.reject(error),
       );
   } catch (cause) {
-    throw explainListenError(cause, { name: "the API server", address, port, portFlag: "--https-listen-port" });
+    throw explainListenError(cause, { ...purpose, address, port });
   }
   return {
     port: (server.address() as AddressInfo).port,
+    replaceTls: ({ cert, key, clientCa }) => server.setSecureContext({ cert, key, ca: clientCa }),
     async [Symbol.asyncDispose]() {
       const closed = new Promise((resolve) => server.close(resolve));
       for (const socket of sockets) socket.destroy();

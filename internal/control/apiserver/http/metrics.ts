@@ -1,6 +1,13 @@
 import { groupResourceOf } from "../../../api/object.ts";
-import { KUBERNETES_VERSION } from "../../../api/version.ts";
-import { Histogram, type Labels, type Metric, processMetrics, sampled, Tally } from "../../../metrics/metrics.ts";
+import {
+  buildInfoMetric,
+  Histogram,
+  type Labels,
+  type Metric,
+  processMetrics,
+  sampled,
+  Tally,
+} from "../../../metrics/metrics.ts";
 import type { Access } from "../authz/authorizer.ts";
 import { ownsStorage, type Registry } from "../registry/registry.ts";
 
@@ -51,7 +58,6 @@ export class ApiMetrics {
 
   render(): string {
     const stored = this.#registry.served.filter(({ strategy }) => ownsStorage(strategy));
-    const { major, minor, gitVersion } = KUBERNETES_VERSION;
     const all: Metric[] = [
       this.#requests,
       this.#durations,
@@ -59,7 +65,7 @@ export class ApiMetrics {
       sampled("gauge", "apiserver_storage_objects", "Stored objects.", () =>
         stored.map(({ resource, storage }) => [{ resource: groupResourceOf(resource) }, storage.collection.size]),
       ),
-      sampled("gauge", "kubernetes_build_info", "The version.", () => [[{ git_version: gitVersion, major, minor }, 1]]),
+      buildInfoMetric(),
       ...processMetrics(),
     ];
     return all.map((metric) => metric.render()).join("");

@@ -4,13 +4,14 @@ import { apiVersionOf } from "../../../api/object.ts";
 import { internalError, StatusError } from "../../../api/status.ts";
 import { ARCHITECTURE, KUBERNETES_VERSION } from "../../../api/version.ts";
 import { METRICS_MEDIA_TYPE } from "../../../metrics/metrics.ts";
+import { HEALTH_PATHS } from "../../health.ts";
 import type { HandlerDeps } from "../http/handler.ts";
 import type { ApiMetrics } from "../http/metrics.ts";
 import { MEDIA_TYPES } from "../registry/decode.ts";
 import { type Pipeline, unknownMethodError, unknownPathError } from "../registry/dispatch.ts";
 import { answer, type Routing } from "./context.ts";
 import { discoveryRoutes } from "./discovery-routes.ts";
-import { HEALTH_PATHS, healthRoutes } from "./health.ts";
+import { healthRoutes } from "./health.ts";
 
 const GET_ALONE = /^\/(?:version$|api\/|apis\/)/;
 

@@ -1,55 +1,43 @@
-import type { NodeInfo } from "../cache.ts";
-import { MAX_SCORE, type Plugin } from "../framework.ts";
-import { amountOf, type PodInfo } from "../pod-info.ts";
+import { amountsOf } from "../../../api/pod-resources.ts";
+import { changedNode, type Plugin } from "../framework.ts";
+import { amountOf, type PodInfo, type Resources, resourcesOf } from "../pod-info.ts";
+import type { PluginArguments } from "../settings.ts";
+import { scoreAllocation } from "./resource-scores.ts";
 
-const SCORED = ["cpu", "memory"];
-
-/** Refuses nodes without room, and prefers those with the most left. */
-export const nodeResourcesFit: Plugin = {
-  name: "NodeResourcesFit",
-  wakesOn: ["podRemoved", "podRequests", "nodeAllocatable"],
-  preFilter: ({ requests }) => ({
-    filter({ allocatable, load }) {
-      const reasons = load.pods.size >= amountOf(allocatable, "pods") ? ["Too many pods"] : [];
-      for (const [name, amount] of requests) {
-        const free = amountOf(allocatable, name) - amountOf(load.requests, name);
-        if (amount > 0n && amount > free) reasons.push(`Insufficient ${name}`);
-      }
-      return reasons;
+/** Refuses nodes without room, and scores the rest by how full they would be. */
+export function nodeResourcesFit(args: PluginArguments["NodeResourcesFit"]): Plugin {
+  const isIgnored = (name: string): boolean =>
+    isExtended(name) &&
+    (args.ignoredResources.includes(name) || args.ignoredResourceGroups.includes(name.slice(0, name.indexOf("/"))));
+  const needsOf = ({ requests }: PodInfo) => [...requests].filter(([name, amount]) => amount > 0n && !isIgnored(name));
+  return {
+    name: "NodeResourcesFit",
+    mayHelp(pod, event) {
+      if (event.of === "pod") return event.change === "removed" || event.change === "requests";
+      const node = changedNode(event, "allocatable");
+      return node !== undefined && couldHold(resourcesOf(amountsOf(node.status.allocatable)), needsOf(pod));
     },
-  }),
-  preScore: (pod) => ({
-    weight: 1,
-    score(node) {
-      const scores = usageWith(pod, node, "scoringRequests").map(({ used, total }) =>
-        Number(((total - used) * BigInt(MAX_SCORE)) / total),
-      );
-      return Math.floor(scores.reduce((sum, score) => sum + score, 0) / Math.max(1, scores.length));
+    preFilter(pod) {
+      const needs = needsOf(pod);
+      return {
+        filter({ allocatable, load }) {
+          const reasons = load.pods.size >= amountOf(allocatable, "pods") ? ["Too many pods"] : [];
+          for (const [name, amount] of needs) {
+            if (amount > amountOf(allocatable, name) - amountOf(load.requests, name))
+              reasons.push(`Insufficient ${name}`);
+          }
+          return reasons.length === 0 ? undefined : { reasons, isResolvable: couldHold(allocatable, needs) };
+        },
+      };
     },
-  }),
-};
+    preScore: (pod) => ({ score: (node) => scoreAllocation(args.scoringStrategy, pod, node) }),
+  };
+}
 
-/** Prefers nodes on which processor and memory would be equally full. */
-export const balancedAllocation: Plugin = {
-  name: "NodeResourcesBalancedAllocation",
-  preScore(pod) {
-    // A pod that asks for nothing changes no balance, so all such pods would go to the same node.
-    if (SCORED.every((name) => amountOf(pod.requests, name) === 0n)) return undefined;
-    return {
-      weight: 1,
-      score(node) {
-        const [a = 0, b = a] = usageWith(pod, node, "requests").map(({ used, total }) => Number(used) / Number(total));
-        return Math.floor((1 - Math.abs((a - b) / 2)) * MAX_SCORE);
-      },
-    };
-  },
-};
+function couldHold(allocatable: Resources, needs: readonly [string, bigint][]): boolean {
+  return needs.every(([name, amount]) => amount <= amountOf(allocatable, name));
+}
 
-function usageWith(pod: PodInfo, { allocatable, load }: NodeInfo, sum: "requests" | "scoringRequests") {
-  return SCORED.filter((name) => amountOf(allocatable, name) > 0n).map((name) => {
-    const total = amountOf(allocatable, name);
-    const used = amountOf(load[sum], name) + amountOf(pod[sum], name);
-    const isOvercommitted = used > total;
-    return { used: isOvercommitted ? total : used, total };
-  });
+function isExtended(name: string): boolean {
+  return name.includes("/") && !name.includes("kubernetes.io/");
 }

@@ -1,17 +1,21 @@
 import type { Taint } from "../../../api/generated/core-v1.ts";
 import { findUntoleratedTaint, isTolerated } from "../../../api/taints.ts";
-import { MAX_SCORE, type Plugin, scaleToMax } from "../framework.ts";
+import { changedNode, MAX_SCORE, type Plugin, scaleToMax, unresolvable } from "../framework.ts";
+
+// The taint is not named: those who can read a pod may have no right to read nodes.
+const TAINTED = unresolvable("node(s) had untolerated taint(s)");
+const CORDONED = unresolvable("node(s) were unschedulable");
 
 export const taintToleration: Plugin = {
   name: "TaintToleration",
-  wakesOn: ["nodeTaints"],
+  mayHelp({ pod }, event) {
+    const node = changedNode(event, "taints");
+    return node !== undefined && !findUntoleratedTaint(node.spec.taints, pod.spec.tolerations);
+  },
   preFilter: ({ pod }) => ({
-    // The taint is not named: those who can read a pod may have no right to read nodes.
-    filter: ({ node }) =>
-      findUntoleratedTaint(node.spec.taints, pod.spec.tolerations) && "node(s) had untolerated taint(s)",
+    filter: ({ node }) => findUntoleratedTaint(node.spec.taints, pod.spec.tolerations) && TAINTED,
   }),
   preScore: ({ pod }) => ({
-    weight: 3,
     score: ({ node: { spec } }) =>
       (spec.taints ?? []).filter(
         (taint) => taint.effect === "PreferNoSchedule" && !isTolerated(taint, pod.spec.tolerations),
@@ -24,9 +28,12 @@ const CORDON: Taint = { key: "node.kubernetes.io/unschedulable", effect: "NoSche
 
 export const nodeUnschedulable: Plugin = {
   name: "NodeUnschedulable",
-  wakesOn: ["nodeTaints"],
+  mayHelp(_, event) {
+    const node = changedNode(event, "taints");
+    return node !== undefined && !node.spec.unschedulable;
+  },
   preFilter({ pod }) {
     if (isTolerated(CORDON, pod.spec.tolerations)) return undefined;
-    return { filter: ({ node }) => (node.spec.unschedulable ? "node(s) were unschedulable" : undefined) };
+    return { filter: ({ node }) => (node.spec.unschedulable ? CORDONED : undefined) };
   },
 };

@@ -5,27 +5,51 @@ import { matchesSelector } from "../../../api/labels.ts";
 import { matchesRequiredNodeAffinity } from "../../../api/node-selector.ts";
 import { findUntoleratedTaint } from "../../../api/taints.ts";
 import type { NodeInfo } from "../cache.ts";
-import { type Filtering, MAX_SCORE, type Plugin, type Scoring } from "../framework.ts";
+import { type Filtering, MAX_SCORE, type Plugin, resolvable, type Scoring, unresolvable } from "../framework.ts";
+import type { PluginArguments } from "../settings.ts";
 import type { OwnerSelector } from "./owners.ts";
 
 const HOSTNAME = "kubernetes.io/hostname";
-const MISMATCH = "node(s) didn't match pod topology spread constraints";
+const SKEWED = resolvable("node(s) didn't match pod topology spread constraints");
+const UNLABELLED = unresolvable("node(s) didn't match pod topology spread constraints (missing required label)");
 const UNSCORED = -1;
 
-export function podTopologySpread(ownerSelector: OwnerSelector): Plugin {
+const BUILT_IN_CONSTRAINTS: readonly Constraint[] = [
+  { topologyKey: HOSTNAME, maxSkew: 3, whenUnsatisfiable: "ScheduleAnyway" },
+  { topologyKey: "topology.kubernetes.io/zone", maxSkew: 5, whenUnsatisfiable: "ScheduleAnyway" },
+];
+
+export function podTopologySpread(
+  { defaultConstraints = BUILT_IN_CONSTRAINTS }: PluginArguments["PodTopologySpread"],
+  ownerSelector: OwnerSelector,
+): Plugin {
+  const constraintsOf = (pod: Pod, strictness: Constraint["whenUnsatisfiable"]): Constraint[] => {
+    const all = hasOwnConstraints(pod) ? (pod.spec.topologySpreadConstraints ?? []) : defaultConstraints;
+    const chosen = all.filter(({ whenUnsatisfiable }) => whenUnsatisfiable === strictness);
+    if (hasOwnConstraints(pod) || chosen.length === 0) return chosen.map((each) => withLabelKeys(each, pod));
+    const labelSelector = ownerSelector(pod);
+    return isBlank(labelSelector) ? [] : chosen.map((constraint) => ({ ...constraint, labelSelector }));
+  };
   return {
     name: "PodTopologySpread",
-    wakesOn: ["podAdded", "podRemoved", "podLabels", "podTerminating", "nodeRemoved", "nodeLabels", "nodeTaints"],
+    mayHelp({ pod }, event) {
+      if (event.of !== "pod") return event.of === "node" && event.change !== "allocatable";
+      if (event.change === "requests" || event.pod.metadata.namespace !== pod.metadata.namespace) return false;
+      const constraints = constraintsOf(pod, "DoNotSchedule");
+      const counts = ({ metadata }: Pod) =>
+        constraints.some((it) => matchesSelector(it.labelSelector, metadata.labels));
+      return constraints.length === 0 || counts(event.pod) || counts(event.old ?? event.pod);
+    },
     preFilter({ pod }, nodes) {
       const constraints = constraintsOf(pod, "DoNotSchedule");
       return constraints.length === 0 ? undefined : limitSkew(pod, constraints, nodes);
     },
     preScore({ pod }, feasible, nodes) {
-      const hasOwn = Boolean(pod.spec.topologySpreadConstraints?.length);
-      const constraints = hasOwn ? constraintsOf(pod, "ScheduleAnyway") : defaultConstraints(ownerSelector(pod));
+      const constraints = constraintsOf(pod, "ScheduleAnyway");
       if (constraints.length === 0) return undefined;
-      // The defaults must still spread over hosts in a cluster that has no zones.
-      const takesPart = (node: NodeInfo): boolean => !hasOwn || hasAllKeys(node, constraints);
+      // The built-in ones must still spread over hosts in a cluster that has no zones.
+      const areBuiltIn = !hasOwnConstraints(pod) && defaultConstraints === BUILT_IN_CONSTRAINTS;
+      const takesPart = (node: NodeInfo): boolean => areBuiltIn || hasAllKeys(node, constraints);
       return preferEmptier(pod, constraints, new Set(feasible.filter(takesPart)), nodes.filter(takesPart));
     },
   };
@@ -35,18 +59,33 @@ function limitSkew(pod: Pod, constraints: readonly Constraint[], nodes: readonly
   const labelled = nodes.filter((node) => hasAllKeys(node, constraints));
   const limits = constraints.map((constraint) => {
     const counts = countByDomain(pod, constraint, labelled);
-    const fewest = counts.size < (constraint.minDomains ?? 1) ? 0 : Math.min(...counts.values());
+    const [emptiest, runnerUp] = [...counts].sort(([, a], [, b]) => a - b);
+    const hasEnough = counts.size >= (constraint.minDomains ?? 1);
     const itself = matchesSelector(constraint.labelSelector, pod.metadata.labels) ? 1 : 0;
-    return { constraint, counts, most: fewest + constraint.maxSkew - itself };
+    // A domain is held against the emptiest of the others, which supposing a pod in or out of it cannot change.
+    const mostIn = (domain: string): number => {
+      const fewest = (domain === emptiest?.[0] ? runnerUp : emptiest)?.[1] ?? Infinity;
+      return (hasEnough ? fewest : 0) + constraint.maxSkew - itself;
+    };
+    return { constraint, counts, mostIn };
   });
   return {
     filter(node) {
-      for (const { constraint, counts, most } of limits) {
+      for (const { constraint, counts, mostIn } of limits) {
         const domain = domainOf(node, constraint);
-        if (domain === undefined) return `${MISMATCH} (missing required label)`;
-        if ((counts.get(domain) ?? 0) > most) return MISMATCH;
+        if (domain === undefined) return UNLABELLED;
+        if ((counts.get(domain) ?? 0) > mostIn(domain)) return SKEWED;
       }
       return undefined;
+    },
+    suppose(other, node, change) {
+      if (!hasAllKeys(node, constraints)) return;
+      for (const { constraint, counts } of limits) {
+        const domain = domainOf(node, constraint) ?? "";
+        if (isCounted(pod, constraint, node) && isPeer(pod, constraint, other)) {
+          counts.set(domain, (counts.get(domain) ?? 0) + change);
+        }
+      }
     },
   };
 }
@@ -70,7 +109,6 @@ function preferEmptier(
     };
   });
   return {
-    weight: 2,
     score: (node) =>
       candidates.has(node) ? Math.round(crowdings.reduce((sum, crowding) => sum + crowding(node), 0)) : UNSCORED,
     normalize(scores) {
@@ -84,46 +122,43 @@ function preferEmptier(
   };
 }
 
-function constraintsOf({ spec, metadata }: Pod, strictness: Constraint["whenUnsatisfiable"]): Constraint[] {
-  const chosen = spec.topologySpreadConstraints?.filter(({ whenUnsatisfiable }) => whenUnsatisfiable === strictness);
-  return (chosen ?? []).map((constraint) => {
-    const { labelSelector, matchLabelKeys = [] } = constraint;
-    if (labelSelector === undefined) return constraint;
-    const shared = Object.entries(metadata.labels ?? {}).filter(([key]) => matchLabelKeys.includes(key));
-    const matchLabels = { ...labelSelector.matchLabels, ...Object.fromEntries(shared) };
-    return { ...constraint, labelSelector: { ...labelSelector, matchLabels } };
-  });
+function hasOwnConstraints({ spec }: Pod): boolean {
+  return Boolean(spec.topologySpreadConstraints?.length);
 }
 
-function defaultConstraints(labelSelector: LabelSelector): Constraint[] {
-  if (isBlank(labelSelector)) return [];
-  return [
-    { topologyKey: HOSTNAME, maxSkew: 3, whenUnsatisfiable: "ScheduleAnyway", labelSelector },
-    { topologyKey: "topology.kubernetes.io/zone", maxSkew: 5, whenUnsatisfiable: "ScheduleAnyway", labelSelector },
-  ];
+function withLabelKeys(constraint: Constraint, { metadata }: Pod): Constraint {
+  const { labelSelector, matchLabelKeys = [] } = constraint;
+  if (labelSelector === undefined) return constraint;
+  const shared = Object.entries(metadata.labels ?? {}).filter(([key]) => matchLabelKeys.includes(key));
+  const matchLabels = { ...labelSelector.matchLabels, ...Object.fromEntries(shared) };
+  return { ...constraint, labelSelector: { ...labelSelector, matchLabels } };
 }
 
 function countByDomain(pod: Pod, constraint: Constraint, nodes: readonly NodeInfo[]): Map<string, number> {
-  const { nodeAffinityPolicy = "Honor", nodeTaintsPolicy = "Ignore" } = constraint;
   const counts = new Map<string, number>();
   for (const info of nodes) {
     const domain = domainOf(info, constraint);
-    if (domain === undefined) continue;
-    if (nodeAffinityPolicy === "Honor" && !matchesRequiredNodeAffinity(pod.spec, info.node)) continue;
-    if (nodeTaintsPolicy === "Honor" && findUntoleratedTaint(info.node.spec.taints, pod.spec.tolerations)) continue;
+    if (domain === undefined || !isCounted(pod, constraint, info)) continue;
     counts.set(domain, (counts.get(domain) ?? 0) + countPeers(pod, constraint, info));
   }
   return counts;
 }
 
-function countPeers({ metadata: { namespace } }: Pod, { labelSelector }: Constraint, { load }: NodeInfo): number {
-  if (isBlank(labelSelector)) return 0;
+function isCounted({ spec }: Pod, constraint: Constraint, { node }: NodeInfo): boolean {
+  const { nodeAffinityPolicy = "Honor", nodeTaintsPolicy = "Ignore" } = constraint;
+  if (nodeAffinityPolicy === "Honor" && !matchesRequiredNodeAffinity(spec, node)) return false;
+  return nodeTaintsPolicy !== "Honor" || !findUntoleratedTaint(node.spec.taints, spec.tolerations);
+}
+
+function countPeers(pod: Pod, constraint: Constraint, { load }: NodeInfo): number {
   let count = 0;
-  for (const { pod } of load.pods.values()) {
-    const stays = pod.metadata.namespace === namespace && !pod.metadata.deletionTimestamp;
-    if (stays && matchesSelector(labelSelector, pod.metadata.labels)) count++;
-  }
+  for (const other of load.pods.values()) if (isPeer(pod, constraint, other.pod)) count++;
   return count;
+}
+
+function isPeer(pod: Pod, { labelSelector }: Constraint, { metadata }: Pod): boolean {
+  const stays = metadata.namespace === pod.metadata.namespace && !metadata.deletionTimestamp;
+  return stays && matchesSelector(labelSelector, metadata.labels) && !isBlank(labelSelector);
 }
 
 function isBlank({ matchLabels = {}, matchExpressions = [] }: LabelSelector = {}): boolean {

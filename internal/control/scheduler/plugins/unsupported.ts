@@ -21,4 +21,6 @@ export const unsupportedConstraints: Plugin = {
     }
     return undefined;
   },
+  // Upstream's plugin for claims says so of every pod that has none, and it is a part of the message that tools read.
+  postFilter: ({ pod: { pod } }) => (pod.spec.resourceClaims?.length ? {} : { remark: "no new claims to deallocate" }),
 };
