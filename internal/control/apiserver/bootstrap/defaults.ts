@@ -1,6 +1,5 @@
 import { type KubeObject, keyText, type Resource } from "../../../api/object.ts";
 import { StatusError } from "../../../api/status.ts";
-import { STRATEGIES } from "../../resources/strategies.ts";
 import type { Cluster } from "../cluster.ts";
 import { coreDefaults, restoreSystemNamespaces } from "./core.ts";
 import type { DefaultSet } from "./default-set.ts";
@@ -14,8 +13,7 @@ export type Seed = (resource: Resource, object: KubeObject) => Promise<void>;
 export async function ensureDefaultObjects(cluster: Cluster, seed: Seed): Promise<void> {
   const seeds: Promise<void>[] = [];
   const repairs: (() => Promise<void>)[] = [];
-  const sets = [...coreDefaults(cluster), ...rbacDefaults(), ...systemDefaults(cluster)];
-  for (const set of sets.filter(({ resource }) => STRATEGIES.some((strategy) => strategy.resource === resource))) {
+  for (const set of [...coreDefaults(cluster), ...rbacDefaults(), ...systemDefaults(cluster)]) {
     const cached = cluster.cached(set.resource);
     for (const wanted of set.objects) {
       const existing = cached.get(wanted.metadata);

@@ -11,6 +11,7 @@ import { formatTime } from "../../../api/time.ts";
 import { localApiServices } from "../../resources/apiregistration/local.ts";
 import type { Cluster } from "../cluster.ts";
 import { type DefaultSet, parseObjects } from "./default-set.ts";
+import { danglingCondition } from "./flow-schemas.ts";
 import generated from "./generated/objects.json" with { type: "json" };
 
 const AUTOUPDATE = "apf.kubernetes.io/autoupdate-spec";
@@ -30,12 +31,13 @@ export function systemDefaults(cluster: Cluster): DefaultSet[] {
       description: PRIORITY_DESCRIPTIONS[object.metadata.name],
     })),
   };
-  const found = { type: "Dangling", status: "False", reason: "Found", message: "Its priority level exists." };
   return [
     priorityClasses,
     localApiServices(cluster),
-    flowControl(PRIORITY_LEVEL_CONFIGURATIONS, generated.prioritylevelconfigurations, {}),
-    flowControl(FLOW_SCHEMAS, generated.flowschemas, { conditions: [{ ...found, lastTransitionTime }] }),
+    flowControl(PRIORITY_LEVEL_CONFIGURATIONS, generated.prioritylevelconfigurations, () => ({})),
+    flowControl(FLOW_SCHEMAS, generated.flowschemas, ({ spec }) => ({
+      conditions: [{ ...danglingCondition(spec.priorityLevelConfiguration.name, true), lastTransitionTime }],
+    })),
   ];
 }
 
@@ -43,12 +45,12 @@ export function systemDefaults(cluster: Cluster): DefaultSet[] {
 function flowControl<T extends FlowSchema | PriorityLevelConfiguration>(
   resource: Resource<T>,
   lines: string[],
-  status: T["status"],
+  statusOf: (object: T) => T["status"],
 ): DefaultSet<T> {
   const objects = parseObjects<T>(lines, { generation: 1, annotations: { [AUTOUPDATE]: "true" } });
   return {
     resource,
-    objects: objects.map((object) => ({ ...object, status })),
+    objects: objects.map((object) => ({ ...object, status: statusOf(object) })),
     repair: (existing, { spec }) =>
       own(existing.metadata.annotations, AUTOUPDATE) !== "true" || semanticEqual(existing.spec, spec)
         ? undefined

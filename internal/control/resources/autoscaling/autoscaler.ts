@@ -18,6 +18,7 @@ type Autoscaler = v2.HorizontalPodAutoscaler;
 
 export const autoscalerStrategy: Strategy<Autoscaler> = {
   resource: v2.HORIZONTAL_POD_AUTOSCALERS,
+  allowsAnyPrefixOnUpdate: true,
   setDefaults(autoscaler) {
     autoscaler.metadata = withAnnotations(autoscaler.metadata, CARRYING_ANNOTATIONS);
     setAutoscalerDefaults(autoscaler);
@@ -49,13 +50,14 @@ export const autoscalerStrategy: Strategy<Autoscaler> = {
 /** The same autoscalers, as autoscaling/v1 shows them. */
 export const autoscalerV1Strategy: Strategy<v1.HorizontalPodAutoscaler> = {
   resource: v1.HORIZONTAL_POD_AUTOSCALERS,
+  allowsAnyPrefixOnUpdate: true,
   storedAs: {
     resource: v2.HORIZONTAL_POD_AUTOSCALERS,
     toStored: toV2,
     fromStored: (stored: Autoscaler) => toV1(stored),
   },
-  setDefaults({ spec }) {
-    spec.minReplicas ??= 1;
+  setDefaults(autoscaler) {
+    autoscaler.spec.minReplicas ??= 1;
   },
   prepareForCreate(autoscaler) {
     autoscaler.status = { currentReplicas: 0, desiredReplicas: 0 };

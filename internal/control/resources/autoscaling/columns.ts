@@ -15,10 +15,9 @@ export const AUTOSCALER_COLUMNS: Column<v2.HorizontalPodAutoscaler>[] = [
   },
   { name: "Targets", description: "Each metric's value now, and the value that it aims for.", cell: targetsText },
   { name: "MinPods", description: "The fewest replicas.", cell: ({ spec }) => `${spec.minReplicas ?? "<unset>"}` },
-  { name: "MaxPods", type: "integer", description: "The most replicas.", cell: ({ spec }) => spec.maxReplicas },
+  { name: "MaxPods", description: "The most replicas.", cell: ({ spec }) => spec.maxReplicas },
   {
     name: "Replicas",
-    type: "integer",
     description: "The replicas that it last saw.",
     cell: ({ status }) => status.currentReplicas ?? 0,
   },

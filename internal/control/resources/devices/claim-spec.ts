@@ -2,14 +2,22 @@ import { type FieldError, forbidden, invalid, notSupported, required } from "../
 import { NAMESPACES } from "../../../api/generated/core-v1.ts";
 import type * as dra from "../../../api/generated/resource-v1.ts";
 import { own } from "../../../api/json.ts";
-import { dnsSubdomainErrors } from "../../../api/names.ts";
+import { dnsSubdomainErrors, labelValueErrors, qualifiedNameErrors } from "../../../api/names.ts";
 import { find } from "../../apiserver/admission/look-up.ts";
 import type { RequestContext } from "../../apiserver/cluster.ts";
-import { gate } from "../pod/gated-fields.ts";
-import { checkRequired } from "../validation/basics.ts";
-import { type Check, fields, ifSet, positive, when } from "../validation/combinators.ts";
+import { checkName, checkOneOf, checkRequired } from "../validation/basics.ts";
+import {
+  type Check,
+  each,
+  fields,
+  ifSet,
+  optionalName,
+  positive,
+  requiredOneOf,
+  when,
+} from "../validation/combinators.ts";
 import { checkAttributeName, checkConfiguration, checkLabelName, listOf, MAX_ITEMS, setOf } from "./parts.ts";
-import { loadSelectorsCheck, type SelectorsCheck } from "./selectors.ts";
+import { compileSelectors, type SelectorsCheck } from "./selectors.ts";
 
 type Spec = dra.ResourceClaimSpec;
 /** Says how many devices of which class are wanted. */
@@ -32,18 +40,20 @@ export function setClaimDefaults(spec: Spec): void {
   }
 }
 
-const GATES = [
-  gate(demandsOf, "tolerations"),
-  gate(demandsOf, "capacity"),
-  gate(({ devices }: Spec) => devices.constraints ?? [], "distinctAttribute"),
-];
+/** Sharing a device's capacity is a feature that is off. */
+export function usesSharedCapacity(spec: Spec): boolean {
+  const hasDistinct = spec.devices.constraints?.some(({ distinctAttribute }) => distinctAttribute !== undefined);
+  return hasDistinct || demandsOf(spec).some(({ capacity }) => capacity);
+}
 
+/** As upstream, this leaves `tolerations` and `distinctAttribute`, though their features are off too. */
 export function dropGatedClaimFields(spec: Spec, old: Spec | undefined): void {
-  for (const drop of GATES) drop(spec, old);
+  if (old !== undefined && usesSharedCapacity(old)) return;
+  for (const demand of demandsOf(spec)) delete demand.capacity;
 }
 
 export async function checkDeviceClaim(path: string, spec: Spec): Promise<FieldError[]> {
-  const checkSelectors = await loadSelectorsCheck();
+  const checkSelectors = await compileSelectors(demandsOf(spec).map(({ selectors }) => selectors));
   const references = fields<{ requests?: string[] }>({ requests: setOf(MAX_ITEMS, requestReference(spec)) });
   return fields<dra.DeviceClaim>({
     requests: setOf(MAX_ITEMS, (at, request: dra.DeviceRequest) => checkRequest(at, request, checkSelectors), "name"),
@@ -81,14 +91,13 @@ export function adminRequestPath({ devices }: Spec): string | undefined {
 
 function checkRequest(path: string, request: dra.DeviceRequest, checkSelectors: SelectorsCheck): FieldError[] {
   const { name, exactly, firstAvailable } = request;
-  const errors = checkLabelName(`${path}.name`, name);
   const why = "set exactly one of `exactly` and `firstAvailable`";
-  if (!exactly && !firstAvailable) return [...errors, required(path, why)];
-  if (exactly && firstAvailable) return [...errors, invalid(path, undefined, why)];
-  const demand = ifSet<Demand>(checkDemand, fields({ selectors: checkSelectors }));
+  const demand = ifSet<Demand>(checkDemand, fields({ selectors: checkSelectors, tolerations: each(checkToleration) }));
   const alternative = ifSet<dra.DeviceSubRequest>(fields({ name: checkLabelName }), demand);
   return [
-    ...errors,
+    ...checkLabelName(`${path}.name`, name),
+    ...when(!exactly && !firstAvailable, required(path, why)),
+    ...when(exactly && firstAvailable, invalid(path, undefined, why)),
     ...demand(`${path}.exactly`, exactly),
     ...setOf<dra.DeviceSubRequest>(MAX_ALTERNATIVES, alternative, "name")(`${path}.firstAvailable`, firstAvailable),
   ];
@@ -102,11 +111,22 @@ function checkDemand(path: string, { deviceClassName, allocationMode, count }: D
   return [...errors, ...when(count, invalid(`${path}.count`, count, "must be unset when allocationMode is All"))];
 }
 
-function checkConstraint(path: string, { matchAttribute, distinctAttribute }: dra.DeviceConstraint): FieldError[] {
-  const at = `${path}.matchAttribute`;
-  if (matchAttribute === undefined) return when(distinctAttribute === undefined, required(at));
+function checkToleration(path: string, { key, operator, value = "", effect }: dra.DeviceToleration): FieldError[] {
   return [
-    ...checkAttributeName(at, matchAttribute),
-    ...when(matchAttribute && !matchAttribute.includes("/"), invalid(at, matchAttribute, "must include a domain")),
+    ...optionalName(qualifiedNameErrors)(`${path}.key`, key),
+    ...requiredOneOf("Equal", "Exists")(`${path}.operator`, operator),
+    ...(operator === "Equal" ? checkName(`${path}.value`, value, labelValueErrors) : []),
+    ...when(operator === "Exists" && value, invalid(`${path}.value`, value, "Exists takes no value")),
+    ...checkOneOf(`${path}.effect`, effect, ["NoExecute", "NoSchedule"]),
+  ];
+}
+
+function checkConstraint(path: string, { matchAttribute, distinctAttribute }: dra.DeviceConstraint): FieldError[] {
+  const name = matchAttribute ?? distinctAttribute;
+  if (name === undefined) return [required(`${path}.matchAttribute`)];
+  const at = `${path}.${matchAttribute === undefined ? "distinctAttribute" : "matchAttribute"}`;
+  return [
+    ...checkAttributeName(at, name),
+    ...when(name && !name.includes("/"), invalid(at, name, "must include a domain")),
   ];
 }

@@ -8,7 +8,7 @@ import { checkEach, checkImmutable, uniqueness } from "../validation/basics.ts";
 import { atMostBytes, fields, ifSet, optionalName, present, requiredOneOf, when } from "../validation/combinators.ts";
 import { checkConditions } from "../validation/conditions.ts";
 import { checkNodeSelector } from "../validation/node-selector.ts";
-import { requestReference } from "./claim-spec.ts";
+import { requestReference, usesSharedCapacity } from "./claim-spec.ts";
 import {
   checkConfiguration,
   checkDriverData,
@@ -30,15 +30,18 @@ const MAX_ADDRESSES = 16;
 const resultsOf = ({ allocation }: Status) => allocation?.devices.results ?? [];
 const idOf = ({ driver, pool, device, shareID = "" }: DeviceId) => `${driver}/${pool}/${device}/${shareID}`;
 
-const GATES = [
+const SHARING_GATES = [
   gate((status: Status): DeviceId[] => [...resultsOf(status), ...(status.devices ?? [])], "shareID"),
   gate(resultsOf, "consumedCapacity"),
+];
+const BINDING_GATES = [
   gate(resultsOf, "bindingConditions"),
   gate(resultsOf, "bindingFailureConditions"),
+  gate(({ allocation }: Status) => [allocation], "allocationTimestamp"),
 ];
 
-export function prepareClaimStatus(status: Status, old: Status): void {
-  for (const drop of GATES) drop(status, old);
+export function prepareClaimStatus({ spec, status }: dra.ResourceClaim, old: Status): void {
+  for (const drop of [...BINDING_GATES, ...(usesSharedCapacity(spec) ? [] : SHARING_GATES)]) drop(status, old);
   // Whoever frees a device need not know that its driver reported on it.
   const freed = new Set(resultsOf(old).map(idOf)).difference(new Set(resultsOf(status).map(idOf)));
   status.devices = status.devices?.filter((device) => !freed.has(idOf(device)));
@@ -78,7 +81,15 @@ function checkMayReserve({ reservedFor, allocation }: Status, old: Status, isDel
   return when(isDeleted && grows, forbidden(path, "nothing may be added once the claim is being deleted"));
 }
 
-const ID_CHECKS = { driver: checkDriverName, pool: checkPoolName, device: checkLabelName };
+const uuidErrors: NameRule = (text) =>
+  /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/.test(text) ? [] : ["must be a UUID in lowercase, with dashes"];
+
+const ID_CHECKS = {
+  driver: checkDriverName,
+  pool: checkPoolName,
+  device: checkLabelName,
+  shareID: optionalName(uuidErrors),
+};
 
 function allocationCheck(spec: dra.ResourceClaimSpec) {
   const request = requestReference(spec);

@@ -59,7 +59,7 @@ export const resourceClaimStrategy: Strategy<ResourceClaim> = {
       prepareForUpdate(claim, old) {
         claim.spec = clone(old.spec);
         restoreMetadata(claim, old);
-        prepareClaimStatus(claim.status, old.status);
+        prepareClaimStatus(claim, old.status);
       },
       validateUpdate: async (claim, old, context) => [
         ...(await checkAdminAccess(adminResultPath(claim.status, old.status), old.metadata.namespace, context)),

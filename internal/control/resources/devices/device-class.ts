@@ -6,7 +6,7 @@ import { countSpecChange, startGeneration } from "../networking/generation.ts";
 import { gate } from "../pod/gated-fields.ts";
 import { ageColumn, nameColumn } from "../tables/common.ts";
 import { checkConfiguration, listOf, MAX_ITEMS } from "./parts.ts";
-import { loadSelectorsCheck } from "./selectors.ts";
+import { compileSelectors } from "./selectors.ts";
 
 const dropExtendedResource = gate(({ spec }: DeviceClass) => [spec], "extendedResourceName");
 
@@ -28,7 +28,9 @@ export const deviceClassStrategy: Strategy<DeviceClass> = {
 
 async function checkChanges({ selectors, config }: DeviceClassSpec, old: DeviceClassSpec): Promise<FieldError[]> {
   return [
-    ...(semanticEqual(selectors, old.selectors) ? [] : (await loadSelectorsCheck())("spec.selectors", selectors)),
+    ...(semanticEqual(selectors, old.selectors)
+      ? []
+      : (await compileSelectors([selectors]))("spec.selectors", selectors)),
     ...(semanticEqual(config, old.config) ? [] : listOf(MAX_ITEMS, checkConfiguration)("spec.config", config)),
   ];
 }

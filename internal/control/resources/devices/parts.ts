@@ -60,10 +60,7 @@ export function checkAttributeName(path: string, name: string): FieldError[] {
 
 function checkIdentifier(path: string, value: string): FieldError[] {
   const detail = "must be a C identifier: use letters, digits and '_', and do not start with a digit";
-  return [
-    ...atMostBytes(32)(path, value),
-    ...when(!/^[A-Za-z_]\w*$/.test(value), { type: "FieldValueTypeInvalid", field: path, value, detail }),
-  ];
+  return [...atMostBytes(32)(path, value), ...when(!/^[A-Za-z_]\w*$/.test(value), invalid(path, value, detail))];
 }
 
 export function checkConfiguration(path: string, { opaque }: DeviceConfiguration): FieldError[] {

@@ -20,13 +20,15 @@ const MAX_SHOWN_KEY_LENGTH = 96;
 
 export const resourceSliceStrategy: Strategy<dra.ResourceSlice> = {
   resource: dra.RESOURCE_SLICES,
+  allowsAnyPrefixOnUpdate: true,
   prepareForCreate(slice) {
     for (const drop of GATES) drop(slice.spec, undefined);
     startGeneration(slice);
   },
   prepareForUpdate(slice, old) {
-    for (const drop of GATES) drop(slice.spec, old.spec);
+    // In upstream's order, so a field that is then dropped counts as a change.
     countSpecChange(slice, old);
+    for (const drop of GATES) drop(slice.spec, old.spec);
   },
   validate: ({ spec }) => checkSpec("spec", spec),
   validateUpdate: ({ spec }, old) => [

@@ -6,7 +6,6 @@ import type { Strategy } from "../../apiserver/registry/strategy.ts";
 import { countSpecChange, startGeneration } from "../networking/generation.ts";
 import { checkEach, uniqueness } from "../validation/basics.ts";
 import { present, when } from "../validation/combinators.ts";
-import { restoreMetadata } from "../validation/status-metadata.ts";
 
 type FlowControlObject = FlowSchema | PriorityLevelConfiguration;
 
@@ -33,7 +32,7 @@ export function flowControlRules<T extends FlowControlObject>(validate: (object:
         type: "part",
         prepareForUpdate(object, old) {
           object.spec = clone(old.spec);
-          restoreMetadata(object, old);
+          object.metadata = { ...clone(old.metadata), managedFields: object.metadata.managedFields };
         },
         validateUpdate({ status }) {
           const unique = uniqueness();

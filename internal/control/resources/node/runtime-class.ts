@@ -11,6 +11,7 @@ import { checkTolerations } from "../validation/tolerations.ts";
 
 export const runtimeClassStrategy: Strategy<RuntimeClass> = {
   resource: RUNTIME_CLASSES,
+  allowsBareFinalizers: true,
   createsOnUpdate: true,
   requiresResourceVersion: true,
   validate: checkRuntimeClass,
@@ -33,7 +34,8 @@ function checkRuntimeClass({ handler, overhead, scheduling = {} }: RuntimeClass)
     ...checkName("handler", handler, dnsLabelErrors),
     ...checkRequirements("overhead", { limits: overhead?.podFixed }),
     ...checkLabels("scheduling.nodeSelector", scheduling.nodeSelector),
-    ...checkTolerations("scheduling.tolerations", scheduling.tolerations),
+    // Upstream spells this path so.
+    ...checkTolerations("scheduling.tolerations.tolerations", scheduling.tolerations),
     ...checkEach("scheduling.tolerations", scheduling.tolerations, (path, { key, operator, value, effect }) =>
       unique(path, JSON.stringify({ key, operator, value, effect })),
     ),

@@ -14,6 +14,7 @@ const SYSTEM_PRIORITIES = new Map([
 
 export const priorityClassStrategy: Strategy<PriorityClass> = {
   resource: PRIORITY_CLASSES,
+  allowsAnyPrefixOnUpdate: true,
   setDefaults(priorityClass) {
     priorityClass.preemptionPolicy ??= "PreemptLowerPriority";
   },

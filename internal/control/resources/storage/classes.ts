@@ -117,7 +117,8 @@ function checkParameters(parameters: Record<string, string> = {}): FieldError[] 
 }
 
 function checkTopologies(terms: TopologySelectorTerm[] | undefined): FieldError[] {
-  const seen = new Set<string>();
+  // Upstream calls an empty term a duplicate too.
+  const seen = new Set(["[]"]);
   return checkEach("allowedTopologies", terms, (termPath, { matchLabelExpressions = [] }) => {
     const path = `${termPath}.matchLabelExpressions`;
     const uniqueKey = uniqueness();

@@ -19,6 +19,7 @@ const dropUpdatePeriod = gate(({ spec }: CSIDriver) => [spec], "nodeAllocatableU
 
 export const csiDriverStrategy: Strategy<CSIDriver> = {
   resource: CSI_DRIVERS,
+  allowsAnyPrefixOnUpdate: true,
   requiresResourceVersion: true,
   setDefaults({ spec }) {
     spec.attachRequired ??= true;

@@ -17,7 +17,7 @@ export const csiNodeStrategy: Strategy<CSINode> = {
   validateUpdate(node, old) {
     const before = new Map(old.spec.drivers?.map((driver) => [driver.name, driver]));
     const changed = node.spec.drivers?.filter((driver) => !semanticEqual(driver, before.get(driver.name) ?? driver));
-    return [...checkCsiNode(node), ...(changed ?? []).map((driver) => immutable("CSINodeDriver", driver))];
+    return [...checkCsiNode(node), ...(changed ?? []).map((driver) => immutable("spec.drivers", driver))];
   },
   deletion: { returnsObject: true },
   columns: [

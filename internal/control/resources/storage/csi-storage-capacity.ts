@@ -2,7 +2,6 @@ import type { FieldError } from "../../../api/field-error.ts";
 import { CSI_STORAGE_CAPACITIES, type CSIStorageCapacity } from "../../../api/generated/storage-v1.ts";
 import { dnsSubdomainErrors } from "../../../api/names.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
-import { nameColumn } from "../tables/common.ts";
 import { checkImmutable, checkName } from "../validation/basics.ts";
 import { checkLabelSelector } from "../validation/labels.ts";
 import { nodeLabelWarnings } from "../validation/node-selector.ts";
@@ -22,11 +21,6 @@ export const csiStorageCapacityStrategy: Strategy<CSIStorageCapacity> = {
       nodeLabelWarnings(`nodeTopology.matchExpressions[${index}].key`, key),
     ),
     ...Object.keys(matchLabels).flatMap((key) => nodeLabelWarnings(`nodeTopology.matchLabels.${key}`, key)),
-  ],
-  columns: [
-    nameColumn,
-    { name: "StorageClassName", description: "The class that it is about.", cell: (it) => it.storageClassName },
-    { name: "Capacity", description: "The room that is left.", cell: ({ capacity = "<unset>" }) => capacity },
   ],
 };
 

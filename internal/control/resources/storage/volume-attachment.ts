@@ -17,16 +17,8 @@ import { gate } from "../pod/gated-fields.ts";
 import { setDiskDefaults } from "../pod/volume-defaults.ts";
 import { ageColumn, nameColumn } from "../tables/common.ts";
 import { checkImmutable, checkName, checkNonNegative } from "../validation/basics.ts";
-import {
-  atMostBytes,
-  fields,
-  ifSet,
-  optionalName,
-  present,
-  requiredName,
-  unsetFields,
-  when,
-} from "../validation/combinators.ts";
+import { atMostBytes, fields, ifSet, optionalName, present, unsetFields, when } from "../validation/combinators.ts";
+import { checkNamePrefix } from "../validation/metadata.ts";
 import { roundResourceLists } from "../validation/resources.ts";
 import { restoreMetadata } from "../validation/status-metadata.ts";
 import { checkMapSize } from "./classes.ts";
@@ -82,7 +74,10 @@ export const volumeAttachmentStrategy: Strategy<VolumeAttachment> = {
         restoreMetadata(attachment, old);
         dropErrorCodes(attachment.status, old.status);
       },
-      validateUpdate: ({ status }) => checkStatus("status", status),
+      validateUpdate: ({ metadata, status }) => [
+        ...checkNamePrefix("metadata", metadata, dnsSubdomainErrors),
+        ...checkStatus("status", status),
+      ],
       ignoredFields: ["metadata", "spec"],
     },
   },
@@ -114,7 +109,6 @@ const checkInlineVolume = ifSet<PersistentVolumeSpec>(
     accessModes: checkAccessModes,
     persistentVolumeReclaimPolicy: only("Retain"),
     volumeMode: only("Filesystem"),
-    volumeAttributesClassName: ifSet<string>(requiredName(dnsSubdomainErrors)),
   }),
   (path, spec) => checkVolumeSource(path, spec, ""),
 );
