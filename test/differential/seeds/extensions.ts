@@ -1,6 +1,6 @@
 import { CUSTOM_RESOURCE_DEFINITIONS } from "../../../internal/api/generated/apiextensions-v1.ts";
 import { API_SERVICES } from "../../../internal/api/generated/apiregistration-v1.ts";
-import { establishedStatus, settleStatus, unavailableStatus } from "../support/extensions.ts";
+import { establishedStatus, READABLE_CA, settleStatus, unavailableStatus } from "../support/extensions.ts";
 import type { Seeds } from "../support/seeds.ts";
 
 const group = "seeds.example.com";
@@ -28,7 +28,7 @@ const served = {
   additionalPrinterColumns: [
     { name: "Size", type: "integer", format: "int32", description: "How many.", priority: 1, jsonPath: ".spec.size" },
   ],
-  selectableFields: [{ jsonPath: ".color" }],
+  selectableFields: [{ jsonPath: ".field" }],
   deprecated: true,
   deprecationWarning: "use v2",
 };
@@ -52,15 +52,6 @@ export const seeds: Seeds[] = [
     settle: settleStatus,
     objects: {
       minimal: definition("Plain", [version("v1", { type: "object" })]),
-      full: definition("Full", [version("v1", objectOf({ color: { type: "string" } }), served)], {
-        names: { singular: "one", listKind: "Many", shortNames: ["fl"], categories: ["all"] },
-        conversion: webhook({ service: { namespace: "a", name: "b", path: "/convert", port: 8443 }, caBundle: "AAE=" }),
-      }),
-      versioned: definition(
-        "Versioned",
-        [version("v1", objectOf({ color: { type: "string" } }), served), version("v2", { type: "object" })],
-        { scope: "Cluster", conversion: webhook({ url: "https://127.0.0.1:1/convert" }) },
-      ),
       text: withField("Text", {
         type: "string",
         title: "Title",
@@ -124,6 +115,18 @@ export const seeds: Seeds[] = [
           },
         ],
       }),
+      full: definition("Full", [version("v1", objectOf({ field: { type: "string" } }), served)], {
+        names: { singular: "one", listKind: "Many", shortNames: ["fl"], categories: ["all"] },
+        conversion: webhook({
+          service: { namespace: "a", name: "b", path: "/convert", port: 8443 },
+          caBundle: READABLE_CA,
+        }),
+      }),
+      versioned: definition(
+        "Versioned",
+        [version("v1", objectOf({ field: { type: "string" } }), served), version("v2", { type: "object" })],
+        { scope: "Cluster", conversion: webhook({ url: "https://127.0.0.1:1/convert" }) },
+      ),
     },
   },
   {

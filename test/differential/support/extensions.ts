@@ -1,7 +1,11 @@
+import { rootCertificates } from "node:tls";
 import { expect } from "vitest";
 import type { Api } from "./api.ts";
 
 /** In upstream, controllers within the API server write the status of these kinds soon after a create. */
+
+/** Upstream establishes no definition whose CA it cannot read. */
+export const READABLE_CA = btoa(rootCertificates[0]);
 
 const SINCE = "2001-02-03T04:05:06Z";
 

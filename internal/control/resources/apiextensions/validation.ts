@@ -7,6 +7,7 @@ import type {
 } from "../../../api/generated/apiextensions-v1.ts";
 import { own } from "../../../api/json.ts";
 import { dns1035LabelErrors, dnsSubdomainErrors, type NameRule } from "../../../api/names.ts";
+import { parseUrl } from "../../../net/url.ts";
 import { kindErrors } from "../../apiserver/custom/schema/embedded.ts";
 import { checkEach, checkImmutable, checkName, checkRequired } from "../validation/basics.ts";
 import { each, fields, optionalName, present, requiredOneOf, when } from "../validation/combinators.ts";
@@ -124,5 +125,6 @@ function checkApproval(definition: CustomResourceDefinition, old: CustomResource
 function approvalOf({ metadata }: CustomResourceDefinition): "missing" | "given" | "malformed" {
   const text = own(metadata.annotations, APPROVAL);
   if (!text) return "missing";
-  return text.startsWith("unapproved") || URL.parse(text)?.host ? "given" : "malformed";
+  const url = parseUrl(text);
+  return text.startsWith("unapproved") || (url?.scheme && url.host) ? "given" : "malformed";
 }

@@ -32,6 +32,7 @@ export function checkVersions(spec: Spec, old: Spec | undefined): FieldError[] {
     return checkEach("spec.versions", versions, (path, version) => check(`${path}.${part}`, version));
   };
   const isSchemaShared = isShared(versions, "schema");
+  const areFieldsShared = isShared(versions, "selectableFields");
   const oldSchemas = new Map(old?.versions?.map(({ name, schema }) => [name, schema?.openAPIV3Schema]));
   return [
     ...when(new Set(names).size < names.length, invalid("spec.versions", names, "must have distinct names")),
@@ -41,7 +42,9 @@ export function checkVersions(spec: Spec, old: Spec | undefined): FieldError[] {
     ...checkPart("subresources", (path, { subresources }) => checkScale(`${path}.scale`, subresources?.scale)),
     ...checkPart("additionalPrinterColumns", (path, it) => each(checkColumn)(path, it.additionalPrinterColumns)),
     ...checkPart("selectableFields", (path, { schema, selectableFields }) =>
-      checkSelectableFields(path, selectableFields, schema?.openAPIV3Schema),
+      selectableFields && isSchemaShared !== areFieldsShared
+        ? [invalid(path, "", "must be the same in all versions if their schemas are, and differ if those do")]
+        : checkSelectableFields(path, selectableFields, schema?.openAPIV3Schema),
     ),
     ...checkPart("schema", (at, version) => {
       const [path, schema] = [`${at}.openAPIV3Schema`, version.schema?.openAPIV3Schema];

@@ -1,13 +1,14 @@
 import { describeFieldError, type FieldError, invalid } from "../../../../api/field-error.ts";
 import { clone, type JsonObject } from "../../../../api/json.ts";
 import { lateRule } from "../../../resources/validation/late-rules.ts";
+import type { CompiledRules } from "./compile-rules.ts";
 import { checkEmbedded, conformEmbedded } from "./embedded.ts";
 import { prune } from "./prune.ts";
+import { RuleRunner } from "./run-rules.ts";
 import { isResource, itemsOf, propertiesOf, RESOURCE_FIELDS, type Schema } from "./schema.ts";
 import { checkValue } from "./validate.ts";
 
-/** Runs the CEL rules at and below a schema over a default. */
-export type RuleCheck = (path: string, schema: Schema, value: unknown) => FieldError[];
+type RuleCheck = (path: string, value: unknown) => FieldError[];
 
 /** Within a resource's metadata: that resource's schema, and how to make one of its kind around a value. */
 interface Surroundings {
@@ -16,11 +17,17 @@ interface Surroundings {
 }
 
 /** Each default in a structural schema must be valid, with nothing to prune. Those of a map's values are exempt. */
-export function checkDefaults(rootPath: string, root: Schema, checkRules: RuleCheck): FieldError[] {
+export function checkDefaults(rootPath: string, root: Schema, compiled: CompiledRules): FieldError[] {
   const errors: FieldError[] = [];
+  const resource = { ...root, "x-kubernetes-embedded-resource": true };
+  const runner = new RuleRunner(compiled);
   const visit = (path: string, schema: Schema, outer: Surroundings | undefined): void => {
     const around = isResource(schema) ? undefined : outer;
     if (schema.default !== undefined) {
+      const ruled = schema === resource ? root : schema;
+      // It may stand in an update that keeps it, and in a create.
+      const checkRules: RuleCheck = (at, value) =>
+        firstErrors([value, undefined].map((old) => () => [...runner.check(at, ruled, value, old)]));
       for (const error of checkDefault(`${path}.default`, schema, around, checkRules)) errors.push(error);
     }
     const items = itemsOf(schema);
@@ -31,7 +38,7 @@ export function checkDefaults(rootPath: string, root: Schema, checkRules: RuleCh
       visit(`${path}.properties[${name}]`, property, inner);
     }
   };
-  visit(rootPath, { ...root, "x-kubernetes-embedded-resource": true }, undefined);
+  visit(rootPath, resource, undefined);
   return errors;
 }
 
@@ -40,7 +47,8 @@ function resourceOf(resource: Schema): Surroundings {
 }
 
 function checkDefault(path: string, schema: Schema, around: Surroundings | undefined, checkRules: RuleCheck) {
-  const value = clone(schema.default);
+  // Upstream stores it with the metadata of its embedded resources made canonical.
+  const value = Object.isFrozen(schema) ? clone(schema.default) : schema.default;
   const unknown = around === undefined ? prune(schema, clone(value)) : [];
   const unpruned = unknown.length > 0 ? [invalid(path, value, `has fields that the schema lacks: ${unknown}`)] : [];
   return [
@@ -48,7 +56,7 @@ function checkDefault(path: string, schema: Schema, around: Surroundings | undef
     ...firstErrors([
       () => (around === undefined ? checkResources(path, schema, value) : checkAsMetadata(path, around, value)),
       () => checkValue(schema, value, { path, isDefault: true }),
-      () => checkRules(path, schema, value),
+      () => checkRules(path, value),
     ]),
   ];
 }
@@ -63,7 +71,7 @@ function checkAsMetadata(path: string, { resource, wrap }: Surroundings, value: 
 }
 
 /** Each step relies on those before it having passed. */
-export function firstErrors(steps: (() => FieldError[])[]): FieldError[] {
+function firstErrors(steps: (() => FieldError[])[]): FieldError[] {
   for (const step of steps) {
     const errors = step();
     if (errors.length > 0) return errors;

@@ -3,6 +3,8 @@ import { when } from "../../../resources/validation/combinators.ts";
 import { lateRule } from "../../../resources/validation/late-rules.ts";
 import { checkDefaults } from "./check-defaults.ts";
 import { checkKeywords } from "./check-keywords.ts";
+import { checkRules } from "./check-rules.ts";
+import { compileRules } from "./compile-rules.ts";
 import type { Schema } from "./schema.ts";
 import { checkStructural, isExpressible } from "./structural.ts";
 
@@ -11,12 +13,13 @@ export function checkSchema(path: string, root: Schema, { isPruned }: { isPruned
   const keywords = checkKeywords(path, root);
   const errors = [...when(root.nullable, forbidden(`${path}.nullable`, "the root cannot be null")), ...keywords.errors];
   if (!isExpressible(root)) {
-    return errors.length > 0 ? errors : [invalid(path, "", "must not use $schema, or other keywords that it lacks")];
+    return errors.length > 0 ? errors : [invalid(path, "", "$schema is not supported")];
   }
   const structural = checkStructural(path, root);
   if (structural.length > 0) return [...(isPruned ? structural : lateRule("structure", structural)), ...errors];
-  const defaults = checkDefaults(path, root, () => []);
-  return [...defaults, ...errors];
+  const compiled = compileRules(root);
+  const defaults = checkDefaults(path, root, compiled);
+  return [...defaults, ...errors, ...(defaults.length > 0 ? [] : checkRules(path, root, compiled, keywords.faulty))];
 }
 
 const UNSPLITTABLE = [

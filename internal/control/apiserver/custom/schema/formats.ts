@@ -1,8 +1,10 @@
 import { dnsLabelErrors, dnsSubdomainErrors } from "../../../../api/names.ts";
+import { isBase64, isDate, isDateTime, isUuid } from "../../../../api/text-formats.ts";
 import { parseIp } from "../../../../net/ip.ts";
+import { isRequestUri } from "../../../../net/url.ts";
 import { parseLegacyCidr, parseLegacyIp } from "../../../resources/validation/addresses.ts";
 import { type FormatName, knownFormat } from "./format-names.ts";
-import { parseDate, parseDateTime, parseLooseDuration } from "./times.ts";
+import { parseLooseDuration } from "./times.ts";
 
 type TextCheck = (text: string) => boolean;
 
@@ -18,18 +20,20 @@ const matches =
   (text) =>
     pattern.test(text);
 
-function uuid(version: string, variant: string): TextCheck {
-  const hex = "[0-9a-f]";
-  return matches(new RegExp(`^${hex}{8}-?${hex}{4}-?${version}${hex}{3}-?${variant}${hex}{3}-?${hex}{12}$`, "i"));
+function uuid(version: string, variants?: string): TextCheck {
+  return (text) => {
+    const digits = text.replaceAll("-", "").toLowerCase();
+    return isUuid(text) && digits[12] === version && (variants?.includes(digits.charAt(16)) ?? true);
+  };
 }
 
 const CHECKS: Record<FormatName, TextCheck> = {
   bsonobjectid: matches(/^[0-9a-f]{24}$/i),
-  byte: (text) => text.length % 4 === 0 && /^[A-Za-z0-9+/]+={0,2}$/.test(text),
+  byte: isBase64,
   cidr: (text) => parseLegacyCidr(text) !== undefined,
   creditcard: isCardNumber,
-  date: (text) => parseDate(text) !== undefined,
-  datetime: (text) => parseDateTime(text) !== undefined,
+  date: isDate,
+  datetime: isDateTime,
   duration: (text) => parseLooseDuration(text) !== undefined,
   email: isEmail,
   hexcolor: matches(/^#?(?:[0-9a-f]{3}){1,2}$/i),
@@ -44,10 +48,10 @@ const CHECKS: Record<FormatName, TextCheck> = {
   rgbcolor: isRgbColor,
   ssn: matches(/^\d{3}[- ]\d\d[- ]\d{4}$/),
   uri: isRequestUri,
-  uuid: uuid("[0-9a-f]", "[0-9a-f]"),
-  uuid3: uuid("3", "[0-9a-f]"),
-  uuid4: uuid("4", "[89ab]"),
-  uuid5: uuid("5", "[89ab]"),
+  uuid: isUuid,
+  uuid3: uuid("3"),
+  uuid4: uuid("4", "89ab"),
+  uuid5: uuid("5", "89ab"),
 };
 
 // Upstream 1.34 knows these, but holds objects to them only from the next release on.
@@ -55,10 +59,6 @@ const DEFAULTS_ONLY = new Map<string, TextCheck>([
   ["k8sshortname", (text) => dnsLabelErrors(text).length === 0],
   ["k8slongname", (text) => dnsSubdomainErrors(text).length === 0],
 ]);
-
-function isRequestUri(text: string): boolean {
-  return text.startsWith("/") || URL.canParse(text);
-}
 
 function isHostname(text: string): boolean {
   const labels = text.split(".");

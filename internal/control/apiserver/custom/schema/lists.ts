@@ -1,4 +1,4 @@
-import { duplicate, type FieldError } from "../../../../api/field-error.ts";
+import { duplicate, type FieldError, invalid } from "../../../../api/field-error.ts";
 import { isRecord, own } from "../../../../api/json.ts";
 import { goJson } from "../../fields/go-json.ts";
 import { itemsOf, memberOf, memberPath, type Schema } from "./schema.ts";
@@ -27,6 +27,9 @@ export function* checkListTypes(path: string, schema: Schema | undefined, value:
     const count = (counts.get(identity) ?? 0) + 1;
     counts.set(identity, count);
     if (identity !== undefined && count === 2) yield duplicate(`${path}[${index}]`, JSON.parse(identity));
+    if (schema["x-kubernetes-list-type"] === "map" && item !== null && !isRecord(item)) {
+      yield invalid(`${path}[${index}]`, item, "must be an object in a list of type map");
+    }
     yield* checkListTypes(`${path}[${index}]`, itemsOf(schema), item);
   }
 }

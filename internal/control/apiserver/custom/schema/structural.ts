@@ -50,7 +50,7 @@ const SHAPING_KEYWORDS = [
   "x-kubernetes-validations",
 ] as const;
 const INT_OR_STRING = [{ type: "integer" }, { type: "string" }];
-const FREE_IN_ROOT_METADATA = ["type", "default", "properties", "example", "externalDocs"];
+const FREE_IN_ROOT_METADATA = ["type", "default", "properties"];
 
 function checkNode(errors: FieldError[], path: string, schema: Schema, isRoot: boolean): void {
   const items = itemsOf(schema);
@@ -100,15 +100,21 @@ function checkResource(errors: FieldError[], path: string, schema: Schema): void
 
 function checkRootMetadata(errors: FieldError[], path: string, metadata: Schema = {}): void {
   const isPlain =
-    Object.keys(metadata).every((keyword) => FREE_IN_ROOT_METADATA.includes(keyword)) &&
+    Object.keys(withoutNotes(metadata)).every((keyword) => FREE_IN_ROOT_METADATA.includes(keyword)) &&
     propertiesOf(metadata).every(([name]) => name === "name" || name === "generateName");
   if (!isPlain) errors.push(forbidden(path, "may describe only name and generateName: the server defines the rest"));
+}
+
+function withoutNotes({ example: _example, externalDocs: _docs, ...schema }: Schema): Schema {
+  return schema;
 }
 
 // The one use of `type` that a constraint may make, directly or as the first of `allOf`.
 function withoutIntOrString(schema: Schema): Schema {
   const without = (each: Schema): Schema =>
-    each.anyOf !== undefined && deepEqual(each.anyOf, INT_OR_STRING) ? { ...each, anyOf: undefined } : each;
+    each.anyOf !== undefined && deepEqual(each.anyOf.map(withoutNotes), INT_OR_STRING)
+      ? { ...each, anyOf: undefined }
+      : each;
   const [first, ...rest] = schema.allOf ?? [];
   return first === undefined ? without(schema) : { ...without(schema), allOf: [without(first), ...rest] };
 }

@@ -6,11 +6,6 @@ import { parseRfc3339 } from "../../../../api/time.ts";
 const NS_PER_SECOND = 1_000_000_000n;
 
 /** Nanoseconds since 1970. */
-export function parseDate(text: string): bigint | undefined {
-  return text.length === 10 ? parseDateTime(`${text}T00:00:00Z`) : undefined;
-}
-
-/** Nanoseconds since 1970. */
 export function parseDateTime(text: string): bigint | undefined {
   const time = parseRfc3339(text.toUpperCase());
   return time && BigInt(time.epochSeconds) * NS_PER_SECOND + BigInt(time.fraction.slice(0, 9).padEnd(9, "0"));

@@ -1,7 +1,7 @@
 import { type FieldError, invalid, notSupported, required, tooLong, tooMany } from "../../../../api/field-error.ts";
 import { deepEqual, ExactInteger, isRecord, type JsonObject } from "../../../../api/json.ts";
 import { formatCheck } from "./formats.ts";
-import { checkNumber } from "./numbers.ts";
+import { checkNumber, isWhole } from "./numbers.ts";
 import { patternOf } from "./pattern.ts";
 import { childPath, itemsOf, memberOf, type Schema } from "./schema.ts";
 
@@ -52,6 +52,12 @@ class Walk {
     const isIntOrString = schema["x-kubernetes-int-or-string"] && !this.#options.isDefault;
     const wanted = isIntOrString ? ["integer", "string"] : schema.type === undefined ? [] : [schema.type];
     const actual = typeOf(value);
+    const { format } = schema;
+    const hasFormat = format !== undefined && (this.#options.isDefault || formatCheck(format, {}) !== undefined);
+    // As upstream has it, a format stands in for a missing type, and lets a list pass for any type but a number.
+    if (hasFormat && actual === "array" && !wanted.some((type) => type === "integer" || type === "number")) return;
+    if (hasFormat && wanted.length === 0 && actual !== "string" && actual !== "null")
+      this.#mistyped(name, format, actual);
     if (wanted.length === 0 || wanted.includes(actual)) return;
     if ((actual === "null" && schema.nullable) || (actual === "integer" && schema.type === "number")) return;
     this.#mistyped(name, wanted.join(","), actual);
@@ -139,5 +145,5 @@ class Walk {
 function typeOf(value: unknown): string {
   if (value === null) return "null";
   if (Array.isArray(value)) return "array";
-  return value instanceof ExactInteger || Number.isSafeInteger(value) ? "integer" : typeof value;
+  return isWhole(value) ? "integer" : typeof value;
 }
