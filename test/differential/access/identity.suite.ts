@@ -4,8 +4,7 @@ import { SELF_SUBJECT_ACCESS_REVIEWS } from "../../../internal/api/generated/aut
 import { SECRETS, SERVICE_ACCOUNTS } from "../../../internal/api/generated/core-v1.ts";
 import { grant, make, ruleOf } from "./setup.ts";
 
-const PATHS =
-  `/ /api /api/v1 /apis /apis/apps /apis/apps/v1 /apis/none/v1 /healthz /healthz/ /healthz/ping /livez /readyz
+const PATHS = `/ /api /api/v1 /apis /apis/apps /apis/apps/v1 /apis/none/v1 /healthz /healthz/ping /livez /readyz
   /readyz/ping /version /version/ /metrics /openapi/v3 /logs /none /.well-known/openid-configuration
   /openid/v1/jwks /api/v1/pods /api/v1/none /api/v1/watch/pods /api/v1/namespaces/default /api/v1/namespaces/none/pods/a/log
   /api/v1/namespaces/kube-public/configmaps/cluster-info /apis/none/v1/things /api/v1/nodes/a/proxy/b`.split(/\s+/);

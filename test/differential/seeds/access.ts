@@ -27,7 +27,7 @@ const bindings = (kind) => ({
 });
 
 // A review is not stored, and must have no name.
-const review = (spec, status?) => ({ metadata: { name: undefined }, spec, status });
+const review = (spec, status?) => ({ metadata: { name: "" }, spec, status });
 const question = { namespace: "$NAMESPACE", verb: "get", group: "apps", version: "v1", resource: "deployments" };
 const questions = (subject) => ({
   minimal: review({ ...subject, resourceAttributes: { namespace: "$NAMESPACE" } }),

@@ -6,11 +6,14 @@ import { isMirrorPod, referencesOf } from "../../../api/pod-references.ts";
 import type { Cached, Cluster } from "../cluster.ts";
 import type { ResourceAccess } from "./authorizer.ts";
 
+const CLUSTER_SCOPED = ["persistentvolumes", "resourceslices", "volumeattachments"];
+
 /** Whether the node needs this object: it is bound to the node, or a pod that is bound there leads to it. */
 export function isRelated(cluster: Cluster, node: string, access: ResourceAccess): boolean {
   const { plural, name } = access;
   const podsUse = (used: string, key: Key): boolean =>
     cluster.shared(usesOfNodes).get(node)?.has(idOf(used, key)) ?? false;
+  if (CLUSTER_SCOPED.includes(plural) && access.namespace !== "") return false;
   switch (plural) {
     case "pods":
       return cluster.cached(PODS).get(access)?.spec.nodeName === node;

@@ -5,7 +5,16 @@ import { fieldStep } from "./steps.ts";
 export type IgnoredFields = UpdateRules<unknown>["ignoredFields"];
 
 const ANY_ITEM = fieldStep("*");
-const SERVERS_OWN = ["name", "namespace", "creationTimestamp", "selfLink", "uid", "generation", "resourceVersion"];
+const SERVERS_OWN = [
+  "name",
+  "namespace",
+  "creationTimestamp",
+  "selfLink",
+  "uid",
+  "generation",
+  "resourceVersion",
+  "managedFields",
+];
 
 let unowned: FieldSet;
 const patterns = new WeakMap<object, FieldSet>();

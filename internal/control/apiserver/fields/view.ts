@@ -23,7 +23,9 @@ export function managersFromView(mapping: ViewMapping, managers: Managers, ofVie
   const claims = ofView.map((entry) => ({ ...entry, apiVersion: mapping.objectVersion }));
   const updated = managers.flatMap((entry) => {
     const claim = claims.find((it) => isSameManager(it, entry));
-    return withFields(entry, union(difference(fieldsOwnedBy(entry), shown), claim && translate(claim, toObject)));
+    // As upstream, a manager that holds on to any part of the view keeps all that it had.
+    const owned = fieldsOwnedBy(entry);
+    return withFields(entry, claim ? union(owned, translate(claim, toObject)) : difference(owned, shown));
   });
   const added = claims.filter((claim) => !managers.some((entry) => isSameManager(claim, entry)));
   // Upstream gives these no time.

@@ -19,6 +19,8 @@ export interface Write {
   /** A manager's fields are named as in the version that it used. Undefined for one that this kind does not have. */
   typeIn(apiVersion: string): FieldType | undefined;
   convert(object: unknown, from: string, to: string): unknown;
+  /** The object as the writer would read it back, where a conversion to the stored version fills something in. */
+  readBack(object: unknown): unknown;
 }
 
 export function entryOf(write: Write, operation: "Apply" | "Update", time: string | undefined): ManagedFieldsEntry {

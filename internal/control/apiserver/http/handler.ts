@@ -87,19 +87,13 @@ class Handling {
     const exchange = this.#exchange;
     const { signal } = this.#abort;
     const { query } = target;
-    const isStream = STREAM_SUBRESOURCES.includes(access.subresource);
-    if (target.rest.length > 1 && access.subresource !== "proxy") throw unknownPathError();
-    const format = this.#format ?? (isStream ? { syntax: "json" } : undefined);
-    if (format === undefined) throw notAcceptableError();
-    if (exchange.request.method === "HEAD" && access.subresource !== "proxy") throw unknownMethodError();
-    const checkForm = (): Display["includeObject"] => {
-      checkFormFits(format, access.verb);
-      return format.as?.kind === "Table" ? parseIncludeObject(query) : "Metadata";
-    };
-    // A write is refused before it is made; a read of what is absent says that first.
-    if (access.verb !== "get") checkForm();
-    if (access.verb === "watch" && !integerParameter(query, "timeoutSeconds")) {
-      query.set("timeoutSeconds", String(Math.round(MIN_WATCH_SECONDS * (1 + Math.random()))));
+    let format: Format;
+    try {
+      format = this.#checkRequest(access, target);
+    } catch (error) {
+      // A caller without the right hears of that first.
+      await requireAccess(cluster, user, access);
+      throw error;
     }
     const outcome = await dispatch(this.#deps, {
       access,
@@ -114,10 +108,24 @@ class Handling {
     });
     if (outcome.type === "connected") return outcome.response && relay(exchange, outcome.response);
     if (exchange.upgrade === undefined) this.#setHeaders();
-    const display = { ...format, includeObject: checkForm(), nowMs: () => cluster.clock.nowMs() };
+    const display = { ...format, includeObject: checkForm(format, access, query), nowMs: () => cluster.clock.nowMs() };
     if (outcome.type === "object") return respondWithObject(exchange, outcome, display);
     if (outcome.type === "list") return respondWithList(exchange, outcome, display);
     return streamWatch(exchange, outcome, { display, clock: cluster.clock, signal });
+  }
+
+  #checkRequest(access: ResourceAccess, { query, rest }: Target): Format {
+    const isProxied = access.subresource === "proxy";
+    if (rest.length > 1 && !isProxied) throw unknownPathError();
+    const format = this.#format ?? (STREAM_SUBRESOURCES.includes(access.subresource) ? { syntax: "json" } : undefined);
+    if (format === undefined) throw notAcceptableError();
+    if (this.#exchange.request.method === "HEAD" && !isProxied) throw unknownMethodError();
+    // A write is refused before it is made; a read of what is absent says that first.
+    if (access.verb !== "get") checkForm(format, access, query);
+    if (access.verb === "watch" && !integerParameter(query, "timeoutSeconds")) {
+      query.set("timeoutSeconds", String(Math.round(MIN_WATCH_SECONDS * (1 + Math.random()))));
+    }
+    return format;
   }
 
   /** Answers with a 504 when time is up, even if the work cannot stop, as a write that waits for the disk cannot. */
@@ -174,6 +182,11 @@ function timeoutMsOf(query: URLSearchParams): number {
   if (askedMs === undefined)
     throw badRequestError(`timeout must be a duration such as 30s, not ${JSON.stringify(text)}`);
   return askedMs > 0 ? Math.min(askedMs, REQUEST_TIMEOUT_MS) : REQUEST_TIMEOUT_MS;
+}
+
+function checkForm(format: Format, { verb }: ResourceAccess, query: URLSearchParams): Display["includeObject"] {
+  checkFormFits(format, verb);
+  return format.as?.kind === "Table" ? parseIncludeObject(query) : "Metadata";
 }
 
 function isLongRunning(access: Access): boolean {

@@ -11,16 +11,22 @@ export const MAX_SHIFTED_ITEMS = 100_000_000;
 /** Checks that a body is a list of operations. What each says is checked as it is reached. */
 export function readOperations(body: unknown): JsonObject[] {
   const operations = body ?? [];
-  if (!Array.isArray(operations) || !operations.every((item) => item === null || isRecord(item))) {
-    throw badRequestError("error decoding patch: a JSON patch must be a list of operations");
+  if (!Array.isArray(operations) || !operations.every((item) => item === null || isOperation(item))) {
+    throw badRequestError(
+      "error decoding patch: a JSON patch is a list of operations, whose op, path and from are strings",
+    );
   }
   if (operations.length <= MAX_OPERATIONS) return operations.map((item) => item ?? {});
   throw tooLargeError(`The allowed maximum operations in a JSON patch is ${MAX_OPERATIONS}, got ${operations.length}`);
 }
 
+function isOperation(item: unknown): boolean {
+  return isRecord(item) && [item.op, item.path, item.from].every((part) => typeof (part ?? "") === "string");
+}
+
 /**
  * RFC 6902, with the liberties that upstream takes: an absent key reads as null, and so can be replaced, copied and
- * tested; an absent `value` is null; and a negative index counts from the end.
+ * tested; an absent `value` is null, except in a test; and a negative index counts from the end.
  */
 export function applyJsonPatch(document: unknown, operations: readonly JsonObject[]): unknown {
   const draft = new Draft(document);
@@ -44,11 +50,11 @@ class Draft {
     this.root = clone(document);
   }
 
-  perform({ op, path, from, value = null }: JsonObject, index: number): void {
+  perform({ op, path, from, value }: JsonObject, index: number): void {
     this.#index = index;
-    if (op === "add") this.#add(this.#find(path), clone(value));
+    if (op === "add") this.#add(this.#find(path), clone(value ?? null));
     else if (op === "remove") this.#remove(this.#find(path));
-    else if (op === "replace") this.#replace(path, clone(value));
+    else if (op === "replace") this.#replace(path, clone(value ?? null));
     else if (op === "move") this.#move(from, path);
     else if (op === "copy") this.#copy(from, path);
     else if (op === "test") this.#test(path, value);
@@ -103,6 +109,7 @@ class Draft {
   }
 
   #test(path: unknown, expected: unknown): void {
+    if (expected === undefined) throw this.#refusal("a test needs a value");
     const actual = path === "" ? this.root : this.#get(this.#find(path));
     if (!deepEqual(expected, actual)) throw this.#refusal(`testing value ${String(path)} failed: test failed`);
   }

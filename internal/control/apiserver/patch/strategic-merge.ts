@@ -87,7 +87,8 @@ class Merge {
     if (field?.shape !== "list" || !Array.isArray(wanted) || !isListOrAbsent(live) || !isListOrAbsent(given)) {
       throw badRequestError(`invalid patch format of setElementOrder: it and ${name} must both be lists`);
     }
-    const identify = field.facts.patchMergeKey === undefined ? identityOf : identifierOf(field);
+    const identify =
+      field.facts.patchMergeKey === undefined && !wanted.some(isRecord) ? identityOf : identifierOf(field);
     const plain = (given ?? []).filter((item) => directiveOf(item) === undefined);
     if (wanted.length > 0 && !followsOrder(plain, wanted, identify)) {
       throw badRequestError(`the order in patch list ${name} doesn't match ${SET_ORDER} list`);

@@ -18,10 +18,11 @@ import type { Edit } from "./update.ts";
 export function applyEdit(scope: Scope, lens: Lens, body: Parsed, options: WriteOptions): Edit {
   const write = describeWrite(scope, lens, options.fieldManager);
   const config = readConfig(scope, lens, write, body.value);
-  if (body.complaints.length > 0 && options.fieldValidation === "Strict") {
-    throw badRequestError(`error strict decoding patch: ${body.complaints.join(", ")}`);
+  if (body.complaints.length > 0 && options.fieldValidation !== "Ignore") {
+    const complaint = `error strict decoding patch: ${body.complaints.join(", ")}`;
+    if (options.fieldValidation === "Strict") throw badRequestError(complaint);
+    scope.warn(complaint);
   }
-  if (options.fieldValidation === "Warn") for (const complaint of body.complaints) scope.warn(complaint);
   return {
     mayCreate: true,
     wanted(shown) {

@@ -9,6 +9,7 @@ import { structOf } from "../../../api/schema.ts";
 import { badRequestError, StatusError, tooLargeError } from "../../../api/status.ts";
 import type { RequestContext } from "../cluster.ts";
 import type { Body } from "../request.ts";
+import { rememberSent } from "./as-sent.ts";
 import type { WriteOptions } from "./options.ts";
 import type { Shape } from "./served-kind.ts";
 
@@ -48,6 +49,7 @@ export function toObject({ value, complaints }: Parsed, shape: Shape, strictness
     throw new DecodeError(`strict decoding error: ${all.join(", ")}`);
   if (strictness.fieldValidation === "Warn") for (const complaint of all) strictness.warn(complaint);
   object.metadata.name ??= "";
+  rememberSent(object, value);
   shape.setDefaults?.(object);
   return object;
 }

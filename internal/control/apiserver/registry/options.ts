@@ -1,7 +1,8 @@
-import { type FieldError, forbidden, invalid, notSupported, required, tooLong } from "../../../api/field-error.ts";
+import { type FieldError, forbidden, invalid, notSupported, required } from "../../../api/field-error.ts";
 import type { DeleteOptions } from "../../../api/generated/meta-v1.ts";
 import { badRequestError, invalidError } from "../../../api/status.ts";
 import { PATCH_MEDIA_TYPES } from "../../../client/transport.ts";
+import { checkManagerName, managerOfAgent } from "../../resources/validation/managers.ts";
 
 /** A request's options, as its query string gives them. */
 
@@ -13,8 +14,6 @@ export interface WriteOptions {
   force: boolean;
 }
 
-const MAX_MANAGER_BYTES = 128;
-const UNPRINTABLE = /[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu;
 const FIELD_VALIDATIONS = ["Ignore", "Strict", "Warn"] as const;
 const PROPAGATION_POLICIES = ["Foreground", "Background", "Orphan"];
 
@@ -32,16 +31,13 @@ export function parseWriteOptions(
     ...(kind === "PatchOptions" && !isApply && query.has("force")
       ? [forbidden("force", "is for apply patches alone")]
       : []),
-    ...(Buffer.byteLength(manager) > MAX_MANAGER_BYTES ? [tooLong("fieldManager", MAX_MANAGER_BYTES)] : []),
-    ...(manager.search(UNPRINTABLE) >= 0
-      ? [invalid("fieldManager", manager, "must have printable characters alone")]
-      : []),
+    ...checkManagerName("fieldManager", manager),
     ...dryRunErrors(query.getAll("dryRun")),
     ...(fieldValidation === undefined ? [notSupported("fieldValidation", given, ["", ...FIELD_VALIDATIONS])] : []),
   ]);
   return {
     dryRun: query.has("dryRun"),
-    fieldManager: manager || (userAgent.split("/")[0] ?? "").replace(UNPRINTABLE, "").slice(0, MAX_MANAGER_BYTES),
+    fieldManager: manager || managerOfAgent(userAgent),
     fieldValidation: fieldValidation ?? "Warn",
     force: booleanParameter(query, "force") ?? false,
   };

@@ -9,6 +9,7 @@ import { differOnlyInTime, type Managers, readManagers, toManagedFields } from "
 import { typeOfStruct } from "../fields/schema-type.ts";
 import { recordUpdate } from "../fields/update.ts";
 import type { Write } from "../fields/write.ts";
+import { sentNoManagers, withEmptyLists } from "./as-sent.ts";
 import type { Lens } from "./lens.ts";
 import type { Scope } from "./scope.ts";
 import type { ServedKind } from "./served-kind.ts";
@@ -24,6 +25,8 @@ export function describeWrite(
   const type = typeOfStruct(shape.struct);
   const kindIn = (version: string): ServedKind | undefined =>
     view === undefined ? scope.kind.versions.get(version) : undefined;
+  const { strategy, versions } = scope.kind;
+  const isConverted = shape === scope.kind && strategy.storedAs !== undefined && versions.size > 1;
   return {
     manager,
     subresource: scope.subresource,
@@ -38,6 +41,7 @@ export function describeWrite(
       return kind && typeOfStruct(kind.struct);
     },
     convert: (object, from, to) => (from === to ? object : convert(object, kindIn(from), kindIn(to))),
+    readBack: (object) => (isConverted ? convert(object, scope.kind, scope.kind) : object),
   };
 }
 
@@ -46,17 +50,19 @@ function convert(object: unknown, from: ServedKind | undefined, to: ServedKind |
   return to.fromStored(from.toStored(conform<KubeObject>(from.struct, object ?? {})));
 }
 
-/** Gives `object`, which is to replace `live` by any write but an apply, its managedFields. */
-export function trackUpdate(write: Write, live: KubeObject | undefined, object: KubeObject): void {
-  const managers = startingManagers(write, live?.metadata.managedFields ?? [], object.metadata.managedFields ?? []);
+/** Gives `object`, which is to replace `live` by any write but an apply, its managedFields. It may be a copy of `decoded`. */
+export function trackUpdate(write: Write, live: KubeObject | undefined, object: KubeObject, decoded = object): void {
+  const given = sentNoManagers(decoded) ? [{}] : (object.metadata.managedFields ?? []);
+  const managers = startingManagers(write, live?.metadata.managedFields ?? [], given);
   object.metadata.managedFields = undefined;
   // An object that has no managers has been opted out, and stays so until it is applied.
   if (live !== undefined && managers.length === 0) return;
   const before = live === undefined ? write.blank() : withoutManagers(live);
-  object.metadata.managedFields = toManagedFields(recordUpdate(write, before, object, managers));
+  const after = withEmptyLists(write.readBack(object), decoded);
+  object.metadata.managedFields = toManagedFields(recordUpdate(write, before, after, managers));
 }
 
-/** A client may rewrite the entries, or clear them with `[{}]`. Leaving them out or garbling them changes nothing. */
+/** A client may rewrite the entries, or clear them with `[{}]` or `[]`. Leaving them out or garbling them changes nothing. */
 function startingManagers({ subresource }: Write, live: Managers, given: Managers): Managers {
   if (subresource !== "" || given.length === 0) return live;
   if (given.length === 1 && semanticEqual(given[0], {})) return [];

@@ -53,20 +53,36 @@ async function readPatch(body: Body): Promise<Parsed> {
 }
 
 function applyPatch(mediaType: string, { struct }: Shape, shown: KubeObject, patch: unknown): unknown {
-  if (mediaType === PATCH_MEDIA_TYPES.json) return applyJsonPatch(shown, readOperations(patch));
-  if (!isRecord(patch)) throw badRequestError("error decoding patch: a merge patch must be an object");
+  if (mediaType === PATCH_MEDIA_TYPES.json) return keepingType(shown, applyJsonPatch(shown, readOperations(patch)));
   // A merge can only replace the list of managers, and an absent one is kept, so it need not be copied.
   const live = withoutManagers(shown) as unknown as JsonObject;
-  return mediaType === PATCH_MEDIA_TYPES.merge
-    ? applyMergePatch(live, patch)
-    : applyStrategicMerge(struct, live, patch);
+  if (mediaType === PATCH_MEDIA_TYPES.merge) return keepingType(shown, applyMergePatch(live, requireObject(patch)));
+  // A manifest of another version serves as a strategic patch, since the URL alone says what is patched.
+  const { kind, apiVersion } = shown;
+  return { ...applyStrategicMerge(struct, live, requireObject(patch ?? {})), kind, apiVersion };
+}
+
+function requireObject(patch: unknown): JsonObject {
+  if (isRecord(patch)) return patch;
+  throw badRequestError("error decoding patch: a merge patch must be an object");
+}
+
+function keepingType({ kind, apiVersion }: KubeObject, patched: unknown): unknown {
+  if (!isRecord(patched)) return patched;
+  const why = `a patch must leave apiVersion as ${apiVersion} and kind as ${kind}`;
+  if (!patched.apiVersion) throw badRequestError(why);
+  if (patched.apiVersion !== apiVersion || (patched.kind || kind) !== kind) throw invalidPatchError(why);
+  return patched;
 }
 
 function asInvalidPatch(decode: () => KubeObject): KubeObject {
   try {
     return decode();
   } catch (error) {
-    if (!(error instanceof DecodeError)) throw error;
-    throw invalidError({ group: "", kind: "" }, "", [invalid("patch", undefined, error.message)]);
+    throw error instanceof DecodeError ? invalidPatchError(error.message) : error;
   }
+}
+
+function invalidPatchError(why: string): Error {
+  return invalidError({ group: "", kind: "" }, "", [invalid("patch", undefined, why)]);
 }

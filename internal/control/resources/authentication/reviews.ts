@@ -20,7 +20,7 @@ export const tokenReviewStrategy: Strategy<TokenReview> = {
     const found = await authenticateToken(cluster, token, audiences);
     const status = found
       ? { authenticated: true, user: userInfo(found.user), audiences: found.audiences }
-      : { user: {}, error: "invalid bearer token" };
+      : { ...review.status, authenticated: false, error: "invalid bearer token" };
     return answered(TOKEN_REVIEWS, { ...review, status });
   },
 };

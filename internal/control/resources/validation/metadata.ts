@@ -4,6 +4,7 @@ import { dnsLabelErrors, type NameRule, qualifiedNameErrors } from "../../../api
 import { FOREGROUND_FINALIZER, ORPHAN_FINALIZER } from "../../../api/owners.ts";
 import { checkEach, checkName, checkNonNegative, checkRequired } from "./basics.ts";
 import { checkAnnotations, checkLabels } from "./labels.ts";
+import { checkManagers } from "./managers.ts";
 
 const STANDARD_FINALIZERS = ["kubernetes", ORPHAN_FINALIZER, FOREGROUND_FINALIZER];
 
@@ -29,6 +30,7 @@ export function checkObjectMeta(
     ...checkAnnotations(`${path}.annotations`, metadata.annotations),
     ...checkOwners(`${path}.ownerReferences`, metadata.ownerReferences ?? []),
     ...checkFinalizers(`${path}.finalizers`, metadata.finalizers ?? []),
+    ...checkManagers(`${path}.managedFields`, metadata.managedFields),
   ];
 }
 
