@@ -1,0 +1,23 @@
+import type { Difference } from "../support/compare.ts";
+
+const SERVICE_PART = /(?<=\.clientConfig\.service\.)name(space)?(?= )/;
+
+export const differences: Difference[] = [
+  {
+    // Upstream blames `namespace` when `name` is missing, and the other way round.
+    name: "A webhook's Service is refused for the field that it lacks",
+    excuses({ outcome: { body } }) {
+      if (!/^(Mutating|Validating)WebhookConfiguration$/.test(body?.kind) || !body.causes) return;
+      body.causes = body.causes.map((it) => it.replace(SERVICE_PART, (_, space) => (space ? "name" : "namespace"))).sort();
+    },
+  },
+  {
+    // Upstream counts `rules: []` as a change from no rules, although it stores neither.
+    name: "An empty list does not raise a webhook configuration's generation",
+    excuses({ request, outcome: { body } }, proa) {
+      if (!body?.kind?.endsWith("WebhookConfiguration") || !body.metadata?.generation || request.method === "GET") return;
+      const sendsEmpty = /:\[\]|"caBundle":""|"matchLabels":\{\}/.test(JSON.stringify(request.body));
+      if (sendsEmpty && body.metadata.generation === proa.outcome.body?.metadata?.generation + 1) body.metadata.generation--;
+    },
+  },
+];
