@@ -8,6 +8,8 @@ import { abortable } from "../../lifecycle/run.ts";
 // Many, short-lived, and never anyone's owner.
 const UNWATCHED = new Set(["events", "events.events.k8s.io"]);
 const DEFINE_KINDS = new Set(["customresourcedefinitions.apiextensions.k8s.io", "apiservices.apiregistration.k8s.io"]);
+// With the value `onstart`, it marks the APIServices of built-in kinds, which are served from the first.
+const MANAGED_LABEL = "kube-aggregator.kubernetes.io/automanaged";
 // Discovery follows a definition with some delay, and no event tells when it has.
 const REDISCOVER_AFTER_MS = [1000, 3000, 10_000];
 const DISCOVERY = "discovery";
@@ -112,7 +114,7 @@ export class Inventory {
     const watched = { resource, informer, isSynced: false, stop: () => stopped.abort() };
     this.#watched.set(id, watched);
     informer.subscribe((change) => {
-      if (DEFINE_KINDS.has(id)) {
+      if (DEFINE_KINDS.has(id) && change.object.metadata.labels?.[MANAGED_LABEL] !== "onstart") {
         this.#followUpsMs = [...REDISCOVER_AFTER_MS];
         this.#queue.add(DISCOVERY);
       }

@@ -34,7 +34,10 @@ export async function runAutoscalers(context: ControllerContext, signal: AbortSi
   await allSynced([objects, pods], signal);
   objects.subscribe(({ old, current, object: { metadata } }) => {
     const key = keyText(metadata);
-    if (current === undefined) return void autoscalers.delete(key);
+    if (current === undefined) {
+      autoscalers.delete(key);
+      return queue.cancelDelay(key);
+    }
     if (old === undefined) autoscalers.set(key, new Autoscaler(context, neighbourhoodOf(metadata.namespace)));
     if (!semanticEqual(old?.spec, current.spec)) queue.add(key);
   });
@@ -52,6 +55,6 @@ export async function runAutoscalers(context: ControllerContext, signal: AbortSi
         if (latest.metadata.uid === object.metadata.uid) await write(latest);
       }
     }
-    return { requeueAfterMs: settings.autoscalerPeriodMs };
+    return autoscalers.has(key) ? { requeueAfterMs: settings.autoscalerPeriodMs } : undefined;
   }, signal);
 }

@@ -10,6 +10,7 @@ import { type Result, WorkQueue } from "../../../client/work-queue.ts";
 import { messageOf } from "../../../errors/inspect.ts";
 import { Ages } from "../ages.ts";
 import { allSynced, type ControllerContext } from "../context.ts";
+import { DeadReferenceError } from "../references.ts";
 import { readScale } from "./owners.ts";
 import { needsScale, planBudget, planFailedBudget } from "./plan.ts";
 
@@ -32,7 +33,7 @@ export async function runDisruptionBudgets(context: ControllerContext, signal: A
     await client.update(POD_DISRUPTION_BUDGETS, { ...budget, status }, { subresource: "status", signal });
     for (const note of notes) events.record(referenceTo(POD_DISRUPTION_BUDGETS, budget), note);
   };
-  const scaleOf = async (budget: PodDisruptionBudget, selected: Pod[]): Promise<number> => {
+  const scaleOf = async (budget: PodDisruptionBudget, selected: Pod[]): Promise<number | undefined> => {
     const consulted = new Set<string>();
     ownerUids.set(keyText(budget.metadata), consulted);
     try {
@@ -41,6 +42,7 @@ export async function runDisruptionBudgets(context: ControllerContext, signal: A
       const message = `Failed to calculate the number of expected pods: ${messageOf(error)}`;
       const status = planFailedBudget(budget, messageOf(error), formatTime(clock.nowMs()));
       await report(budget, status, [{ type: "Warning", reason: "CalculateExpectedPodCountFailed", message }]);
+      if (error instanceof DeadReferenceError) return undefined;
       throw error;
     }
   };
@@ -53,6 +55,9 @@ export async function runDisruptionBudgets(context: ControllerContext, signal: A
   inventory.subscribe((_resource, { object: { metadata } }) =>
     wake(metadata.namespace, (budget) => ownerUids.get(keyText(budget.metadata))?.has(metadata.uid) === true),
   );
+  inventory.onKindsChanged(() => {
+    for (const { metadata } of budgets.list()) queue.add(keyText(metadata));
+  });
   await queue.run(async (key): Promise<Result | undefined> => {
     const budget = budgets.get(key);
     if (budget === undefined) {
@@ -60,8 +65,9 @@ export async function runDisruptionBudgets(context: ControllerContext, signal: A
       return void ages.forget(key);
     }
     const selected = pods.list(budget.metadata.namespace).filter((pod) => selects(budget, pod));
-    const observed = { pods: selected, scale: await scaleOf(budget, selected) };
-    const plan = planBudget(budget, observed, { now: formatTime(clock.nowMs()), ageOf: ages.of(key) });
+    const scale = await scaleOf(budget, selected);
+    if (scale === undefined) return;
+    const plan = planBudget(budget, { pods: selected, scale }, { now: formatTime(clock.nowMs()), ageOf: ages.of(key) });
     await report(budget, plan.status, notesOn(budget, selected));
     for (const pod of plan.undeleted) {
       const message = `Pod was expected by PDB ${key} to be deleted but it wasn't`;

@@ -6,7 +6,7 @@ import { groupResourceOf } from "../../../api/object.ts";
 import { controllerOf } from "../../../api/owners.ts";
 import { hasReason, ignoring } from "../../../api/status.ts";
 import type { ControllerContext } from "../context.ts";
-import { resourceReferredTo } from "../references.ts";
+import { DeadReferenceError, resourceReferredTo } from "../references.ts";
 
 /**
  * The sum of the replicas that the pods' owners ask for. A Deployment speaks for all its ReplicaSets.
@@ -36,7 +36,7 @@ export async function readScale(
       if (!hasReason(error, "NotFound")) throw error;
       // A 404 that names no object is about the path.
       if (error.details?.name === owner.name) return undefined;
-      throw new Error(`${groupResourceOf(resource)} does not implement the scale subresource`);
+      throw new DeadReferenceError(`${groupResourceOf(resource)} does not implement the scale subresource`);
     }
   };
 
@@ -49,7 +49,7 @@ export async function readScale(
     consulted.add(owner.uid);
     if (replicas.has(owner.uid)) continue;
     const scale = await scaleOf(namespace, owner);
-    if (scale?.metadata.uid !== owner.uid) throw new Error(`found no controllers for pod "${name}"`);
+    if (scale?.metadata.uid !== owner.uid) throw new DeadReferenceError(`found no controllers for pod "${name}"`);
     replicas.set(owner.uid, scale.spec.replicas ?? 0);
   }
   return replicas.values().reduce((a, b) => a + b, 0);
