@@ -24,7 +24,8 @@ const IMAGES = { "small:latest": 90e6, "registry.test:5000/large:2": 1500e6 };
  * feasible and give each the same score, or else give the same message, nominate the same node and pick the same victims.
  */
 export function randomClustersSuite(setUp) {
-  test.for(SEEDS)("seed %i", async (seed, { annotate }) => {
+  const outcomes = new Set();
+  test.each(SEEDS)("seed %i", async (seed) => {
     const { client, upstream } = setUp();
     await using c = await SimulatedCluster.open(client);
     const random = shapesFrom(seed);
@@ -35,7 +36,7 @@ export function randomClustersSuite(setUp) {
       await expect.poll(async () => (await c.pod(name)).status.conditions, { interval: 10 }).toBeDefined();
       const pod = await c.pod(name);
       const decision = plan({ ...pod, spec: { ...pod.spec, nodeName: undefined } });
-      await annotate(
+      outcomes.add(
         decision.kind === "place" ? `${decision.scores.size} feasible` : `${decision.victims?.length ?? 0} victims`,
       );
       if (decision.kind === "place") {
@@ -54,6 +55,11 @@ export function randomClustersSuite(setUp) {
       await expect.poll(() => c.terminatingPods()).toEqual(victims);
       for (const gone of [name, ...victims]) await c.deletePod(gone);
     }
+  });
+
+  test("the seeds bring about every kind of outcome", () => {
+    const expected = ["1 feasible", "2 feasible", "5 feasible", "0 victims", "1 victims", "2 victims", "3 victims"];
+    expect([...outcomes]).toEqual(expect.arrayContaining(expected));
   });
 }
 
@@ -120,8 +126,11 @@ function shapesFrom(seed) {
   };
   const containers = () =>
     rarely({
-      resources: { requests: { cpu: pick("500m", "2"), memory: "1Gi" } },
-      containers: [{ name: "main", image: "small" }],
+      resources: { requests: { cpu: pick("500m", "2"), memory: pick("1Gi", undefined) } },
+      containers: [
+        { name: "main", image: "small" },
+        { name: "side", image: "none", resources: { requests: { memory: pick("300Mi", undefined) } } },
+      ],
     }) ?? {
       containers: [
         container("main", { ports: sometimes([{ containerPort: 80, hostPort: 80, protocol: pick("TCP", "UDP") }]) }),

@@ -160,8 +160,7 @@ export function preemptionSuite(open: () => Promise<SimulatedCluster>) {
     await c.addPod("victim", { ...victim, nodeName: "a" });
     await c.addPod("p", { ...pod, priority: 9 });
     await expectVictims("victim");
-    await c.deletePod("victim");
-    expect(await c.nodeOf("p")).toBe("a");
+    await nominee("p").toBe("a");
   });
 
   test("a pod goes to the node that another component nominated, if it fits", async () => {

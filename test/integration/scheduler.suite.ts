@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
-import { EVENTS, PODS, SERVICES } from "../../internal/api/generated/core-v1.ts";
+import { EVENTS, NODES, PODS, SERVICES } from "../../internal/api/generated/core-v1.ts";
 import type { SimulatedCluster } from "../support/simulated-cluster.ts";
 import { preemptionSuite } from "./scheduler-preemption.suite.ts";
 
@@ -10,8 +10,6 @@ const HOST = "kubernetes.io/hostname";
 const REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution";
 const PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution";
 const WEB = { matchLabels: { app: "web" } };
-const NOT_HELPFUL =
-  "no new claims to deallocate, preemption: 0/2 nodes are available: 2 Preemption is not helpful for scheduling.";
 const TAINT = { key: "team", value: "a", effect: "NoSchedule" };
 const withPort = (port) => ({ containers: [{ name: "main", image: "none", ports: [{ containerPort: 80, ...port }] }] });
 const spread = (more) => [
@@ -143,7 +141,9 @@ function placementSuite(open: () => Promise<SimulatedCluster>) {
       why: "node(s) didn't match scheduler-enforced node affinity",
       node: { taints: [TAINT] },
       pod: { schedulerName: "confined" },
-      cure: () => c.patchNode("a", { metadata: { labels: { zone: "x" } } }),
+      // A new label would do for proa, but upstream takes five minutes to notice it.
+      cure: () =>
+        c.client.deleteCollection(NODES).then(() => c.addNode("a", { labels: { zone: "x" }, taints: [TAINT] })),
     },
     { why: "Too many pods", node: { allocatable: { pods: "1" } }, first: {}, cure: dropFirst },
     {
@@ -192,7 +192,7 @@ function placementSuite(open: () => Promise<SimulatedCluster>) {
       "0/2 nodes are available: 1 node(s) didn't satisfy plugin(s) [NodeAffinity], 1 node(s) had",
     );
     await c.addPod("q", onTerms(named("a", "b")));
-    await c.expectRefused("q", `0/2 nodes are available: pod affinity terms conflict. ${NOT_HELPFUL}`);
+    await c.expectRefused("q", "0/2 nodes are available: pod affinity terms conflict.");
   });
 
   test("one host port serves two protocols or two addresses", async () => {

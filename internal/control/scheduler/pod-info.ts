@@ -19,12 +19,21 @@ const NOMINAL_REQUESTS = { cpu: "100m", memory: "200Mi" };
 
 export function podInfoOf(pod: Pod): PodInfo {
   const spec = specWhileResizing(pod);
+  const requests = resourcesOf(podRequests(spec));
+  // In a pod with requests of its own, a container that asks for nothing shares what the others ask for.
+  const lacking = Object.entries(NOMINAL_REQUESTS).filter(
+    ([name]) => !(spec.resources?.requests && requests.has(name)),
+  );
+  const withNominalRequests = (container: Container): Container => ({
+    ...container,
+    resources: { requests: { ...Object.fromEntries(lacking), ...container.resources.requests } },
+  });
   const nominal = {
     ...spec,
     containers: spec.containers.map(withNominalRequests),
     initContainers: spec.initContainers?.map(withNominalRequests),
   };
-  return { pod, requests: resourcesOf(podRequests(spec)), scoringRequests: resourcesOf(podRequests(nominal)) };
+  return { pod, requests, scoringRequests: resourcesOf(podRequests(nominal)) };
 }
 
 export function priorityOf({ spec }: Pod): number {
@@ -66,8 +75,4 @@ function specWhileResizing({ spec, status }: Pod): PodSpec {
       isSidecar(container) ? withLargest(container) : container,
     ),
   };
-}
-
-function withNominalRequests(container: Container): Container {
-  return { ...container, resources: { requests: { ...NOMINAL_REQUESTS, ...container.resources.requests } } };
 }

@@ -1,6 +1,6 @@
 import { amountsOf } from "../../../api/pod-resources.ts";
 import { changedNode, type Plugin } from "../framework.ts";
-import { amountOf, type PodInfo, type Resources, resourcesOf } from "../pod-info.ts";
+import { amountOf, type PodInfo, podInfoOf, type Resources, resourcesOf } from "../pod-info.ts";
 import type { PluginArguments } from "../settings.ts";
 import { scoreAllocation } from "./resource-scores.ts";
 
@@ -30,7 +30,12 @@ export function nodeResourcesFit(args: PluginArguments["NodeResourcesFit"]): Plu
         },
       };
     },
-    preScore: (pod) => ({ score: (node) => scoreAllocation(args.scoringStrategy, pod, node) }),
+    preScore(info) {
+      // As upstream has it, a pod's own `resources` count here only once it is on a node.
+      const { pod } = info;
+      const scored = pod.spec.resources ? podInfoOf({ ...pod, spec: { ...pod.spec, resources: undefined } }) : info;
+      return { score: (node) => scoreAllocation(args.scoringStrategy, scored, node) };
+    },
   };
 }
 
