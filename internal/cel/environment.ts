@@ -9,7 +9,7 @@ import { Cancelled, Run, type Step } from "./run/run.ts";
 import type { MacroOptions } from "./syntax/macros.ts";
 import { parse } from "./syntax/parser.ts";
 import { childrenOf, SourceError } from "./syntax/tree.ts";
-import { type CelType, typeAt } from "./types.ts";
+import { type CelType, formatType, isSameType, typeAt } from "./types.ts";
 import { fromJson } from "./values/json.ts";
 import { Failure, fail, type Value } from "./values/values.ts";
 
@@ -17,6 +17,8 @@ import { Failure, fail, type Value } from "./values/values.ts";
 export interface Environment extends MacroOptions {
   /** A name may have dots, as `authorizer.requestResource` has. */
   variables: Readonly<Record<string, CelType>>;
+  /** If set, the result must be exactly one of these: `dyn` is not enough. */
+  resultTypes?: readonly CelType[];
   /** Allows `[1, "a"]`, which CEL does and Kubernetes does not. */
   mixedLiterals?: boolean;
 }
@@ -41,6 +43,11 @@ export function compile(source: string, environment: Environment): Compilation {
   try {
     const checked = check(parse(source, environment), { variables, library: libraryFor(environment) });
     checkLiterals(checked, environment.mixedLiterals === true);
+    const { resultTypes = [checked.type] } = environment;
+    if (!resultTypes.some((type) => isSameType(type, checked.type))) {
+      const wanted = resultTypes.map(formatType).join(" or ");
+      return { error: `must evaluate to ${wanted} but got ${formatType(checked.type)}`, stage };
+    }
     stage = "constants";
     return { program: new Program(checked, variables) };
   } catch (error) {

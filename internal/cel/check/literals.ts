@@ -2,7 +2,7 @@ import { compileRegex } from "../library/regex.ts";
 import { checkFormat } from "../library/string-format.ts";
 import { childrenOf, SourceError } from "../syntax/tree.ts";
 import { isSameType, paramOf } from "../types.ts";
-import { parseDuration, parseTimestamp } from "../values/time.ts";
+import { parseDuration, parseTimestamp, timestampAt } from "../values/time.ts";
 import { Failure } from "../values/values.ts";
 import { type Checked, type CheckedOf, mismatch } from "./checker.ts";
 
@@ -34,7 +34,9 @@ function checkArguments({ name, isMethod, args }: CheckedOf<"call">): void {
   }
   // As upstream, this takes the text of `matches(text, pattern)` for the pattern.
   const argument = isMethod ? second : first;
-  if (argument?.kind !== "literal" || typeof argument.value !== "string") return;
+  if (argument?.kind !== "literal") return;
+  if (name === "timestamp" && typeof argument.value === "bigint") timestampAt(argument.value);
+  if (typeof argument.value !== "string") return;
   if (name === "duration") parseDuration(argument.value);
   if (name === "timestamp") parseTimestamp(argument.value);
   if (name === "matches") compileRegex(argument.value);

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { bounded } from "../cost/sizes.ts";
 import { BOOL, BYTES, DOUBLE, DURATION, DYN, INT, STRING, TIMESTAMP, typeOfType, UINT } from "../types.ts";
-import { NANOS_PER_SECOND, parseDuration, parseTimestamp, Timestamp } from "../values/time.ts";
+import { parseDuration, parseTimestamp, timestampAt } from "../values/time.ts";
 import { fail, typeNameOf, typeValue } from "../values/values.ts";
 import { toInt, toUint } from "./operators.ts";
 import { A, fn, type Overload, readsAsEstimated } from "./overload.ts";
@@ -31,7 +31,7 @@ export const CONVERSIONS: Overload[] = [
   fn("double", [STRING], DOUBLE, parseDouble),
   fn("duration", [STRING], DURATION, parseDuration),
   fn("timestamp", [STRING], TIMESTAMP, parseTimestamp),
-  fn("timestamp", [INT], TIMESTAMP, (seconds) => new Timestamp(seconds * NANOS_PER_SECOND)),
+  fn("timestamp", [INT], TIMESTAMP, timestampAt),
 
   fn("string", [BOOL], STRING, String),
   fn("string", [INT], STRING, String),
@@ -67,8 +67,9 @@ function parseWhole(text: string, type: "int" | "uint"): bigint {
 function parseDouble(text: string): number {
   if (/^nan$/i.test(text)) return Number.NaN;
   if (/^[+-]?inf(inity)?$/i.test(text)) return text.startsWith("-") ? -Infinity : Infinity;
-  const isDecimal = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(text);
-  return isDecimal && Number.isFinite(Number(text)) ? Number(text) : refuse("double");
+  const plain = text.replace(/(?<=\d)_(?=\d)/g, "");
+  const isDecimal = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(plain);
+  return isDecimal && Number.isFinite(Number(plain)) ? Number(plain) : refuse("double");
 }
 
 /** Go's `%g`: the shortest digits, with an exponent below 0.0001 and from a million. */

@@ -1,7 +1,7 @@
 import { traversal } from "../cost/sizes.ts";
 import { BOOL, type CelType, DOUBLE, DURATION, INT, listType, paramOf, UINT } from "../types.ts";
 import { CelList, CelMap } from "../values/collections.ts";
-import { compare } from "../values/order.ts";
+import { orderOf } from "../values/order.ts";
 import { Duration } from "../values/time.ts";
 import { equals, fail, typeNameOf, Uint, type Value } from "../values/values.ts";
 import { toInt, toUint } from "./operators.ts";
@@ -68,12 +68,12 @@ function containsAll(list: CelList, items: CelList): boolean {
 }
 
 function isSorted(list: CelList): boolean {
-  return [...list].every((item, index) => index === 0 || compare(list.at(index - 1), item) <= 0);
+  return ![...list].some((item, index) => index > 0 && orderOf(list.at(index - 1), item) > 0);
 }
 
 function extreme(list: CelList, which: "min" | "max"): Value {
   if (list.size === 0) fail(`${which} called on empty list`);
-  return [...list].reduce((best, item) => (compare(item, best) * (which === "min" ? -1 : 1) > 0 ? item : best));
+  return [...list].reduce((best, item) => (orderOf(item, best) * (which === "min" ? -1 : 1) > 0 ? item : best));
 }
 
 function add(a: Value, b: Value): Value {

@@ -2,7 +2,7 @@ import { addSizes, type CallEstimate, type Operand, traversal } from "../cost/si
 import { BOOL, BYTES, type CelType, DOUBLE, INT, isSameType, listType, mapType, STRING, UINT } from "../types.ts";
 import { type CelMap, EntryMap } from "../values/collections.ts";
 import { compare } from "../values/order.ts";
-import { Boxed, equals, fail, sizeOf, Uint, type Value } from "../values/values.ts";
+import { Boxed, equals, fail, sizeOf, typeNameOf, Uint, type Value } from "../values/values.ts";
 import { A, B, type Costs, fn, method, ORDERED_TYPES, type Overload, planned } from "./overload.ts";
 
 // Joining values of type dyn costs 1 whatever their size, so the budget alone does not bound memory.
@@ -73,7 +73,7 @@ export const OPERATORS: Overload[] = [
   fn("_[_]", [MAP, A], B, planned),
   fn("!_", [BOOL], BOOL, (value) => !value),
 
-  fn("_==_", [A, A], BOOL, equals, EQUALITY),
+  fn("_==_", [A, A], BOOL, strictlyEquals, EQUALITY),
   fn("_!=_", [A, A], BOOL, (a, b) => !equals(a, b), { cost: comparisonCost, estimate: estimateComparison }),
   ...Object.entries(ORDERINGS).flatMap(([name, holds]) =>
     ORDERED_PAIRS.map((pair) => {
@@ -113,6 +113,12 @@ export const OPERATORS: Overload[] = [
     return map;
   }),
 ];
+
+/** A quantity, an IP address and their like refuse to be compared with another type. */
+function strictlyEquals(a: Value, b: Value): boolean {
+  const isMismatch = a instanceof Boxed && a.typeName !== "type" && b !== null && typeNameOf(b) !== a.typeName;
+  return isMismatch ? fail(`no such overload: ${a.typeName} == ${typeNameOf(b)}`) : equals(a, b);
+}
 
 function joinStrings(a: string, b: string): string {
   checkTextLength(a.length + b.length);

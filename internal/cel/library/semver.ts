@@ -52,7 +52,7 @@ function parse(text: string): Version | undefined {
 function normalize(text: string): string {
   const [major = "", minor = "0", ...rest] = text.replace(/^v/, "").split(".");
   const parts = [major, minor, rest.length === 0 ? "0" : rest.join(".")];
-  return parts.map((part) => part.replace(/^0+(?=\d)/, "")).join(".");
+  return parts.map((part) => part.replace(/^0+(?=\d)/, "").replace(/^(?=[+-].)/, "0")).join(".");
 }
 
 function compareVersions(a: Version, b: Version): number {

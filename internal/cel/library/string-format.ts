@@ -1,5 +1,6 @@
 import { compareBytes } from "../../api/json.ts";
-import type { CheckedOf } from "../check/checker.ts";
+import type { Checked, CheckedOf } from "../check/checker.ts";
+import { childrenOf } from "../syntax/tree.ts";
 import { CelList, CelMap } from "../values/collections.ts";
 import { Duration, Timestamp } from "../values/time.ts";
 import { Boxed, fail, typeNameOf, Uint, type Value } from "../values/values.ts";
@@ -38,12 +39,17 @@ export function format(template: string, args: CelList): string {
 export function checkFormat(template: string, { items }: CheckedOf<"list">): void {
   let used = 0;
   fillIn(template, items.length, (index, verb) => {
-    const type = items[index]?.value.type;
-    if (type !== undefined && type.kind !== "dyn") checkAccepted(verb, type.name);
+    checkWritten(verb, items[index]?.value);
     used++;
     return "";
   });
   if (used < items.length) fail(`too many arguments supplied to string.format (expected ${used}, got ${items.length})`);
+}
+
+function checkWritten(verb: string, node: Checked | undefined): void {
+  if (node === undefined || node.type.kind === "dyn") return;
+  checkAccepted(verb, node.type.name);
+  if (node.kind === "list" || node.kind === "map") for (const child of childrenOf(node)) checkWritten("s", child);
 }
 
 function fillIn(template: string, count: number, fill: (index: number, verb: string, precision: number) => string) {
@@ -81,7 +87,7 @@ function localized(value: Value, verb: "f" | "e", precision: number): string {
   }
   const [mantissa, exponent = ""] = number.toExponential(6).split("e");
   const raised = Array.from(exponent.slice(1).padStart(2, "0"), (digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[Number(digit)]).join("");
-  return `${mantissa}\u202f×\u202f10${exponent.startsWith("-") ? "⁻" : ""}${raised}`.padStart(precision);
+  return `${mantissa}×10${exponent.startsWith("-") ? "⁻" : ""}${raised}`.padStart(precision);
 }
 
 /** As `toFixed`, but an exact tie goes to the even digit, and a large number has no exponent. */
@@ -94,7 +100,7 @@ function fixed(number: number, precision: number): string {
 function plain(value: Value): string {
   if (value instanceof CelList) return `[${joined(value, nested).join(", ")}]`;
   if (value instanceof CelMap) {
-    const entries = joined(value.keys(), (key) => `${nested(key)}:${nested(value.get(key) ?? null)}`);
+    const entries = joined(value.keys(), (key) => `${nestedKey(key)}:${nested(value.get(key) ?? null)}`);
     return `{${entries.sort(compareBytes).join(", ")}}`;
   }
   checkAccepted("s", typeNameOf(value));
@@ -113,11 +119,32 @@ function joined(items: Iterable<Value>, show: (item: Value) => string): string[]
   });
 }
 
+function goQuoted(text: string): string {
+  const escaped = escapeCommon(text).replace(/[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu, (character) => {
+    const code = character.codePointAt(0) ?? 0;
+    const [letter, width] = code < 0x80 ? ["x", 2] : code < 0x10000 ? ["u", 4] : ["U", 8];
+    return `\\${letter}${code.toString(16).padStart(width, "0")}`;
+  });
+  return `"${escaped}"`;
+}
+
+const ESCAPED = '\x07\b\f\n\r\t\v\\"';
+
+/** Escapes what has a one-letter escape. */
+export function escapeCommon(text: string): string {
+  return Array.from(text, (it) => (ESCAPED.includes(it) ? `\\${'abfnrtv\\"'[ESCAPED.indexOf(it)]}` : it)).join("");
+}
+
+function nestedKey(key: Value): string {
+  const isAllowed = [...WHOLE, "bool", "string"].includes(typeNameOf(key));
+  return isAllowed ? nested(key) : fail(`error during formatting: a map's key cannot be a ${typeNameOf(key)}`);
+}
+
 /** Inside a list or map, a value looks as it would in an expression. */
 function nested(value: Value): string {
-  if (typeof value === "string") return JSON.stringify(value);
+  if (typeof value === "string") return goQuoted(value);
   if (typeof value === "number") return Number.isFinite(value) ? fixed(value, 6) : `"${formatDouble(value)}"`;
-  if (value instanceof Uint8Array) return `b${JSON.stringify(decodeUtf8(value))}`;
+  if (value instanceof Uint8Array) return `b${goQuoted(decodeUtf8(value))}`;
   if (value instanceof Timestamp) return `timestamp("${value}")`;
   return value instanceof Duration ? `duration("${value}")` : plain(value);
 }

@@ -5,7 +5,7 @@ import { fail, hasSurrogates, sizeOf, typeNameOf } from "../values/values.ts";
 import { SCAN } from "./lists.ts";
 import { checkTextLength } from "./operators.ts";
 import { type Costs, fn, method, type Overload, reads, readsAsEstimated } from "./overload.ts";
-import { format } from "./string-format.ts";
+import { escapeCommon, format } from "./string-format.ts";
 
 const STRINGS = listType(STRING);
 const SAME_SIZE = readsAsEstimated(({ size }) => size);
@@ -40,7 +40,7 @@ export const STRING_FUNCTIONS: Overload[] = [
   method("join", [STRINGS], STRING, (list) => join(list, ""), JOINING),
   method("join", [STRINGS, STRING], STRING, join, JOINING),
   method("format", [STRING, listType(DYN)], STRING, format, readsAsEstimated()),
-  fn("strings.quote", [STRING], STRING, quote, QUOTING),
+  fn("strings.quote", [STRING], STRING, (text) => `"${escapeCommon(text)}"`, QUOTING),
 ];
 
 /** The UTF-16 index of a position, which may be the end. */
@@ -59,7 +59,7 @@ function charAt(text: string, position: bigint): string {
 }
 
 function search(text: string, how: "indexOf" | "lastIndexOf", part: string, from: bigint): bigint {
-  if (part === "") return from > sizeOf(text) ? BigInt(sizeOf(text)) : positionOf(text, unitAt(text, from));
+  if (part === "") return from;
   return from >= sizeOf(text) ? -1n : positionOf(text, text[how](part, unitAt(text, from)));
 }
 
@@ -95,13 +95,6 @@ function join(list: CelList, separator: string): string {
   const pieces = Array.from(list, (it) => (typeof it === "string" ? it : fail(`cannot join a ${typeNameOf(it)}`)));
   checkTextLength(pieces.reduce((length, piece) => length + piece.length + separator.length, 0));
   return pieces.join(separator);
-}
-
-const ESCAPED = '\x07\b\f\n\r\t\v\\"';
-
-function quote(text: string): string {
-  const escaped = Array.from(text, (it) => (ESCAPED.includes(it) ? `\\${'abfnrtv\\"'[ESCAPED.indexOf(it)]}` : it));
-  return `"${escaped.join("")}"`;
 }
 
 function estimateReplace({ size }: Operand, { size: old }: Operand, { size: next }: Operand): CallEstimate {

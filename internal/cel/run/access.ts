@@ -13,7 +13,7 @@ export function access(run: Run, holder: Value, key: Value, optionally: boolean)
   const found = lookUp(holder instanceof Optional ? holder.value : holder, key);
   if (found === undefined) return Optional.NONE;
   run.charge(1);
-  return found instanceof Optional ? found : new Optional(found);
+  return new Optional(found);
 }
 
 /** `has(holder.field)`. */

@@ -43,8 +43,9 @@ class Planner {
       case "select": {
         const [operand, { field }] = [this.#unmetered(node.operand), node];
         if (!node.testOnly) return (run) => access(run, operand(run), field, false);
+        const cost = isRootedInChoice(node.operand) ? 0 : 1;
         return (run) => {
-          run.charge(1);
+          run.charge(cost);
           return isPresent(operand(run), field);
         };
       }
@@ -101,7 +102,8 @@ class Planner {
     if (name === "@not_strictly_false") return notStrictlyFalseStep(first);
     if (name === "or" || name === "orValue") {
       return (run) => {
-        const held = asOptional(first(run));
+        const held = first(run);
+        if (!(held instanceof Optional)) return held;
         return held.value === undefined ? second(run) : name === "or" ? held : held.value;
       };
     }
@@ -175,10 +177,7 @@ function isKeyLike(value: Value): boolean {
   return typeof value !== "object" || value instanceof Uint;
 }
 
-function asOptional(value: Value): Optional {
-  return value instanceof Optional ? value : fail(`no such overload: expected an optional, got ${typeNameOf(value)}`);
-}
-
 function elementOf(value: Value, optional: boolean): Value | undefined {
-  return optional ? asOptional(value).value : value;
+  if (!optional) return value;
+  return value instanceof Optional ? value.value : fail(`expected an optional after ?, got ${typeNameOf(value)}`);
 }

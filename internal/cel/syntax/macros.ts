@@ -37,7 +37,6 @@ const VARIABLE_COUNTS: Readonly<Record<string, number>> = {
   "exists/3": 2,
   "exists_one/2": 1,
   "exists_one/3": 2,
-  "existsOne/2": 1,
   "existsOne/3": 2,
   "filter/2": 1,
   "map/2": 1,

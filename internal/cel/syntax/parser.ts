@@ -183,7 +183,9 @@ class Parser {
   }
 
   #heightOf(expr: Expr): number {
-    return this.#heights.get(expr) ?? childrenOf<unknown>(expr).reduce((most, it) => Math.max(most, this.#heightOf(it)), 0);
+    return (
+      this.#heights.get(expr) ?? childrenOf<unknown>(expr).reduce((most, it) => Math.max(most, this.#heightOf(it)), 0)
+    );
   }
 
   #word(): string {

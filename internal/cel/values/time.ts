@@ -66,6 +66,10 @@ export function offsetSecondsOf(zone: string): number | undefined {
   return hours === undefined ? undefined : (sign === "-" ? -60 : 60) * (Number(hours) * 60 + Number(minutes));
 }
 
+export function timestampAt(epochSeconds: bigint): Timestamp {
+  return new Timestamp(epochSeconds * NANOS_PER_SECOND);
+}
+
 export function parseTimestamp(text: string): Timestamp {
   const { epochSeconds, fraction } = parseRfc3339(text) ?? fail(`${JSON.stringify(text)} is not an RFC 3339 timestamp`);
   const nanos = BigInt(epochSeconds) * NANOS_PER_SECOND + BigInt(fraction.slice(0, 9).padEnd(9, "0"));

@@ -8,16 +8,29 @@ export const differences: Difference[] = [
     name: "A webhook's Service is refused for the field that it lacks",
     excuses({ outcome: { body } }) {
       if (!/^(Mutating|Validating)WebhookConfiguration$/.test(body?.kind) || !body.causes) return;
-      body.causes = body.causes.map((it) => it.replace(SERVICE_PART, (_, space) => (space ? "name" : "namespace"))).sort();
+      body.causes = body.causes
+        .map((it) => it.replace(SERVICE_PART, (_, space) => (space ? "name" : "namespace")))
+        .sort();
+    },
+  },
+  {
+    // Upstream prints its Go structure: `&LabelSelector{MatchLabels:map[string]string{app: web,},...`.
+    name: "A policy binding's row shows its selector as kubectl takes it",
+    excuses({ outcome: { body } }, proa) {
+      for (const [index, { cells }] of (body?.rows ?? []).entries()) {
+        if (String(cells[2]).startsWith("&LabelSelector{")) cells[2] = proa.outcome.body?.rows?.[index]?.cells[2];
+      }
     },
   },
   {
     // Upstream counts `rules: []` as a change from no rules, although it stores neither.
     name: "An empty list does not raise a webhook configuration's generation",
     excuses({ request, outcome: { body } }, proa) {
-      if (!body?.kind?.endsWith("WebhookConfiguration") || !body.metadata?.generation || request.method === "GET") return;
+      if (!body?.kind?.endsWith("WebhookConfiguration") || !body.metadata?.generation || request.method === "GET")
+        return;
       const sendsEmpty = /:\[\]|"caBundle":""|"matchLabels":\{\}/.test(JSON.stringify(request.body));
-      if (sendsEmpty && body.metadata.generation === proa.outcome.body?.metadata?.generation + 1) body.metadata.generation--;
+      if (sendsEmpty && body.metadata.generation === proa.outcome.body?.metadata?.generation + 1)
+        body.metadata.generation--;
     },
   },
 ];

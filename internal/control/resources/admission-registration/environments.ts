@@ -21,18 +21,24 @@ const RESULT_TYPES: Record<ExpressionUse, CelType[] | undefined> = {
   auditAnnotation: [STRING, cel.NULL],
 };
 
+/** Unlike a custom resource's, these fields have no escaped names such as `__namespace__`. */
+function struct(name: string, fields: Record<string, CelType>): CelType {
+  const named = Object.entries(fields).map(([jsonName, type]) => [jsonName, { jsonName, type }] as const);
+  return { ...objectType(name, {}), fields: new Map(named) };
+}
+
 const STRINGS = listType(STRING);
 const strings = (...names: string[]) => Object.fromEntries(names.map((name) => [name, STRING]));
-const KIND = objectType("kubernetes.GroupVersionKind", strings("group", "version", "kind"));
-const RESOURCE = objectType("kubernetes.GroupVersionResource", strings("group", "version", "resource"));
+const KIND = struct("kubernetes.GroupVersionKind", strings("group", "version", "kind"));
+const RESOURCE = struct("kubernetes.GroupVersionResource", strings("group", "version", "resource"));
 
-const REQUEST = objectType("kubernetes.AdmissionRequest", {
+const REQUEST = struct("kubernetes.AdmissionRequest", {
   ...strings("name", "namespace", "operation", "subResource", "requestSubResource"),
   kind: KIND,
   requestKind: KIND,
   resource: RESOURCE,
   requestResource: RESOURCE,
-  userInfo: objectType("kubernetes.UserInfo", {
+  userInfo: struct("kubernetes.UserInfo", {
     ...strings("username", "uid"),
     groups: STRINGS,
     extra: mapType(STRING, STRINGS),
@@ -41,8 +47,8 @@ const REQUEST = objectType("kubernetes.AdmissionRequest", {
   options: DYN,
 });
 
-const NAMESPACE = objectType("kubernetes.Namespace", {
-  metadata: objectType("kubernetes.NamespaceMetadata", {
+const NAMESPACE = struct("kubernetes.Namespace", {
+  metadata: struct("kubernetes.NamespaceMetadata", {
     // Upstream declares `UID`, which no namespace has, and so refuses `uid`.
     ...strings("name", "generateName", "namespace", "UID", "resourceVersion"),
     labels: mapType(STRING, STRING),
@@ -53,11 +59,11 @@ const NAMESPACE = objectType("kubernetes.Namespace", {
     generation: INT,
     finalizers: STRINGS,
   }),
-  spec: objectType("kubernetes.NamespaceSpec", { finalizers: STRINGS }),
-  status: objectType("kubernetes.NamespaceStatus", {
+  spec: struct("kubernetes.NamespaceSpec", { finalizers: STRINGS }),
+  status: struct("kubernetes.NamespaceStatus", {
     phase: STRING,
     conditions: listType(
-      objectType("kubernetes.NamespaceCondition", {
+      struct("kubernetes.NamespaceCondition", {
         ...strings("type", "status", "reason", "message"),
         lastTransitionTime: TIMESTAMP,
       }),
@@ -75,31 +81,21 @@ export function admissionEnvironment(use: ExpressionUse, scope: ExpressionScope)
     ...(use !== "message" && { authorizer: cel.AUTHORIZER, "authorizer.requestResource": cel.RESOURCE_CHECK }),
     ...(use !== "matchCondition" && scope.variables && { variables: scope.variables.type }),
   };
-  return { variables, stored: scope.stored };
+  return { variables, resultTypes: RESULT_TYPES[use], stored: scope.stored };
 }
 
-/** Also holds the expression to the type that its use needs: `dyn` is not enough. */
 export function compileAdmissionExpression(
   source: string,
   use: ExpressionUse,
   scope: ExpressionScope,
 ): cel.Compilation {
-  const compiled = cel.compile(source, admissionEnvironment(use, scope));
-  if (compiled.program === undefined) {
-    const step = compiled.stage === "constants" ? "program instantiation" : "compilation";
-    return { ...compiled, error: `${step} failed: ${compiled.error}` };
-  }
-  const { program } = compiled;
-  const wanted = RESULT_TYPES[use];
-  if (wanted?.some((type) => cel.isSameType(type, program.type)) ?? true) return { program };
-  const problem = `must evaluate to ${wanted?.map(cel.formatType).join(" or ")} but got ${cel.formatType(program.type)}`;
-  return { stage: "compilation", error: problem };
+  return cel.compile(source, admissionEnvironment(use, scope));
 }
 
 /** The type of `variables`. Add each once it is compiled, since a variable sees only those before it. */
 export class PolicyVariables {
   readonly #fields = new Map<string, cel.Field>();
-  readonly type: CelType = { ...objectType("kubernetes.variables", {}), fields: this.#fields };
+  readonly type: CelType = { ...struct("kubernetes.variables", {}), fields: this.#fields };
 
   add(name: string, type: CelType = DYN): void {
     this.#fields.set(name, { jsonName: name, type: asVariable(type) });

@@ -31,10 +31,8 @@ export async function checkExpressions(
     const compiled = compileAdmissionExpression(source, use, { hasParams, variables, stored: stored.has(source) });
     if (name !== undefined) variables?.add(name, compiled.program?.type);
     if (compiled.program !== undefined) continue;
-    const { error, stage } = compiled;
-    errors.push(
-      stage === "constants" ? { type: "InternalError", field: path, detail: error } : invalid(path, source, error),
-    );
+    if (compiled.stage === "compilation") errors.push(invalid(path, source, `compilation failed: ${compiled.error}`));
+    else errors.push({ type: "InternalError", field: path, detail: `program instantiation failed: ${compiled.error}` });
   }
   return errors;
 }

@@ -16,10 +16,9 @@ export async function checkMayReadKind(spec: PolicySpec, old: PolicySpec | undef
   return await checkMayRead("spec.paramKind", spec.paramKind, { verb: "get", namespace: "*", name: "*" }, context);
 }
 
-export async function checkMayReadParams(spec: BindingSpec, old: BindingSpec | undefined, context: RequestContext) {
+export async function checkMayReadParams(spec: BindingSpec, context: RequestContext) {
   const { paramRef, policyName = "" } = spec;
   if (paramRef === undefined) return [];
-  if (policyName === old?.policyName && paramRef.selector === undefined && deepEqual(paramRef, old.paramRef)) return [];
   const policy = context.cluster.cached(VALIDATING_ADMISSION_POLICIES).get({ name: policyName });
   const { name = "", namespace = "" } = paramRef;
   const action = { verb: name === "" ? "list" : "get", namespace, name };

@@ -26,8 +26,8 @@ export const policyBindingStrategy: Strategy<Binding> = {
   },
   prepareForCreate: startGeneration,
   prepareForUpdate: countSpecChange,
-  validate: (binding, context) => checkBinding(binding, undefined, context),
-  validateUpdate: checkBinding,
+  validate: checkBinding,
+  validateUpdate: (binding, _old, context) => checkBinding(binding, context),
   warnings: () => [
     "proa does not act on a ValidatingAdmissionPolicyBinding: it is stored, but no request is checked by its policy",
   ],
@@ -39,9 +39,9 @@ export const policyBindingStrategy: Strategy<Binding> = {
   ],
 };
 
-async function checkBinding({ spec }: Binding, old: Binding | undefined, context: RequestContext) {
+async function checkBinding({ spec }: Binding, context: RequestContext) {
   const errors = checkSpec("spec", spec);
-  return errors.length > 0 ? errors : await checkMayReadParams(spec, old?.spec, context);
+  return errors.length > 0 ? errors : await checkMayReadParams(spec, context);
 }
 
 const checkSpec = fields<Spec>({
@@ -76,5 +76,5 @@ function checkActions(path: string, actions: string[] = []): FieldError[] {
 
 function paramRefText({ spec: { paramRef } }: Binding): string {
   if (paramRef?.name) return `${paramRef.namespace ?? "*"}/${paramRef.name}`;
-  return paramRef?.selector ? formatSelector(paramRef.selector) : "<unset>";
+  return paramRef?.selector ? formatSelector(paramRef.selector) || "<all>" : "<unset>";
 }
