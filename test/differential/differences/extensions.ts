@@ -12,4 +12,22 @@ export const differences: Difference[] = [
       else delete body.metadata.finalizers;
     },
   },
+  {
+    name: "An empty value in a CustomResourceDefinition counts as absent",
+    excuses({ request, outcome: { body } }, proa) {
+      if (!request.path.includes("/customresourcedefinitions")) return;
+      if (body.status?.conditions?.length === 0) body.status.conditions = null;
+      if (request.label?.endsWith(".items = true")) return body.code === proa.outcome.code;
+      return request.label?.endsWith(".dependencies = {}");
+    },
+  },
+  {
+    name: "A conversion webhook's error names the field that is missing",
+    excuses({ outcome: { body } }) {
+      // Upstream mistakes the service's name and namespace for each other.
+      const swapped = (cause) =>
+        cause.replace(/(?<=webhookClientConfig\.service\.name)(space)? /, (_, space) => (space ? " " : "space "));
+      if (body?.causes !== undefined) body.causes = body.causes.map(swapped).sort();
+    },
+  },
 ];

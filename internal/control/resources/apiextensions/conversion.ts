@@ -2,10 +2,10 @@ import { type FieldError, forbidden, invalid, required } from "../../../api/fiel
 import type { CustomResourceDefinitionSpec, WebhookConversion } from "../../../api/generated/apiextensions-v1.ts";
 import { dns1035LabelErrors } from "../../../api/names.ts";
 import { parseCertificates } from "../../../pki/credential.ts";
+import { checkClientConfig } from "../admission-registration/client-config.ts";
 import { checkEach, checkName, uniqueness } from "../validation/basics.ts";
 import { requiredOneOf, when } from "../validation/combinators.ts";
 import { lateRule } from "../validation/late-rules.ts";
-import { checkWebhookClient } from "../validation/webhook-client.ts";
 
 // Errors name the fields as they are stored, as upstream's do.
 const CLIENT = "spec.conversion.webhookClientConfig";
@@ -36,7 +36,7 @@ function checkClient({ clientConfig }: WebhookConversion, isEstablished: boolean
   const { caBundle } = clientConfig;
   const isUnreadable = isEstablished && caBundle !== undefined && parseCertificates(atob(caBundle)).length === 0;
   const unreadable = invalid(`${CLIENT}.caBundle`, undefined, "must hold certificates in PEM");
-  return [...checkWebhookClient(CLIENT, clientConfig), ...lateRule("readable CA", when(isUnreadable, unreadable))];
+  return [...checkClientConfig(CLIENT, clientConfig), ...lateRule("readable CA", when(isUnreadable, unreadable))];
 }
 
 function checkReviewVersions(versions: string[]): FieldError[] {

@@ -19,6 +19,7 @@ export const definitionStrategy: Strategy<CustomResourceDefinition> = {
   resource: CUSTOM_RESOURCE_DEFINITIONS,
   storagePrefix: "apiextensions.k8s.io/customresourcedefinitions",
   storedFormat: definitionFormat,
+  allowsAnyPrefixOnUpdate: true,
   allowsBareFinalizers: true,
   requiresResourceVersion: true,
   setDefaults,

@@ -52,7 +52,9 @@ function toStored({ kind, metadata, spec, status }: CustomResourceDefinition): o
 
 function fromStored(stored: JsonObject): object {
   const spec = stored.spec as StoredSpec;
-  const versions = spec.versions?.map((version) => {
+  // The earliest definitions have one version, and no list of them.
+  const listed: JsonObject[] = spec.versions ?? [{ name: spec.version, served: true, storage: true }];
+  const versions = listed.map((version) => {
     const parts = Object.fromEntries(PARTS.map((part) => [part, spec[SHARED_NAMES[part]] ?? version[part]]));
     const columns = parts.additionalPrinterColumns as JsonObject[] | undefined;
     const additionalPrinterColumns = columns?.map((column) => ({ ...column, jsonPath: column.JSONPath }));

@@ -102,7 +102,7 @@ function checkStoredVersions({ spec, status }: CustomResourceDefinition): FieldE
   if (stored.length === 0) return [invalid(path, stored, "must have at least one stored version")];
   const versions = spec.versions ?? [];
   const [known, noted] = [new Set(versions.map(({ name }) => name)), new Set(stored)];
-  const unnoted = versions.find(({ name, storage }) => storage && !noted.has(name));
+  const unnoted = versions.find(({ name, storage }) => !noted.delete(name) && storage);
   const why = `must appear in spec.versions until its objects are migrated and it is taken out of ${path}`;
   return [
     ...when(unnoted, invalid(path, stored, `must have the storage version ${unnoted?.name}`)),

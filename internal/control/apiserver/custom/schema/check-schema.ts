@@ -5,6 +5,7 @@ import { checkDefaults } from "./check-defaults.ts";
 import { checkKeywords } from "./check-keywords.ts";
 import { checkRules } from "./check-rules.ts";
 import { compileRules } from "./compile-rules.ts";
+import { hasOversizedPatterns, MAX_PATTERN_INSTRUCTIONS } from "./pattern.ts";
 import type { Schema } from "./schema.ts";
 import { checkStructural, isExpressible } from "./structural.ts";
 
@@ -14,6 +15,10 @@ export function checkSchema(path: string, root: Schema, { isPruned }: { isPruned
   const errors = [...when(root.nullable, forbidden(`${path}.nullable`, "the root cannot be null")), ...keywords.errors];
   if (!isExpressible(root)) {
     return errors.length > 0 ? errors : [invalid(path, "", "$schema is not supported")];
+  }
+  if (hasOversizedPatterns(root)) {
+    const why = `its patterns take over ${MAX_PATTERN_INSTRUCTIONS} instructions: use maxLength rather than counted repeats`;
+    return [...errors, forbidden(path, why)];
   }
   const structural = checkStructural(path, root);
   if (structural.length > 0) return [...(isPruned ? structural : lateRule("structure", structural)), ...errors];

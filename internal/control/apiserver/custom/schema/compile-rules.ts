@@ -50,7 +50,8 @@ function compileRule(source: ValidationRule, schema: Schema, self: cel.CelType):
     if (cel.isSameType(program.type, wanted)) return program;
     return `must evaluate to a ${wanted.name}, not ${cel.formatType(program.type)}`;
   };
-  const rule = compile(source.rule, cel.BOOL);
+  // A blank rule is reported elsewhere.
+  const rule = compile(source.rule.trim() === "" ? "true" : source.rule, cel.BOOL);
   const isCompiled = typeof rule !== "string";
   return {
     source,

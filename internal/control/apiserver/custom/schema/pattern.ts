@@ -1,6 +1,9 @@
 import { RE2JS } from "re2js";
 import { messageOf } from "../../../../errors/inspect.ts";
-import type { Schema } from "./schema.ts";
+import { type Schema, someSchema } from "./schema.ts";
+
+/** For all the patterns of one schema together. `a{1000}` takes a thousand, and each needs time and memory. */
+export const MAX_PATTERN_INSTRUCTIONS = 1_000_000;
 
 const compiled = new WeakMap<Schema, RE2JS | string>();
 
@@ -16,4 +19,13 @@ export function patternOf(schema: Schema): RE2JS | string {
     compiled.set(schema, pattern);
   }
   return pattern;
+}
+
+export function hasOversizedPatterns(root: Schema): boolean {
+  let instructions = 0;
+  return someSchema(root, (schema) => {
+    const pattern = schema.pattern === undefined ? undefined : patternOf(schema);
+    if (typeof pattern === "object") instructions += pattern.programSize();
+    return instructions > MAX_PATTERN_INSTRUCTIONS;
+  });
 }
