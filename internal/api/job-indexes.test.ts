@@ -1,5 +1,13 @@
 import { expect, test } from "vitest";
-import { countIndexes, indexesOverlap, parseIndexes } from "./job-indexes.ts";
+import {
+  countIndexes,
+  firstFreeIndexes,
+  formatIndexes,
+  hasIndex,
+  indexesOverlap,
+  mergeIndexes,
+  parseIndexes,
+} from "./job-indexes.ts";
 
 test.each([
   ["", 0],
@@ -20,4 +28,16 @@ test.each([
   ["", "4", false],
 ])("whether %j and %j overlap is %s", (a, b, expected) => {
   expect(indexesOverlap(parseIndexes(a, 10), parseIndexes(b, 10))).toBe(expected);
+});
+
+test("merged indexes are written as ranges from three on", () => {
+  const merged = mergeIndexes([...parseIndexes("7,9-12", 99), ...parseIndexes("0,1,3,4,5,10", 99)]);
+  expect(formatIndexes(merged)).toBe("0,1,3-5,7,9-12");
+  expect([0, 2, 5, 6, 7, 12, 13].filter((index) => hasIndex(merged, index))).toEqual([0, 5, 7, 12]);
+});
+
+test("free indexes are found without walking through those that are taken", () => {
+  const most = 2 ** 31 - 1;
+  expect(firstFreeIndexes(parseIndexes(`1-${most - 2}`, most), most, 5)).toEqual([0, most - 1]);
+  expect(firstFreeIndexes([], most, 2)).toEqual([0, 1]);
 });

@@ -12,8 +12,13 @@ const day = new Date((Math.floor(Date.now() / DAY_MS) - 3) * DAY_MS);
 const scheduleAt = (minute) => `${minute} 12 ${day.getUTCDate()} ${day.getUTCMonth() + 1} *`;
 const runMs = (minute) => day.getTime() + (12 * 60 + minute) * 60_000;
 const jobName = (minute) => `tick-${runMs(minute) / 60_000}`;
-const change = (s, spec) => s.patch(CRON_JOBS, "tick", { spec });
 const jobNames = async (s) => namesOf(await s.list(JOBS));
+
+// A new schedule alone starts no run of the past. Resuming does.
+async function makeDue(s, minute, spec = {}) {
+  await s.patch(CRON_JOBS, "tick", { spec: { ...spec, schedule: scheduleAt(minute), suspend: true } });
+  await s.patch(CRON_JOBS, "tick", { spec: { suspend: false } });
+}
 
 export async function createOverdue(s, name, spec) {
   await s.create(CRON_JOBS, name, {
@@ -61,11 +66,13 @@ export function cronJobScenarios(open) {
 
   test("of many missed runs it starts the last, and warns", async () => {
     const s = await open();
-    await createOverdue(s, "tick", { schedule: scheduleAt(0).replace("0 12", "* 0-12") });
-    await s.until(CRON_JOBS, "tick", { status: { lastScheduleTime: formatTime(runMs(59)) } });
-    expect(await jobNames(s)).toEqual([jobName(59)]);
+    const thisMinute = `tick-${Math.floor(Date.now() / 60_000)}`;
+    await createOverdue(s, "tick", { schedule: "* * * * *" });
     const advice = "too many missed start times. Set or decrease .spec.startingDeadlineSeconds or check clock skew";
     await s.untilEvent("tick", `Warning TooManyMissedTimes ${advice}`);
+    await expect.poll(() => jobNames(s)).not.toEqual([]);
+    expect((await jobNames(s)).filter((name) => name < thisMinute)).toEqual([]);
+    await s.delete(CRON_JOBS, "tick");
   });
 
   test("starts nothing while suspended, nor past its starting deadline", async () => {
@@ -84,7 +91,7 @@ export function cronJobScenarios(open) {
     const s = await open();
     await createOverdue(s, "tick", { concurrencyPolicy });
     await s.until(CRON_JOBS, "tick", { status: { active: [{ name: jobName(0) }] } });
-    await change(s, { schedule: scheduleAt(1) });
+    await makeDue(s, 1);
     await s.until(CRON_JOBS, "tick", { status: { active: minutes.map((minute) => ({ name: jobName(minute) })) } });
     expect(await jobNames(s)).toEqual(minutes.map(jobName));
     await s.untilCount(PODS, minutes.length);
@@ -94,7 +101,7 @@ export function cronJobScenarios(open) {
     const s = await open();
     await createOverdue(s, "tick", { concurrencyPolicy: "Forbid" });
     await s.until(CRON_JOBS, "tick", { status: { active: [{ name: jobName(0) }] } });
-    await change(s, { schedule: scheduleAt(1) });
+    await makeDue(s, 1);
     const message = "Not starting job because prior execution is running and concurrency policy is Forbid";
     await s.untilEvent("tick", `Normal JobAlreadyActive ${message}`);
     expect(await jobNames(s)).toEqual([jobName(0)]);
@@ -108,9 +115,9 @@ export function cronJobScenarios(open) {
     const limits = { successfulJobsHistoryLimit: 1, failedJobsHistoryLimit: 0 };
     await createOverdue(s, "tick", { ...limits, jobTemplate: jobOf(SUCCEEDING_IMAGE) });
     await s.untilCondition(JOBS, jobName(0), "Complete", { status: "True" });
-    await change(s, { schedule: scheduleAt(1) });
+    await makeDue(s, 1);
     await s.untilEvent("tick", `Normal SuccessfulDelete Deleted job ${jobName(0)}`);
-    await change(s, { schedule: scheduleAt(2), jobTemplate: jobOf(FAILING_IMAGE, { backoffLimit: 0 }) });
+    await makeDue(s, 2, { jobTemplate: jobOf(FAILING_IMAGE, { backoffLimit: 0 }) });
     await s.untilEvent("tick", `Normal SuccessfulDelete Deleted job ${jobName(2)}`);
     expect(await jobNames(s)).toEqual([jobName(1)]);
     await s.untilCount(PODS, 1);

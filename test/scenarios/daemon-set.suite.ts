@@ -88,7 +88,10 @@ export function daemonSetScenarios(open) {
     await s.patch(NODES, fleet.node(0), { metadata: { labels: { fleet: null } } });
     await fleet.settled(2);
     await s.patch(NODES, fleet.node(1), { spec: { taints: [{ key: "busy", effect: "NoSchedule" }] } });
-    await fleet.until({ desiredNumberScheduled: 1, numberMisscheduled: 1 });
+    // Upstream counts again only when something else wakes it.
+    const nudged = async () =>
+      (await s.patch(DAEMON_SETS, "web", { metadata: { labels: { at: `${Date.now()}` } } })).status;
+    await expect.poll(nudged).toMatchObject({ desiredNumberScheduled: 1, numberMisscheduled: 1 });
     expect(await s.list(PODS)).toHaveLength(2);
     await s.patch(NODES, fleet.node(1), { spec: { taints: [{ key: "busy", effect: "NoExecute" }] } });
     await fleet.settled(1);

@@ -3,15 +3,13 @@ import { DEPLOYMENTS, REPLICA_SETS } from "../../internal/api/generated/apps-v1.
 import { CONFIG_MAPS, PODS, SECRETS, SERVICES } from "../../internal/api/generated/core-v1.ts";
 import { ENDPOINT_SLICES } from "../../internal/api/generated/discovery-v1.ts";
 import { controllerReference } from "../../internal/api/owners.ts";
-import { systemClock } from "../../internal/clock/clock.ts";
 import { startPart } from "../support/running.ts";
 import { countOf, podOf, Scenario, workloadOf } from "../support/scenario.ts";
-import { intercepted, lagging, startControllers } from "../support/scenario-controllers.ts";
+import { intercepted, lagging, startControllers, WRITES, watchedClock } from "../support/scenario-controllers.ts";
 import { addSimulatedNodes, runSimulatedNodes } from "../support/simulated-nodes.ts";
 import { rolledOut } from "./deployment.suite.ts";
 
 const QUIET = { write() {} };
-const WRITES = ["create", "update", "patch", "delete", "deleteCollection"];
 
 /** What proa's controllers promise beyond upstream's. `start` brings up an API server without controllers. */
 export function faultScenarios(start): void {
@@ -114,19 +112,8 @@ export function faultScenarios(start): void {
   });
 
   test("a settled cluster holds no timer but for heartbeats, and a new start on it writes nothing", async () => {
-    const timers = new Set();
-    const after = (delayMs, callback) => {
-      const cancel = systemClock.after(delayMs, () => {
-        timers.delete(cancel);
-        callback();
-      });
-      // What is further off is the wait for a heartbeat, which simulated nodes never send.
-      if (delayMs < 3_600_000) timers.add(cancel);
-      return () => {
-        timers.delete(cancel);
-        cancel();
-      };
-    };
+    // What is further off is the wait for a heartbeat, which simulated nodes never send.
+    const { clock, timers } = watchedClock((delayMs) => delayMs < 3_600_000);
     const logged = [];
     const write = (line) => logged.push(line);
     const writes = [];
@@ -135,7 +122,7 @@ export function faultScenarios(start): void {
       return call(...args);
     });
     {
-      await using _ = startControllers(api.clientFor, { clock: { ...systemClock, after }, write });
+      await using _ = startControllers(api.clientFor, { clock, write });
       const s = await Scenario.open(api.client);
       await s.create(SERVICES, "web", { spec: { selector: { app: "web" }, ports: [{ port: 80 }] } });
       await s.create(DEPLOYMENTS, "web", workloadOf(2));

@@ -12,6 +12,15 @@ export type ClientFor = (user: User) => Client;
 
 export const ROOT_CA = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n";
 
+export const WRITES = ["create", "update", "patch", "delete", "deleteCollection"];
+
+/** Arguments for simulated nodes, which send none. */
+export const NO_HEARTBEATS = [
+  "node-monitor-grace-period=24h",
+  "node-startup-grace-period=24h",
+  "node-monitor-period=6h",
+];
+
 /** Runs proa's controllers until disposal. `args` are as for the flag. Their warnings and errors go to `write`. */
 export function startControllers(
   clientFor: ClientFor,
@@ -23,13 +32,7 @@ export function startControllers(
   } = {},
 ) {
   const log = createLogger({ clock, write });
-  // Simulated nodes send no heartbeats.
-  const tuning = readControllerArguments([
-    "node-monitor-grace-period=24h",
-    "node-startup-grace-period=24h",
-    "node-monitor-period=6h",
-    ...args,
-  ]);
+  const tuning = readControllerArguments([...NO_HEARTBEATS, ...args]);
   const settings = { ...tuning, signToken, clusterCidrs: [parseCidr("10.42.0.0/16")], rootCa: ROOT_CA };
   return startPart((signal) => runControllers({ clientFor, clock, log, settings }, signal));
 }
@@ -61,4 +64,21 @@ export function lagging(clientFor: ClientFor): ClientFor {
       await delivered;
     }
   });
+}
+
+/** The system's clock, with the timers that are set on it. */
+export function watchedClock(isCounted = (_delayMs: number) => true) {
+  const timers = new Set();
+  const after = (delayMs, callback) => {
+    const cancel = systemClock.after(delayMs, () => {
+      timers.delete(cancel);
+      callback();
+    });
+    if (isCounted(delayMs)) timers.add(cancel);
+    return () => {
+      timers.delete(cancel);
+      cancel();
+    };
+  };
+  return { clock: { ...systemClock, after }, timers };
 }

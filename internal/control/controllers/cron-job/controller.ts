@@ -23,6 +23,13 @@ export async function runCronJobs(context: ControllerContext, signal: AbortSigna
   const { client, clock } = context;
   const family = new Family<CronJob, Job>(context, KINDS, signal);
   const alarms = new Alarms(clock, (key) => family.queue.add(key));
+  // A new schedule does not by itself start the runs that it would have had. As upstream, any later change does.
+  const rescheduledAtMs = new WeakMap<CronJob, number>();
+  family.owners.subscribe(({ old, current }) => {
+    if (old === undefined || current === undefined) return;
+    const isSame = old.spec.schedule === current.spec.schedule && old.spec.timeZone === current.spec.timeZone;
+    if (!isSame) rescheduledAtMs.set(current, clock.nowMs());
+  });
   const recorder = new EventRecorder(context, { component: "cronjob-controller" }, signal);
   const record = (cronJob: CronJob, ...occurrences: Occurrence[]): void => {
     for (const occurrence of occurrences) recorder.record(referenceTo(CRON_JOBS, cronJob), occurrence);
@@ -68,7 +75,7 @@ export async function runCronJobs(context: ControllerContext, signal: AbortSigna
       await family.updateStatus({ ...cronJob, status });
       return void record(cronJob, ...events);
     }
-    const plan = planRun(cronJob, jobs, nowMs);
+    const plan = planRun(cronJob, jobs, nowMs, rescheduledAtMs.get(cronJob));
     const expired = expiredJobs(cronJob, jobs);
     alarms.set(keyText(cronJob.metadata), plan.nextMs);
     if ((plan.start !== undefined || expired.length > 0) && !(await family.isLatest(cronJob))) return;

@@ -48,11 +48,12 @@ export interface RunPlan {
   nextMs?: number;
 }
 
-/** For a CronJob whose status is up to date. */
-export function planRun(cronJob: CronJob, jobs: readonly Job[], nowMs: number): RunPlan {
+/** For a CronJob whose status is up to date. A run from before `notBeforeMs` is passed over. */
+export function planRun(cronJob: CronJob, jobs: readonly Job[], nowMs: number, notBeforeMs = 0): RunPlan {
   const { suspend, concurrencyPolicy } = cronJob.spec;
   if (suspend || isTerminating(cronJob)) return { events: [], replace: [] };
   const { dueMs, nextMs, warning } = timetableOf(cronJob, nowMs);
+  if (dueMs !== undefined && dueMs < notBeforeMs) return { events: [], replace: [], nextMs };
   const plan: RunPlan = { events: warning ? [warning] : [], replace: [], nextMs };
   if (dueMs === undefined || jobs.some(({ metadata }) => metadata.name === jobNameOf(cronJob, dueMs))) return plan;
   const activeUids = new Set(cronJob.status.active?.map(({ uid }) => uid));
