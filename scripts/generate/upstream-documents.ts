@@ -32,13 +32,17 @@ interface Listed extends Omit<ResourceFacts, "group" | "version" | "plural" | "s
 export async function fetchUpstreamDocuments(fetch: Fetch): Promise<UpstreamDocuments> {
   const { groups } = await fetch<{ groups: { name: string; versions: { version: string }[] }[] }>("/apis");
   const documents: UpstreamDocuments = { resources: [], schemas: new Map() };
+  const addSchemas = async (path: string): Promise<void> => {
+    const openApi = await fetch<{ components: { schemas: Record<string, OpenApiSchema> } }>(`/openapi/v3${path}`);
+    for (const [name, schema] of Object.entries(openApi.components.schemas)) documents.schemas.set(name, schema);
+  };
+  for (const path of ["/api", "/apis"]) await addSchemas(path);
   for (const { name: group, versions } of [{ name: "", versions: [{ version: "v1" }] }, ...groups]) {
     for (const { version } of versions) {
       const path = group === "" ? `/api/${version}` : `/apis/${group}/${version}`;
       const { resources } = await fetch<{ resources: Listed[] }>(path);
       documents.resources.push(...foldSubresources(group, version, resources));
-      const openApi = await fetch<{ components: { schemas: Record<string, OpenApiSchema> } }>(`/openapi/v3${path}`);
-      for (const [name, schema] of Object.entries(openApi.components.schemas)) documents.schemas.set(name, schema);
+      await addSchemas(path);
     }
   }
   return documents;

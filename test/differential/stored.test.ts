@@ -1,7 +1,7 @@
-import { test } from "vitest";
-import { decodeProtobuf, encodeProtobuf } from "../../internal/api/codec/protobuf.ts";
+import { expect, test } from "vitest";
+import { decodeMessage, encodeInEnvelope, openEnvelope } from "../../internal/api/codec/protobuf.ts";
 import { apiVersionOf } from "../../internal/api/object.ts";
-import { RESOURCE_FACTS } from "../../internal/api/schema.ts";
+import { RESOURCE_FACTS, structForKind, structForResource } from "../../internal/api/schema.ts";
 import { objectFrom } from "./support/generated-cases.ts";
 import { usePair } from "./support/pair.ts";
 import { ALL_SEEDS } from "./support/seeds.ts";
@@ -23,25 +23,24 @@ test.for(ALL_SEEDS.filter(isStored).map((seeds) => [seeds.resource.kind, apiVers
         await seeds.settle?.(api.quiet, path);
         const { metadata } = (await api.quiet.get(path)).json;
         const { key, value } = await writtenAt(api.server, metadata.resourceVersion);
-        const outcome = {
-          code: 200,
-          warnings: [],
-          body: value[0] === 0x7b ? JSON.parse(value) : decodeProtobuf(value),
-        };
-        // The two differ in their UIDs and times. Equal objects, each of which gives its bytes again, are equal bytes.
-        const again =
-          value[0] === 0x7b ? Buffer.from(`${JSON.stringify(outcome.body)}\n`) : encodeProtobuf(outcome.body);
+        const { body, again } = decoded(value, seeds.resource);
+        const outcome = { code: 200, warnings: [], body };
         seeds.mask?.(outcome);
-        api.note(name, {
-          key,
-          start: `${value.subarray(0, 4)}`,
-          isCanonical: again.equals(value),
-          object: outcome.body,
-        });
+        expect(again.equals(value)).toBe(true);
+        api.note(name, { key, object: outcome.body });
         await api.quiet.delete(path);
       }
     }),
 );
+
+/** The two differ in their UIDs and times. But equal objects, each of which gives its own bytes again, are equal bytes. */
+function decoded(value: Buffer, resource) {
+  if (value[0] === 0x7b) return { body: { ...JSON.parse(value), keys: `${value}`.match(/"\w+":/g) }, again: value };
+  const { message, ...typeMeta } = openEnvelope(value);
+  const struct = structForKind(typeMeta.apiVersion, typeMeta.kind) ?? structForResource(resource);
+  const body = decodeMessage(struct, message, typeMeta);
+  return { body, again: encodeInEnvelope(struct, body, typeMeta) };
+}
 
 const READ_SQLITE = `
   const database = new (require("node:sqlite").DatabaseSync)("/var/lib/proa/server/db/state.db", { readOnly: true });

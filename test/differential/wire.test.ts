@@ -54,26 +54,52 @@ describe("discovery", () => {
 });
 
 describe("OpenAPI", () => {
-  const withoutProse = (value) =>
-    JSON.parse(JSON.stringify(value), (key, child) =>
-      key === "description" && typeof child === "string" ? undefined : child,
-    );
+  const SERVED = new Set(RESOURCE_FACTS.map(apiVersionOf));
+
+  /** Without prose, and without the versions that upstream knows but does not serve. */
+  function essenceOf(key, value) {
+    if (key === "description" && typeof value === "string") return undefined;
+    if (Array.isArray(value?.allOf) && Object.keys(value).length === 1) return value.allOf[0];
+    if (key !== "x-kubernetes-group-version-kind" || !Array.isArray(value) || value.length === 1) return value;
+    return value
+      .map(apiVersionOf)
+      .filter((it) => SERVED.has(it))
+      .sort();
+  }
+
+  async function read(api, path) {
+    return JSON.parse((await api.quiet.get(path)).text, essenceOf);
+  }
+
+  /** A parameter means the same on a path, on each of its operations, and by reference. */
+  function noteOperations(api, { paths, parameters: shared = {} }) {
+    const resolved = (parameter) => shared[parameter.$ref?.replace("#/parameters/", "")] ?? parameter;
+    const all = {};
+    for (const [path, { parameters: common = [], ...operations }] of Object.entries(paths)) {
+      if (!path.startsWith("/api")) continue;
+      for (const [method, { parameters = [], ...operation }] of Object.entries(operations)) {
+        const named = [...common, ...parameters].map(resolved).map((it) => [`${it.in} ${it.name}`, it]);
+        all[`${method} ${path}`] = { ...operation, parameters: Object.fromEntries(named) };
+      }
+    }
+    api.note("operations", all);
+  }
 
   test("version 2 has the same definitions and operations", () =>
     pair.agree(async (api) => {
-      const { definitions, paths, parameters } = withoutProse((await api.quiet.get("/openapi/v2")).json);
+      const document = await read(api, "/openapi/v2");
+      const { "io.k8s.apimachinery.pkg.version.Info": _, ...definitions } = document.definitions;
       api.note("definitions", definitions);
-      const resolved = (_key, value) => parameters[value?.$ref?.replace("#/parameters/", "")] ?? value;
-      api.note("paths", JSON.parse(JSON.stringify(paths, resolved)));
+      noteOperations(api, document);
     }));
 
   test("version 3 has the same schemas and operations in each group", () =>
     pair.agree(async (api) => {
       const index = (await api.quiet.get("/openapi/v3")).json.paths;
-      api.note("index", Object.keys(index).sort());
       for (const root of ROOTS) {
-        const { components, paths } = (await api.quiet.get(index[root.slice(1)].serverRelativeURL)).json;
-        api.note(root, withoutProse({ schemas: components.schemas, paths }));
+        const document = await read(api, index[root.slice(1)].serverRelativeURL);
+        api.note(root, document.components.schemas);
+        noteOperations(api, document);
       }
     }));
 

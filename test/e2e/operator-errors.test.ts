@@ -34,8 +34,8 @@ test("a data directory that cannot be written", async () => {
 test("a mistyped flag, command or value", async () => {
   const host = await network.addHost();
   const refuse = (...args) => refusalOf(host, proaPath(), args);
-  expect(await refuse("server", "--data-dri=/x")).toMatch(
-    /unknown option '--data-dri=\/x'\n\(Did you mean --data-dir\?\)/,
+  expect(await refuse("server", "--data-dri", "/x")).toMatch(
+    /unknown option '--data-dri'\n\(Did you mean --data-dir\?\)/,
   );
   expect(await refuse("sever")).toMatch(/unknown command 'sever'\n\(Did you mean server\?\)/);
   expect(await refuse("server", "--https-listen-port=x")).toMatch(

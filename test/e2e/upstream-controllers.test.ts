@@ -64,8 +64,5 @@ test("upstream's controllers and scheduler roll out a Deployment on proa's API s
   const complaints = programs
     .flatMap((program) => program.log().split("\n"))
     .filter((line) => /^[EF]\d{4} |forbidden|Failed to (?:watch|list)/.test(line));
-  expect(complaints.filter((line) => !EXPECTED.some((pattern) => pattern.test(line)))).toEqual([]);
+  expect(complaints).toEqual([]);
 });
-
-/** What they log against upstream's API server too. */
-const EXPECTED = [];

@@ -24,10 +24,14 @@ export interface Envelope extends Required<Typed> {
 /** The object's `apiVersion` and `kind` choose its schema. */
 export function encodeProtobuf<T extends Typed>(object: T): Buffer {
   const { apiVersion = "", kind = "" } = object;
+  return encodeInEnvelope(structFor(apiVersion, kind), object, { apiVersion, kind });
+}
+
+export function encodeInEnvelope(struct: Struct, object: object, typeMeta: Required<Typed>): Buffer {
   const writer = new Writer();
   writer.bytes(ENVELOPE_TAIL);
-  writeStruct(writer, structFor(apiVersion, kind), object as JsonObject);
-  writeEnvelopeHead(writer, { apiVersion, kind }, writer.length - ENVELOPE_TAIL.length);
+  writeStruct(writer, struct, object as JsonObject);
+  writeEnvelopeHead(writer, typeMeta, writer.length - ENVELOPE_TAIL.length);
   return writer.finish();
 }
 

@@ -12,6 +12,14 @@ export const differences: Difference[] = [
     },
   },
   {
+    name: "A new cluster has no Lease for the API server, and one more ClusterRoleBinding",
+    excuses({ request, outcome }, proa) {
+      if (request.label === "leases") outcome.body = outcome.body.filter((name) => !name.includes("/apiserver-"));
+      if (request.label === "clusterrolebindings")
+        proa.outcome.body = proa.outcome.body.filter((name) => !name.startsWith("proa:"));
+    },
+  },
+  {
     name: "A whole number may be written as 1.0 or 1e3",
     excuses: ({ message = "" }, proa) =>
       /cannot unmarshal number (?:\d+\.0|\de\d) /.test(message) && proa.outcome.code < 300,

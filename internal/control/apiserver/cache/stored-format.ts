@@ -1,5 +1,12 @@
 import { conform } from "../../../api/codec/conform.ts";
-import { decodeMetadata, decodeProtobuf, encodeProtobuf } from "../../../api/codec/protobuf.ts";
+import {
+  decodeMessage,
+  decodeMetadata,
+  decodeProtobuf,
+  encodeInEnvelope,
+  encodeProtobuf,
+  openEnvelope,
+} from "../../../api/codec/protobuf.ts";
 import type { ObjectMeta } from "../../../api/generated/meta-v1.ts";
 import { type JsonObject, parseJson } from "../../../api/json.ts";
 import { apiVersionOf, type KubeObject, type Resource } from "../../../api/object.ts";
@@ -14,6 +21,21 @@ export interface StoredFormat {
 }
 
 export const PROTOBUF_FORMAT: StoredFormat = { encode: encodeProtobuf, decode: decodeProtobuf, decodeMetadata };
+
+/** For a kind too new for upstream to store it as served: it goes in a beta version with the very same fields. */
+export function betaProtobufFormat(resource: Resource<unknown>, version: string): StoredFormat {
+  const { kind, group } = resource;
+  return {
+    encode: (object) =>
+      encodeInEnvelope(structForResource(resource), object, { kind, apiVersion: apiVersionOf({ group, version }) }),
+    decode: (bytes) =>
+      decodeMessage(structForResource(resource), openEnvelope(bytes).message, {
+        kind,
+        apiVersion: apiVersionOf(resource),
+      }),
+    decodeMetadata,
+  };
+}
 
 /** For a kind that is stored in another version than the one served. Each is given a copy of its own. */
 export interface Reshaping<T> {

@@ -3,6 +3,7 @@ import { KUBERNETES_VERSION } from "../../../api/version.ts";
 import type { ServedKind } from "../registry/served-kind.ts";
 import { Definitions, type Schema, sortedRecord } from "./definitions.ts";
 import { loadDescriptions } from "./descriptions.ts";
+import { groupDiscoveryOf, versionDiscoveryOf } from "./discovery-operations.ts";
 import { type Operation, operationsOf } from "./operations.ts";
 
 const INFO = { title: "Kubernetes", version: `${KUBERNETES_VERSION.major}.${KUBERNETES_VERSION.minor}` };
@@ -32,7 +33,8 @@ export type V2Document = ReturnType<typeof renderV2>;
 /** One document for the whole API. */
 export function renderV2(kinds: readonly ServedKind[]) {
   const definitions = new Definitions(2, loadDescriptions());
-  const paths = renderPaths(kinds, (operation): V2Operation => {
+  const operations = [...allOperationsOf(kinds), ...kinds.flatMap(({ facts }) => groupDiscoveryOf(facts))];
+  const paths = renderPaths(operations, (operation): V2Operation => {
     const { body, answer } = operation;
     const inBody = body && {
       name: "body",
@@ -47,7 +49,7 @@ export function renderV2(kinds: readonly ServedKind[]) {
     }));
     return {
       ...identityOf(operation),
-      consumes: body?.mediaTypes ?? ["*/*"],
+      consumes: body?.mediaTypes ?? (operation.action === undefined ? answer.mediaTypes : ["*/*"]),
       produces: answer.mediaTypes,
       schemes: ["https"],
       parameters: [...(inBody ? [inBody] : []), ...others],
@@ -63,7 +65,7 @@ export function renderV3(kinds: readonly ServedKind[]): object {
   const definitions = new Definitions(3, loadDescriptions());
   const contentOf = (mediaTypes: string[], schema: Schema) =>
     Object.fromEntries(mediaTypes.map((type) => [type, { schema }]));
-  const paths = renderPaths(kinds, (operation) => {
+  const paths = renderPaths(allOperationsOf(kinds), (operation) => {
     const { body, answer } = operation;
     return {
       ...identityOf(operation),
@@ -85,11 +87,15 @@ export function renderV3(kinds: readonly ServedKind[]): object {
   return { openapi: "3.0.0", info: INFO, paths, components };
 }
 
+function allOperationsOf(kinds: readonly ServedKind[]): Operation[] {
+  return kinds.flatMap((kind) => [versionDiscoveryOf(kind.facts), ...operationsOf(kind)]);
+}
+
 function renderPaths<T>(
-  kinds: readonly ServedKind[],
+  operations: Operation[],
   render: (operation: Operation) => T,
 ): Record<string, Record<string, T>> {
-  const byPath = Map.groupBy(kinds.flatMap(operationsOf), ({ path }) => path);
+  const byPath = Map.groupBy(operations, ({ path }) => path);
   return sortedRecord(
     Array.from(byPath, ([path, all]) => [path, Object.fromEntries(all.map((it) => [it.method, render(it)]))]),
   );

@@ -11,8 +11,9 @@ export interface Operation {
   method: string;
   id: string;
   tag: string;
-  action: string;
-  kind: { group: string; kind: string; version: string };
+  /** Discovery's operations have neither. */
+  action?: string;
+  kind?: Place["kind"];
   parameters: Parameter[];
   /** Types are struct ids, or names of opaque types. */
   body?: { type: string; required: boolean; mediaTypes: string[] };
@@ -26,6 +27,8 @@ export interface Parameter {
   type: string;
 }
 
+// Their deletion gives the object, but generated clients have the signature that upstream documents.
+const DOCUMENTED_AS_STATUS = ["Namespace", "CustomResourceDefinition"];
 const ANY = ["*/*"];
 const OBJECT_TYPES = Object.values(MEDIA_TYPES);
 const STREAM_TYPES = [...OBJECT_TYPES, `${MEDIA_TYPES.json};stream=watch`, `${MEDIA_TYPES.protobuf};stream=watch`];
@@ -36,7 +39,7 @@ interface Place {
   path: string;
   /** The end of an operation's id, such as `NamespacedPodStatus`. */
   noun: string;
-  kind: Operation["kind"];
+  kind: { group: string; kind: string; version: string };
 }
 
 export function operationsOf({ facts, strategy }: ServedKind): Operation[] {
@@ -46,7 +49,7 @@ export function operationsOf({ facts, strategy }: ServedKind): Operation[] {
   const collection = { path, noun: `${namespaced ? "Namespaced" : ""}${kind}`, kind: { group, kind, version } };
   const item = { ...collection, path: `${path}/{name}` };
   const everywhere = namespaced ? [{ ...collection, path: `${root}/${plural}`, noun: kind }] : [];
-  const make = new Maker(facts, strategy.deletion?.returnsObject === true);
+  const make = new Maker(facts, strategy.deletion?.returnsObject === true && !DOCUMENTED_AS_STATUS.includes(kind));
   const watchPath = (place: Place): Place => ({ ...place, path: `${root}/watch${place.path.slice(root.length)}` });
   const byVerb: Record<string, () => Operation[]> = {
     list: () => [make.list(collection, ""), ...everywhere.map((place) => make.list(place, "ForAllNamespaces"))],
@@ -160,10 +163,13 @@ class Maker {
 
   #base(prefix: string, method: string, action: string, { path, noun, kind }: Place, suffix = "") {
     const { group, version } = this.#facts;
-    const words = (group.replace(/\.k8s\.io$/, "") || "core").split(".");
-    const id = `${prefix}${[...words, version].map(capitalize).join("")}${noun}${suffix}`;
-    return { path, method, action, kind, id, tag: `${words[0]}${words.slice(1).map(capitalize).join("")}_${version}` };
+    const id = `${prefix}${capitalize(nameOfGroup(group))}${capitalize(version)}${noun}${suffix}`;
+    return { path, method, action, kind, id, tag: `${nameOfGroup(group)}_${version}` };
   }
+}
+
+export function nameOfGroup(group: string): string {
+  return (group.replace(/\.k8s\.io$/, "") || "core").replace(/\.(\w+)/g, (_, word: string) => capitalize(word));
 }
 
 function typeOf({ kind }: Place): string {
@@ -181,6 +187,6 @@ function parametersOf({ path }: Place, ...optionTypes: string[]): Parameter[] {
   ];
 }
 
-function capitalize(word: string): string {
+export function capitalize(word: string): string {
   return word.charAt(0).toUpperCase() + word.slice(1);
 }

@@ -37,7 +37,7 @@ export const persistentVolumeClaimStrategy: Strategy<PersistentVolumeClaim> = {
     roundResourceLists(status.capacity, status.allocatedResources);
   },
   prepareForCreate(claim) {
-    claim.status = { phase: "Pending" };
+    claim.status = {};
     settleDataSources(claim.spec, undefined);
   },
   prepareForUpdate(claim, old) {

@@ -6,6 +6,7 @@ import {
   type ResourceClaimTemplate,
 } from "../../../api/generated/resource-v1.ts";
 import { clone } from "../../../api/json.ts";
+import { betaProtobufFormat } from "../../apiserver/cache/stored-format.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
 import { ageColumn, nameColumn } from "../tables/common.ts";
 import { checkImmutable } from "../validation/basics.ts";
@@ -23,6 +24,7 @@ import { notActedOn } from "./parts.ts";
 
 export const resourceClaimStrategy: Strategy<ResourceClaim> = {
   resource: RESOURCE_CLAIMS,
+  storedFormat: betaProtobufFormat(RESOURCE_CLAIMS, "v1beta2"),
   setDefaults({ spec, status }) {
     setClaimDefaults(spec);
     for (const { tolerations = [] } of status.allocation?.devices.results ?? []) {
@@ -72,6 +74,7 @@ export const resourceClaimStrategy: Strategy<ResourceClaim> = {
 
 export const resourceClaimTemplateStrategy: Strategy<ResourceClaimTemplate> = {
   resource: RESOURCE_CLAIM_TEMPLATES,
+  storedFormat: betaProtobufFormat(RESOURCE_CLAIM_TEMPLATES, "v1beta2"),
   setDefaults: ({ spec }) => setClaimDefaults(spec.spec),
   prepareForCreate: ({ spec }) => dropGatedClaimFields(spec.spec, undefined),
   prepareForUpdate: ({ spec }, old) => dropGatedClaimFields(spec.spec, old.spec.spec),

@@ -1,6 +1,7 @@
 import type { FieldError } from "../../../api/field-error.ts";
 import { DEVICE_CLASSES, type DeviceClass, type DeviceClassSpec } from "../../../api/generated/resource-v1.ts";
 import { semanticEqual } from "../../../api/json.ts";
+import { betaProtobufFormat } from "../../apiserver/cache/stored-format.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
 import { countSpecChange, startGeneration } from "../networking/generation.ts";
 import { gate } from "../pod/gated-fields.ts";
@@ -12,6 +13,7 @@ const dropExtendedResource = gate(({ spec }: DeviceClass) => [spec], "extendedRe
 
 export const deviceClassStrategy: Strategy<DeviceClass> = {
   resource: DEVICE_CLASSES,
+  storedFormat: betaProtobufFormat(DEVICE_CLASSES, "v1beta2"),
   prepareForCreate(deviceClass) {
     dropExtendedResource(deviceClass, undefined);
     startGeneration(deviceClass);

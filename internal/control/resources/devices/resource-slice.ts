@@ -2,6 +2,7 @@ import { type FieldError, invalid, required } from "../../../api/field-error.ts"
 import type { NodeSelector } from "../../../api/generated/core-v1.ts";
 import * as dra from "../../../api/generated/resource-v1.ts";
 import { dnsSubdomainErrors, type NameRule } from "../../../api/names.ts";
+import { betaProtobufFormat } from "../../apiserver/cache/stored-format.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
 import { countSpecChange, startGeneration } from "../networking/generation.ts";
 import { gate } from "../pod/gated-fields.ts";
@@ -20,6 +21,7 @@ const MAX_SHOWN_KEY_LENGTH = 96;
 
 export const resourceSliceStrategy: Strategy<dra.ResourceSlice> = {
   resource: dra.RESOURCE_SLICES,
+  storedFormat: betaProtobufFormat(dra.RESOURCE_SLICES, "v1beta2"),
   allowsAnyPrefixOnUpdate: true,
   prepareForCreate(slice) {
     for (const drop of GATES) drop(slice.spec, undefined);

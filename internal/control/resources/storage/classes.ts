@@ -8,6 +8,7 @@ import {
 } from "../../../api/generated/storage-v1.ts";
 import { own, semanticEqual } from "../../../api/json.ts";
 import { qualifiedNameErrors } from "../../../api/names.ts";
+import { betaProtobufFormat } from "../../apiserver/cache/stored-format.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
 import { ageColumn, nameColumn } from "../tables/common.ts";
 import { checkEach, checkImmutable, checkName, checkOneOf, checkRequired, uniqueness } from "../validation/basics.ts";
@@ -60,6 +61,7 @@ export const storageClassStrategy: Strategy<StorageClass> = {
 
 export const volumeAttributesClassStrategy: Strategy<VolumeAttributesClass> = {
   resource: VOLUME_ATTRIBUTES_CLASSES,
+  storedFormat: betaProtobufFormat(VOLUME_ATTRIBUTES_CLASSES, "v1beta1"),
   validate: checkAttributesClass,
   validateUpdate: (attributesClass, old) => [
     ...checkAttributesClass(attributesClass),
