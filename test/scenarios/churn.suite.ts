@@ -19,7 +19,8 @@ import { FAILING_IMAGE, FLAKY_IMAGE, SIMULATED_NODES, SUCCEEDING_IMAGE } from ".
 import { createOverdue } from "./cron-job.suite.ts";
 import { CLAIM_TEMPLATES } from "./stateful-set.suite.ts";
 
-const labelled = (app) => ({ metadata: { labels: { app } } });
+// With characters that Go escapes, since upstream compares revisions byte for byte.
+const labelled = (app) => ({ metadata: { labels: { app }, annotations: { script: "a > b && c" } } });
 const NODES = SIMULATED_NODES.length;
 const rolled = (count) => ({ replicas: count, updatedReplicas: count, availableReplicas: count });
 const ending = (type) => expect.arrayContaining([expect.objectContaining({ type, status: "True" })]);

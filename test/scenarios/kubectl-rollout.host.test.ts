@@ -42,10 +42,11 @@ test.each([
       .poll(async () => (await s.list(PODS)).map(({ spec }) => spec.containers[0].image))
       .toEqual([image, image]);
   };
+  const escapedByGo = { metadata: { annotations: { script: "a > b && c" } } };
   const because = (cause) => ({ metadata: { annotations: { "kubernetes.io/change-cause": cause } } });
   await s.create(resource, "web", { ...because("first"), ...workloadOf(replicas) });
   await rolledOutTo("one");
-  await s.patch(resource, "web", { ...because("second"), spec: { template: podOf("two") } });
+  await s.patch(resource, "web", { ...because("second"), spec: { template: podOf("two", escapedByGo) } });
   await rolledOutTo("two");
   expect(await rollout("history")).toMatch(/\n1 +first\n2 +second\n/);
   expect(await rollout("history", "--revision=1")).toMatch(/Image:\s+one/);

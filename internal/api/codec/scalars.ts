@@ -1,3 +1,4 @@
+import { goStructJson } from "../go-json.ts";
 import { clone, ExactInteger, toBigInt } from "../json.ts";
 import { canonicalQuantity } from "../quantity.ts";
 import type { Scalar } from "../schema-table.ts";
@@ -180,7 +181,8 @@ const freeForm: ScalarCodec = {
   wireType: DELIMITED,
   conform: clone,
   write(writer, value) {
-    if (value !== null) writer.textField(1, JSON.stringify(value));
+    // kubectl and upstream compare a ControllerRevision's data byte for byte.
+    if (value !== null) writer.textField(1, goStructJson(value));
   },
   read(reader) {
     const text = textIn(reader, 1);

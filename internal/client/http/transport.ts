@@ -2,6 +2,7 @@ import type { ClientHttp2Stream } from "node:http2";
 import { text } from "node:stream/consumers";
 import type { APIGroupDiscoveryList } from "../../api/generated/apidiscovery-v2.ts";
 import type { Status } from "../../api/generated/meta-v1.ts";
+import { goStructJson } from "../../api/go-json.ts";
 import { deepFreeze, isRecord, parseJson } from "../../api/json.ts";
 import { apiVersionOf, type KubeList, type Resource } from "../../api/object.ts";
 import { StatusError } from "../../api/status.ts";
@@ -133,7 +134,8 @@ function exchangeOf({ verb, resource, namespace, name, subresource, query, ...ca
   const search = verb === "watch" ? new URLSearchParams([...query, ["watch", "true"]]) : query;
   const partial =
     verb === "list" || verb === "deletecollection" ? "PartialObjectMetadataList" : "PartialObjectMetadata";
-  const body = call.body === undefined ? undefined : JSON.stringify(call.body);
+  // Upstream keeps free-form JSON as it was sent, and takes other bytes for a change.
+  const body = call.body === undefined ? undefined : goStructJson(call.body);
   return {
     method: METHODS[verb],
     path: `${root}/${segments.map(encodeURIComponent).join("/")}${search.size > 0 ? `?${search}` : ""}`,

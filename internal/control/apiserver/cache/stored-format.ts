@@ -8,10 +8,10 @@ import {
   openEnvelope,
 } from "../../../api/codec/protobuf.ts";
 import type { ObjectMeta } from "../../../api/generated/meta-v1.ts";
+import { escapeAsGo } from "../../../api/go-json.ts";
 import { type JsonObject, parseJson } from "../../../api/json.ts";
 import { apiVersionOf, type KubeObject, type Resource } from "../../../api/object.ts";
 import { structForResource, structOf } from "../../../api/schema.ts";
-import { escapeAsGo } from "../fields/go-json.ts";
 
 /** How the store holds a kind's objects. Equal objects give equal bytes. */
 export interface StoredFormat {

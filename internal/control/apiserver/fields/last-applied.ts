@@ -1,10 +1,10 @@
 import { DecodeError } from "../../../api/codec/decode-error.ts";
 import { readJson } from "../../../api/codec/json-text.ts";
+import { goJson } from "../../../api/go-json.ts";
 import { isRecord, type JsonObject, own } from "../../../api/json.ts";
 import { checkConfig } from "./check-config.ts";
 import { compare } from "./compare.ts";
 import { difference, type FieldSet, union } from "./field-set.ts";
-import { goJson } from "./go-json.ts";
 import { fieldsOf } from "./members.ts";
 import type { Write } from "./write.ts";
 

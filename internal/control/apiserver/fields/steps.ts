@@ -1,8 +1,8 @@
 import { DecodeError } from "../../../api/codec/decode-error.ts";
 import { readJson } from "../../../api/codec/json-text.ts";
+import { goJson } from "../../../api/go-json.ts";
 import { compareBytes, isRecord, own, parseJson } from "../../../api/json.ts";
 import type { ListType } from "./field-type.ts";
-import { goJson } from "./go-json.ts";
 
 /**
  * A step of a path, as FieldsV1 spells it: `f:spec` for a field, `k:{"name":"web"}` for an item of a map list,

@@ -2,7 +2,8 @@ import { conform } from "../../../api/codec/conform.ts";
 import { DecodeError } from "../../../api/codec/decode-error.ts";
 import type { ControllerRevision } from "../../../api/generated/apps-v1.ts";
 import type { PodTemplateSpec } from "../../../api/generated/core-v1.ts";
-import { compareBytes, deepFreeze, isRecord, parseJson } from "../../../api/json.ts";
+import { goJson } from "../../../api/go-json.ts";
+import { deepFreeze, isRecord, parseJson } from "../../../api/json.ts";
 import { SAFE_ALPHABET } from "../../../api/names.ts";
 import { structOf } from "../../../api/schema.ts";
 
@@ -30,18 +31,6 @@ function readTemplate(data: unknown): PodTemplateSpec | undefined {
     if (error instanceof DecodeError) return undefined;
     throw error;
   }
-}
-
-// Go sorts a map's keys, and escapes what is special to HTML.
-function goJson(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(goJson).join(",")}]`;
-  if (!isRecord(value)) {
-    const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
-    return JSON.stringify(value).replace(/[<>&\u2028\u2029]/g, escaped);
-  }
-  const keys = Object.keys(value).filter((key) => value[key] !== undefined);
-  const fields = keys.sort(compareBytes).map((key) => `${goJson(key)}:${goJson(value[key])}`);
-  return `{${fields.join(",")}}`;
 }
 
 /** FNV-1. */

@@ -3,10 +3,10 @@ import {
   type CustomResourceColumnDefinition,
   type CustomResourceDefinition,
 } from "../../../api/generated/apiextensions-v1.ts";
+import { goJson } from "../../../api/go-json.ts";
 import { type JsonObject, parseJson } from "../../../api/json.ts";
 import { jsonFormat } from "../../apiserver/cache/stored-format.ts";
 import { forEachSchema, type Schema } from "../../apiserver/custom/schema/schema.ts";
-import { goJson } from "../../apiserver/fields/go-json.ts";
 import { isShared, PARTS, type Part, SHARED_NAMES } from "./shared-parts.ts";
 
 /** Upstream stores a definition as JSON in `v1beta1`, a version that it no longer serves. */

@@ -1,6 +1,6 @@
 import { duplicate, type FieldError, invalid } from "../../../../api/field-error.ts";
+import { goJson } from "../../../../api/go-json.ts";
 import { isRecord, own } from "../../../../api/json.ts";
-import { goJson } from "../../fields/go-json.ts";
 import { itemsOf, memberOf, memberPath, type Schema } from "./schema.ts";
 
 /** What tells an item of a set, or of a list of type map, from the others. Undefined in any other list. */

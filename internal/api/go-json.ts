@@ -1,4 +1,4 @@
-import { compareBytes, isRecord } from "../../../api/json.ts";
+import { compareBytes, isRecord } from "./json.ts";
 
 const ESCAPED_BY_GO = /[<>&\u2028\u2029]/g;
 
