@@ -46,12 +46,13 @@ export class LeaseLock {
 
   /** Lets a rival take over without waiting. */
   async release(signal: AbortSignal): Promise<void> {
-    if (!this.#isOurs()) return;
     const { client, leaseNamespace: namespace, leaseName: name } = this.#options;
-    // The answer to the last renewal may never have been read.
-    this.#see(await client.get(LEASES, { namespace, name }, { signal }));
-    const spec = { ...this.#claimedSpec(), holderIdentity: "", leaseDurationSeconds: 1 };
-    if (this.#isOurs()) await this.#write(this.lease, spec, signal);
+    while (this.#isOurs()) {
+      const spec = { ...this.#claimedSpec(), holderIdentity: "", leaseDurationSeconds: 1 };
+      if (await this.#write(this.lease, spec, signal)) return;
+      // A renewal that was given up may have gone through all the same.
+      this.#see(await client.get(LEASES, { namespace, name }, { signal }));
+    }
   }
 
   /** How much longer a rival holds the lease, unless it renews. */

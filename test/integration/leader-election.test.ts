@@ -95,6 +95,13 @@ test("one that stops hands over within a retry period, but only once its work ha
   expect(await spec()).toMatchObject({ holderIdentity: "b", leaseTransitions: 1 });
 });
 
+test("the lease is given up even if it was written since it was last read", async () => {
+  const a = await stand("a");
+  await api.client.patch(LEASES, key, { type: "merge", body: { spec: { renewTime: "2031-01-01T00:00:00.000000Z" } } });
+  await a.stop();
+  expect((await spec()).holderIdentity).toBe("");
+});
+
 test("one that is cut off stops after 10 s, is replaced after 15 s, and stands again", async () => {
   const [a, b] = [await stand("a"), await stand("b")];
   a.isCutOff = true;
