@@ -26,7 +26,7 @@ export interface ApiRequest {
 export type Body = { mediaType: string } & ({ bytes: Buffer } | { value: unknown });
 
 /** How objects show in a table. */
-export type Presentation = Pick<Strategy, "columns" | "rowConditions">;
+export type Presentation = Pick<Strategy, "columns" | "rowConditions" | "compareRows">;
 
 export type Outcome =
   ObjectOutcome | ListOutcome | WatchOutcome | { type: "connected"; response: Response | undefined };

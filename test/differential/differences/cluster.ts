@@ -3,14 +3,8 @@ import type { Difference } from "../support/compare.ts";
 
 /** Where upstream's answer depends on whether a list or a map was sent empty or left out. */
 const EMPTY_MATTERS = {
-  HorizontalPodAutoscaler: ({ spec, status }) => [
-    spec?.behavior?.scaleUp?.policies,
-    spec?.behavior?.scaleDown?.policies,
-    status?.currentMetrics,
-  ],
-  CSINode: ({ spec }) => [spec?.drivers],
+  HorizontalPodAutoscaler: ({ spec }) => [spec?.behavior?.scaleUp?.policies, spec?.behavior?.scaleDown?.policies],
   StorageClass: ({ parameters }) => [parameters],
-  ResourceSlice: ({ spec }) => [spec?.devices],
   ResourceClaimTemplate: ({ spec: { metadata } = {} }) => [
     metadata?.ownerReferences,
     metadata?.finalizers,

@@ -56,7 +56,8 @@ function listingOf({ apiVersion, kind, metadata, items, presentation }: ListOutc
   if (as.kind === "Table") {
     const options = { ...display, ...as, presentation };
     const head = { ...as, metadata, columnDefinitions: columnDefinitions(options) };
-    return { head, field: "rows", elements: each((object) => tableRow(object, options)) };
+    const objects = presentation.compareRows ? [...items].sort(presentation.compareRows) : items;
+    return { head, field: "rows", elements: () => Iterator.from(objects).map((object) => tableRow(object, options)) };
   }
   const elements = each((object) => ({ ...as, kind: "PartialObjectMetadata", metadata: object.metadata }));
   return { head: { ...as, metadata }, field: "items", elements };

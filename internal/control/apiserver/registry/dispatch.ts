@@ -51,8 +51,9 @@ export async function dispatch({ cluster, registry, admission }: Pipeline, reque
     if (why !== undefined) throw badRequestError(`the name ${JSON.stringify(segment)} ${why}`);
   }
   const scope = { cluster, user, signal, warn, dryRun: false, request, kind, admission, namespace, name, subresource };
+  const handler = handlerFor(scope);
   if (kind.strategy.deprecation !== undefined) warn(kind.strategy.deprecation);
-  return handlerFor(scope)(scope);
+  return handler(scope);
 }
 
 export function unknownPathError(): StatusError {

@@ -26,7 +26,8 @@ export async function handleGet(scope: Scope): Promise<ObjectOutcome> {
   const { kind, name } = scope;
   if (kind.strategy.compute !== undefined) {
     const object = (await computeAll(scope)).find(({ metadata }) => metadata.name === name);
-    if (object === undefined) throw notFoundError(kind.resource, name);
+    // Upstream names the one such resource in the singular here.
+    if (object === undefined) throw notFoundError({ group: "", plural: kind.resource.kind.toLowerCase() }, name);
     return objectOutcome(scope, 200, object);
   }
   await awaitFreshness(scope);

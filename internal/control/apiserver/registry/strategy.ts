@@ -29,8 +29,7 @@ export interface Strategy<T extends KubeObject = KubeObject> extends UpdateRules
   nameErrors?: NameRule;
   /** Whether an update may set a `metadata.generateName` that `nameErrors` refuses, as a subresource's always may. */
   allowsAnyPrefixOnUpdate?: boolean;
-  /** Whether `metadata.finalizers` may hold names without a domain. */
-  allowsBareFinalizers?: boolean;
+
   setDefaults?(object: T): void;
   prepareForCreate?(object: T, context: RequestContext): void | Promise<void>;
   /** On create only: `validateUpdate` calls it too if it wants the same checks. */
@@ -45,6 +44,8 @@ export interface Strategy<T extends KubeObject = KubeObject> extends UpdateRules
   columns?: Column<T>[];
   /** Conditions of its row in a table, such as a pod's `Completed`. */
   rowConditions?(object: T): { type: string; status: string; reason?: string; message?: string }[] | undefined;
+  /** The order of a table's rows, where that is not by name. Each page is sorted by itself. */
+  compareRows?(a: T, b: T): number;
   /** The store drops the object this long after its last write. */
   ttlSeconds?: number;
   deletion?: DeletionRules<T>;
@@ -58,6 +59,8 @@ export interface Strategy<T extends KubeObject = KubeObject> extends UpdateRules
 }
 
 export interface UpdateRules<T> {
+  /** Whether `metadata.finalizers` may hold names without a domain. Set on a kind, it holds for its subresources too. */
+  allowsBareFinalizers?: boolean;
   /** Puts back what this path may not change, drops disabled fields, and raises `metadata.generation`. */
   prepareForUpdate?(object: T, old: T, context: RequestContext): void | Promise<void>;
   validateUpdate?(object: T, old: T, context: RequestContext): FieldError[] | Promise<FieldError[]>;

@@ -39,6 +39,8 @@ export interface Edit {
    * after each lost race.
    */
   wanted(shown: KubeObject | undefined): KubeObject;
+  /** What to store in place of the object's conversion, if anything. */
+  storedForm?(object: KubeObject, old: KubeObject, entry: Entry): KubeObject | undefined;
 }
 
 export async function handleUpdate(base: Scope): Promise<ObjectOutcome> {
@@ -55,7 +57,7 @@ export async function handleUpdate(base: Scope): Promise<ObjectOutcome> {
       checkPreconditions(scope, { uid: given.metadata.uid }, shown?.metadata ?? { uid: "", resourceVersion: "" });
       const object = clone(withoutManagers(given));
       object.metadata.managedFields = given.metadata.managedFields;
-      trackUpdate(write, shown, object);
+      trackUpdate(write, shown, object, given);
       return object;
     },
   });
@@ -99,10 +101,19 @@ async function replace(scope: Scope, lens: Lens, entry: Entry, edit: Edit): Prom
     await admission.validate(admitted);
     // The update that takes the last finalizer off a deleted object is what removes it.
     if (isReadyToGo(kind, object)) return (await removeForGood(scope, entry)) && "removed";
-    return kind.storage.write(kind.toStored(object), entry, scope);
+    const stored = edit.storedForm?.(object, old, entry) ?? kind.toStored(object);
+    return kind.storage.write(keepIgnoredParts(stored, entry, scope, lens), entry, scope);
   });
   if (written !== "removed") return written && kind.objectOf(written as Entry);
   return conform<KubeObject>(kind.struct, object);
+}
+
+/** A conversion may lose something, so what the write leaves alone, such as `spec`, stays as it was stored. */
+function keepIgnoredParts(stored: KubeObject, entry: Entry, { kind }: Scope, { rules }: Lens): KubeObject {
+  const { ignoredFields } = rules;
+  if (kind.strategy.storedAs === undefined || !Array.isArray(ignoredFields)) return stored;
+  const parts = Object.entries(entry.object).filter(([part]) => part !== "metadata" && ignoredFields.includes(part));
+  return { ...stored, ...Object.fromEntries(parts) };
 }
 
 function checkVersion({ kind, name }: Scope, { metadata }: KubeObject, entry: Entry): void {
@@ -130,7 +141,7 @@ async function prepareAndValidate(scope: Scope, { rules }: Lens, object: KubeObj
     ...checkObjectMeta("metadata", metadata, { namespaced: resource.namespaced, nameErrors: pathSegmentErrors }),
     ...(checksPrefix ? checkNamePrefix("metadata", metadata, strategy.nameErrors ?? dnsSubdomainErrors) : []),
     ...checkObjectMetaUpdate("metadata", metadata, old.metadata),
-    ...(strategy.allowsBareFinalizers ? [] : checkFinalizerDomains("metadata", metadata)),
+    ...(strategy.allowsBareFinalizers || rules.allowsBareFinalizers ? [] : checkFinalizerDomains("metadata", metadata)),
     ...((await rules.validateUpdate?.(object, old, scope)) ?? []),
   ]);
   for (const warning of rules.warnings?.(object, old) ?? []) scope.warn(warning);

@@ -4,6 +4,7 @@ import { clone } from "../../../api/json.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
 import { AUTOSCALER_COLUMNS } from "./columns.ts";
 import {
+  BEHAVIOR,
   CARRYING_ANNOTATIONS,
   SPEC_ANNOTATIONS,
   STATUS_ANNOTATIONS,
@@ -62,10 +63,12 @@ export const autoscalerV1Strategy: Strategy<v1.HorizontalPodAutoscaler> = {
   prepareForCreate(autoscaler) {
     autoscaler.status = { currentReplicas: 0, desiredReplicas: 0 };
     autoscaler.metadata = withAnnotations(autoscaler.metadata, STATUS_ANNOTATIONS);
+    dropCarriedTolerances(autoscaler, undefined);
   },
   prepareForUpdate(autoscaler, old) {
     autoscaler.status = clone(old.status);
     autoscaler.metadata = withAnnotations(autoscaler.metadata, STATUS_ANNOTATIONS, old.metadata.annotations);
+    dropCarriedTolerances(autoscaler, old);
   },
   validate: (autoscaler) => checkAutoscalerSpec(toV2(autoscaler).spec, undefined),
   validateUpdate: (autoscaler, old) => checkAutoscalerSpec(toV2(autoscaler).spec, toV2(old).spec),
@@ -89,4 +92,13 @@ function dropTolerances({ spec }: Autoscaler, old: Autoscaler | undefined): void
   const { scaleUp, scaleDown } = old?.spec.behavior ?? {};
   if (scaleUp?.tolerance !== undefined || scaleDown?.tolerance !== undefined) return;
   for (const rules of Object.values(spec.behavior ?? {})) delete rules?.tolerance;
+}
+
+function dropCarriedTolerances(
+  autoscaler: v1.HorizontalPodAutoscaler,
+  old: v1.HorizontalPodAutoscaler | undefined,
+): void {
+  const whole = toV2(autoscaler);
+  dropTolerances(whole, old && toV2(old));
+  autoscaler.metadata = withAnnotations(autoscaler.metadata, [BEHAVIOR], toV1(whole).metadata.annotations);
 }

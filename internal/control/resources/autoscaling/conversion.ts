@@ -1,17 +1,17 @@
 import { conform } from "../../../api/codec/conform.ts";
 import type { HorizontalPodAutoscaler as AutoscalerV1 } from "../../../api/generated/autoscaling-v1.ts";
 import type * as v2 from "../../../api/generated/autoscaling-v2.ts";
+import { goStructJson } from "../../../api/go-json.ts";
 import { isRecord } from "../../../api/json.ts";
 import type { NamespacedMeta } from "../../../api/object.ts";
 import { structOf } from "../../../api/schema.ts";
-import { goStructJson } from "../../apiserver/fields/go-json.ts";
 import { cpuMetric } from "./defaults.ts";
 import { flattenReading, flattenTarget, unflattenReading, unflattenTarget } from "./flat-metrics.ts";
 
 /** autoscaling/v1 has fields for CPU alone. All else rides in these annotations, so that an old client loses nothing. */
 const PREFIX = "autoscaling.alpha.kubernetes.io/";
 const METRICS = `${PREFIX}metrics`;
-const BEHAVIOR = `${PREFIX}behavior`;
+export const BEHAVIOR = `${PREFIX}behavior`;
 const CURRENT_METRICS = `${PREFIX}current-metrics`;
 const CONDITIONS = `${PREFIX}conditions`;
 

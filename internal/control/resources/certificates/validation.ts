@@ -97,7 +97,7 @@ function checkRequestConditions(conditions: Condition[]): FieldError[] {
     return [
       ...lateRule("empty type", present(`${path}.type`, type)),
       ...requiredOneOf(...statuses)(`${path}.status`, status),
-      ...lateRule("two verdicts", when(clashes, invalid(`${path}.type`, type, why))),
+      ...lateRule("two verdicts", when(clashes, invalid(CONDITIONS, type, why))),
       ...lateRule("repeated type", unique(`${path}.type`, type)),
     ];
   });

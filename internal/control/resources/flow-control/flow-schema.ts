@@ -26,6 +26,7 @@ export const flowSchemaStrategy: Strategy<flow.FlowSchema> = {
   setDefaults({ spec }) {
     spec.matchingPrecedence ||= 1000;
   },
+  compareRows: (a, b) => a.spec.matchingPrecedence - b.spec.matchingPrecedence,
   columns: [
     nameColumn,
     {
