@@ -60,12 +60,13 @@ export const LEFT_OUT = [
     reason: "Kubernetes gives another result, and proa gives Kubernetes's",
     matches: oneOf(
       "fields/qualified_identifier_resolution/map_(key_float|key_null|value_repeat_key.*)",
+      "fields/map_fields/map_bad_key_type_(or_true|and_false)",
       "optionals/optionals/map_(null_entry_no_such_key|present_key_invalid_field)",
       "string_ext/value_errors/(last)?indexof_out_of_range",
       "timestamps/duration_converters/get_milliseconds",
       "type_deductions/legacy_nullable_types/null_assignable_to_abstract_parameter_candidate",
     ),
-    count: 10,
+    count: 12,
   },
 ];
 

@@ -59,10 +59,16 @@ describe("running", () => {
     expect(outcome).toMatchObject({ cancelled: true, error: expect.stringContaining("cost limit exceeded") });
   });
 
-  test("a run that is cheap but slow is interrupted", () => {
+  const deep = `[dyn(1)]${".map(x, dyn([x, x]))".repeat(60)}`;
+  test.each([
+    ["a long loop", "items.filter(a, false)"],
+    ["comparing deep lists", `${deep}.all(x, x == x)`],
+    ["searching them", `${deep}.indexOf(1)`],
+    ["printing them", `'%s'.format([${deep}])`],
+  ])("%s costs little, and is interrupted", (_name, source) => {
     let nowMs = 0;
     vi.spyOn(performance, "now").mockImplementation(() => (nowMs += 1000));
-    const outcome = run("items.filter(a, false)", { items: new Array(10_000).fill(1) });
+    const outcome = run(source, { items: new Array(10_000).fill(1) });
     expect(outcome).toMatchObject({ cancelled: true, error: expect.stringContaining("took too long") });
   });
 

@@ -5,11 +5,12 @@ import { estimateCost, type SizeLookup } from "./cost/estimator.ts";
 import { PER_CALL_COST_LIMIT } from "./cost/limits.ts";
 import { libraryFor } from "./library/library.ts";
 import { plan } from "./run/planner.ts";
-import { Cancelled, Run, type Step } from "./run/run.ts";
+import { Run, type Step } from "./run/run.ts";
 import type { MacroOptions } from "./syntax/macros.ts";
 import { parse } from "./syntax/parser.ts";
 import { childrenOf, SourceError } from "./syntax/tree.ts";
 import { type CelType, formatType, isSameType, typeAt } from "./types.ts";
+import { Cancelled, withDeadline } from "./values/deadline.ts";
 import { fromJson } from "./values/json.ts";
 import { Failure, fail, type Value } from "./values/values.ts";
 
@@ -94,7 +95,7 @@ export class Program {
       return values.get(name) ?? null;
     }, costLimit);
     try {
-      return { value: this.#step(run), cost: run.cost };
+      return { value: withDeadline(() => this.#step(run)), cost: run.cost };
     } catch (error) {
       // A RangeError is a string or a nesting past what V8 holds.
       const cancelled = error instanceof Cancelled || error instanceof RangeError;

@@ -26,7 +26,7 @@ export function check(expr: Expr, declarations: Declarations): Checked {
   return checked;
 }
 
-const STEPS_PER_NODE = 5;
+const STEPS_PER_NODE = 15;
 
 class Checker {
   readonly #declared: Declarations;

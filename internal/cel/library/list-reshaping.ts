@@ -2,6 +2,7 @@ import { LIST_COST } from "../cost/limits.ts";
 import { bounded, type CallEstimate, exactly, type Operand, UNBOUNDED } from "../cost/sizes.ts";
 import { BYTES, type CelType, DYN, INT, listType, STRING } from "../types.ts";
 import { CelList, checkListSize, listOf } from "../values/collections.ts";
+import { checkDeadline } from "../values/deadline.ts";
 import { compare } from "../values/order.ts";
 import { equals, fail, sizeOf, typeNameOf, type Value } from "../values/values.ts";
 import { A, type Costs, fn, method, ORDERED_TYPES, type Overload } from "./overload.ts";
@@ -76,6 +77,7 @@ function flatten(list: CelList, depth: bigint): CelList {
   const items: Value[] = [];
   const gather = (from: CelList, levels: bigint): void => {
     for (const item of from) {
+      checkDeadline();
       if (item instanceof CelList && levels > 0n) gather(item, levels - 1n);
       else checkListSize(items.push(item));
     }

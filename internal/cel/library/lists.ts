@@ -1,6 +1,7 @@
 import { traversal } from "../cost/sizes.ts";
 import { BOOL, type CelType, DOUBLE, DURATION, INT, listType, paramOf, UINT } from "../types.ts";
 import { CelList, CelMap } from "../values/collections.ts";
+import { checkDeadline } from "../values/deadline.ts";
 import { orderOf } from "../values/order.ts";
 import { Duration } from "../values/time.ts";
 import { equals, fail, typeNameOf, Uint, type Value } from "../values/values.ts";
@@ -18,6 +19,7 @@ export const SCAN: Costs = {
 };
 
 function scanCost(value: Value): number {
+  checkDeadline();
   if (typeof value === "string" || value instanceof Uint8Array) return Math.floor(Buffer.byteLength(value) * 0.1);
   let cost = 0;
   if (value instanceof CelList) for (const item of value) cost += scanCost(item);

@@ -2,10 +2,12 @@ import { RE2JS } from "re2js";
 import { regexCost } from "../cost/sizes.ts";
 import { BOOL, INT, listType, STRING } from "../types.ts";
 import { listOf } from "../values/collections.ts";
+import { checkDeadline } from "../values/deadline.ts";
 import { fail, sizeOf } from "../values/values.ts";
 import { type Costs, fn, method, type Overload } from "./overload.ts";
 
 const MAX_CACHED_PATTERNS = 256;
+const MAX_CACHED_PATTERN_LENGTH = 4096;
 
 const MATCHING: Costs = {
   cost: (text, pattern) => regexCost(sizeOf(text), sizeOf(pattern)),
@@ -36,6 +38,7 @@ export function compileRegex(pattern: string): RE2JS {
   } catch (error) {
     return fail(error instanceof Error ? error.message : String(error));
   }
+  if (pattern.length > MAX_CACHED_PATTERN_LENGTH) return regex;
   if (compiled.size >= MAX_CACHED_PATTERNS) compiled.clear();
   compiled.set(pattern, regex);
   return regex;
@@ -49,6 +52,7 @@ function findAll(text: string, pattern: string, limit: bigint): string[] {
   const matcher = compileRegex(pattern).matcher(text);
   const found: string[] = [];
   for (let previousEnd = -1; (limit < 0n || found.length < limit) && matcher.find(); previousEnd = matcher.end()) {
+    checkDeadline();
     // Go skips an empty match that touches the one before it.
     if (matcher.end() !== previousEnd) found.push(text.slice(matcher.start(), matcher.end()));
   }

@@ -2,6 +2,7 @@ import { compareBytes } from "../../api/json.ts";
 import type { Checked, CheckedOf } from "../check/checker.ts";
 import { childrenOf } from "../syntax/tree.ts";
 import { CelList, CelMap } from "../values/collections.ts";
+import { checkDeadline } from "../values/deadline.ts";
 import { Duration, Timestamp } from "../values/time.ts";
 import { Boxed, fail, typeNameOf, Uint, type Value } from "../values/values.ts";
 import { decodeUtf8, formatDouble } from "./conversions.ts";
@@ -70,7 +71,9 @@ function checkAccepted(verb: string, typeName: string): void {
 function formatClause(value: Value, verb: string, precision: number): string {
   if (verb === "s") return plain(value);
   if (verb === "X") return formatClause(value, "x", precision).toUpperCase();
-  if (verb === "f" || verb === "e") return localized(value, verb, precision);
+  if (verb === "f") return localized(value, verb, precision);
+  // Upstream takes the precision of %e for a width.
+  if (verb === "e") return localized(value, verb, precision).padStart(precision);
   if (typeof value === "string" || value instanceof Uint8Array) return Buffer.from(value).toString("hex");
   return (value instanceof Uint ? value.value : BigInt(value as bigint | boolean)).toString(RADIXES[verb]);
 }
@@ -82,16 +85,17 @@ function localized(value: Value, verb: "f" | "e", precision: number): string {
   const number = Number(value);
   if (!Number.isFinite(number)) return Number.isNaN(number) ? "NaN" : number > 0 ? "∞" : "-∞";
   if (verb === "f") {
-    const [whole = "", ...fraction] = fixed(number, precision).split(".");
+    const [whole = "", ...fraction] = fixed(number || 0, precision).split(".");
     return [whole.replace(/\B(?=(\d{3})+$)/g, ","), ...fraction].join(".");
   }
   const [mantissa, exponent = ""] = number.toExponential(6).split("e");
   const raised = Array.from(exponent.slice(1).padStart(2, "0"), (digit) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[Number(digit)]).join("");
-  return `${mantissa}×10${exponent.startsWith("-") ? "⁻" : ""}${raised}`.padStart(precision);
+  return `${mantissa}×10${exponent.startsWith("-") ? "⁻" : ""}${raised}`;
 }
 
 /** As `toFixed`, but an exact tie goes to the even digit, and a large number has no exponent. */
 function fixed(number: number, precision: number): string {
+  if (Object.is(number, -0)) return `-${fixed(0, precision)}`;
   if (Math.abs(number) >= 1e21) return `${BigInt(number)}${(0).toFixed(precision).slice(1)}`;
   const tie = /^(.*[02468])\.?50*$/.exec(number.toFixed(MAX_PRECISION))?.[1];
   return tie !== undefined && (tie.split(".")[1]?.length ?? 0) === precision ? tie : number.toFixed(precision);
@@ -142,6 +146,7 @@ function nestedKey(key: Value): string {
 
 /** Inside a list or map, a value looks as it would in an expression. */
 function nested(value: Value): string {
+  checkDeadline();
   if (typeof value === "string") return goQuoted(value);
   if (typeof value === "number") return Number.isFinite(value) ? fixed(value, 6) : `"${formatDouble(value)}"`;
   if (value instanceof Uint8Array) return `b${goQuoted(decodeUtf8(value))}`;

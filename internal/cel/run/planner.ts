@@ -2,7 +2,7 @@ import type { Checked, CheckedOf } from "../check/checker.ts";
 import { atSource } from "../check/literals.ts";
 import { LIST_COST, MAP_COST } from "../cost/limits.ts";
 import { compileRegex } from "../library/regex.ts";
-import { ACCUMULATOR } from "../syntax/tree.ts";
+import { ACCUMULATOR, SourceError } from "../syntax/tree.ts";
 import { CelList, EntryMap, keyIdentity, listOf } from "../values/collections.ts";
 import { fail, Optional, typeNameOf, Uint, type Value } from "../values/values.ts";
 import { access, isPresent } from "./access.ts";
@@ -96,6 +96,10 @@ class Planner {
     const isChained = (index: number) => isLink(node) || (name === "_?_:_" && index > 0);
     const args = node.args.map((it, index) => (isChained(index) ? this.#unmetered(it) : this.plan(it)));
     const [first, second, third] = args as [Step, Step, Step];
+    const constant = this.#constants.get(second);
+    if (isLink(node) && constant !== undefined && !isKeyLike(constant)) {
+      throw new SourceError(node.offset, `a value of type ${typeNameOf(constant)} cannot be a key`);
+    }
     if (isLink(node)) return (run) => access(run, first(run), second(run), name !== "_[_]");
     if (name === "_?_:_") return (run) => (asBool(first(run)) ? second(run) : third(run));
     if (name === "_&&_" || name === "_||_") return logicalStep(name === "_||_", first, second);
@@ -107,7 +111,6 @@ class Planner {
         return held.value === undefined ? second(run) : name === "or" ? held : held.value;
       };
     }
-    const constant = this.#constants.get(second);
     if (name === "@in" && constant instanceof CelList && [...constant].every(isKeyLike)) {
       if (constant.size === 0) return this.#constant(false);
       const members = new Set(Array.from(constant, keyIdentity));

@@ -1,13 +1,5 @@
+import { Cancelled, checkDeadline } from "../values/deadline.ts";
 import { Failure, type Value } from "../values/values.ts";
-
-/** Ends a run. Unlike a failure, `||` and `&&` cannot drop it. */
-export class Cancelled extends Error {
-  override readonly name = "Cancelled";
-}
-
-// Some work costs far less than it takes, such as comparing two large objects, and a run blocks the event loop.
-const MAX_RUN_MS = 5000;
-const CHARGES_BETWEEN_CLOCK_READS = 128;
 
 /** The state of one evaluation. */
 export class Run {
@@ -16,8 +8,6 @@ export class Run {
   readonly slots: (Value | Failure | (() => Value))[] = [];
   readonly variable: (name: string) => Value;
   readonly #costLimit: number;
-  #charges = 0;
-  #deadlineMs: number | undefined;
 
   constructor(variable: (name: string) => Value, costLimit: number) {
     this.variable = variable;
@@ -27,9 +17,7 @@ export class Run {
   charge(cost: number): void {
     this.cost += cost;
     if (this.cost > this.#costLimit) throw new Cancelled("operation cancelled: actual cost limit exceeded");
-    if (++this.#charges % CHARGES_BETWEEN_CLOCK_READS !== 0) return;
-    this.#deadlineMs ??= performance.now() + MAX_RUN_MS;
-    if (performance.now() > this.#deadlineMs) throw new Cancelled("operation interrupted: it took too long");
+    checkDeadline();
   }
 }
 

@@ -4,8 +4,8 @@ import { expandMacro, type MacroOptions } from "./macros.ts";
 import { type Token, tokenize } from "./tokens.ts";
 import { call, childrenOf, type Expr, literal, method, SourceError } from "./tree.ts";
 
-export const MAX_EXPRESSION_CHARACTERS = 100_000;
-export const MAX_DEPTH = 250;
+const MAX_EXPRESSION_CHARACTERS = 100_000;
+const MAX_DEPTH = 250;
 
 const CONSTANTS = new Map([
   ["true", true],

@@ -1,6 +1,7 @@
 import { deepEqual, ExactInteger, isRecord, type JsonObject, own } from "../../api/json.ts";
 import { type CelType, DYN, escapeFieldName, formatType, isOptional, paramOf } from "../types.ts";
 import { CelList, CelMap, listOf } from "./collections.ts";
+import { checkDeadline } from "./deadline.ts";
 import { Duration, parseDuration, parseTimestamp, Timestamp } from "./time.ts";
 import { CelObject, equals, fail, Optional, typeNameOf, Uint, type Value } from "./values.ts";
 
@@ -130,6 +131,7 @@ class UnorderedList extends CelList {
 
 /** Text that equal values share. */
 function fingerprint(value: Value): string {
+  checkDeadline();
   if (value instanceof CelList) return `[${Array.from(value, fingerprint)}]`;
   if (value instanceof CelMap) {
     return `{${Array.from(value.keys(), (key) => `${fingerprint(key)}:${fingerprint(value.get(key) ?? null)}`).sort()}}`;

@@ -1,4 +1,5 @@
 import { compareBytes } from "../../api/json.ts";
+import { checkDeadline } from "./deadline.ts";
 import { Duration, Timestamp } from "./time.ts";
 import { compareNumbers, fail, typeNameOf, type Value } from "./values.ts";
 
@@ -12,6 +13,7 @@ export function compare(a: Value, b: Value): number {
 
 /** As `compare`, but NaN where that fails. */
 export function orderOf(a: Value, b: Value): number {
+  checkDeadline();
   if (typeof a === "string" && typeof b === "string") return compareBytes(a, b);
   if (typeof a === "boolean" && typeof b === "boolean") return Number(a) - Number(b);
   if (a instanceof Uint8Array && b instanceof Uint8Array) return Buffer.compare(a, b);

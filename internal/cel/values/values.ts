@@ -1,3 +1,5 @@
+import { checkDeadline } from "./deadline.ts";
+
 /** What expressions compute with. An int is a bigint, a double a number, and bytes are a Uint8Array. */
 export type Value = null | boolean | bigint | number | string | Uint8Array | CelObject;
 
@@ -99,6 +101,7 @@ export function typeNameOf(value: Value): string {
 }
 
 export function equals(a: Value, b: Value): boolean {
+  checkDeadline();
   if (a instanceof CelObject) return b !== null && a.equals(b);
   if (a instanceof Uint8Array) return b instanceof Uint8Array && Buffer.compare(a, b) === 0;
   return a === b || compareNumbers(a, b) === 0;

@@ -10,7 +10,7 @@ export const STRINGS = lines`
   'a😀b'.substring(1, 2) ¦ 'ab'.substring(2) ¦ 'ab'.substring(3) ¦ 'ab'.substring(1, 0) ¦ 'aaa'.replace('a', '$&', 2) ¦ 'a😀'.replace('', '-') ¦ 'ab'.replace('', '-', 2) ¦ 'a'.replace('a', 'b', 0)
   'a,b,c'.split(',', 2) ¦ 'a,b'.split(',', 0) ¦ 'a😀b'.split('') ¦ 'abc'.split('', 2) ¦ ''.split(',') ¦ ''.split('') ¦ ['a', 'b'].join() ¦ [].join('-') ¦ [1].join() ¦ dyn([1]).join() ¦ strings.quote('a"\n\a')
   '%s %d'.format(['a', 1]) ¦ '%s'.format([]) ¦ '%s'.format([1, 2]) ¦ '%s'.format(dyn([1, 2])) ¦ '%d'.format(['a']) ¦ '%d'.format([dyn('a')]) ¦ '%d'.format([1.5]) ¦ '%'.format([1]) ¦ '%q'.format([1]) ¦ '100%%'.format([])
-  '%f'.format([1234567.891]) ¦ '%.0f %.0f %.1f'.format([0.5, 2.5, 0.25]) ¦ '%.2f'.format([-0.001]) ¦ '%f'.format([1]) ¦ '%f'.format([dyn(1)]) ¦ '%f'.format(['NaN']) ¦ '%f'.format(['a']) ¦ '%f'.format([1.0 / 0.0]) ¦ '%.1f'.format([1e22])
+  '%f'.format([1234567.891]) ¦ '%.0f %.0f %.1f'.format([0.5, 2.5, 0.25]) ¦ '%.2f'.format([-0.001]) ¦ '%f'.format([-0.0]) ¦ '%f'.format([1]) ¦ '%f'.format([dyn(1)]) ¦ '%f'.format(['NaN']) ¦ '%f'.format(['a']) ¦ '%f'.format([1.0 / 0.0]) ¦ '%.1f'.format([1e22])
   '%e'.format([1052.032911275]) ¦ '%.2e'.format([0.00012]) ¦ '%.f'.format([1.0]) ¦ '%.2s'.format(['abc']) ¦ '%5d'.format([1]) ¦ '%x %X %o %b %b'.format([255, 'é', 8u, -5, true]) ¦ '%x'.format([1.0])
   '%s'.format([{'b': [1.5], 'a': [2.0]}]) ¦ '%s'.format([[b'a', duration('90s'), null, int]]) ¦ '%s'.format([1e6]) ¦ '%s'.format([optional.of(1)]) ¦ '%s'.format([[optional.of(1)]]) ¦ '%s'.format([request.kind])
   '%s'.format([{1.5: 1}]) ¦ '%s'.format([quantity('1')]) ¦ '%s'.format([null]) ¦ '%s'.format([['\x01\x7f\u00a0é']])
