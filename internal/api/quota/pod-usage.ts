@@ -55,9 +55,10 @@ function isExtended(resource: string): boolean {
 // During a resize a container holds the greater of what it has and what it asks for, unless it can never have that.
 function specAsHeld({ spec, status }: Pod): PodSpec {
   const statuses = [...(status.containerStatuses ?? []), ...(status.initContainerStatuses ?? [])];
+  const byName = new Map(statuses.map((it) => [it.name, it]));
   const isInfeasible = status.conditions?.some((it) => it.type === "PodResizePending" && it.reason === "Infeasible");
   const held = (container: Container): Container => {
-    const { resources: actual, allocatedResources } = statuses.find(({ name }) => name === container.name) ?? {};
+    const { resources: actual, allocatedResources } = byName.get(container.name) ?? {};
     if (actual === undefined) return container;
     const wanted = isInfeasible ? {} : container.resources;
     const requests = greatest(wanted.requests, actual.requests, allocatedResources);

@@ -17,7 +17,9 @@ export const differences: Difference[] = [
     excuses({ outcome: { body } }) {
       const entries = body?.kind === "Deployment" ? (body.metadata.managedFields ?? []) : [];
       const split = entries.find(({ operation, time, subresource }) => operation === "Update" && !time && !subresource);
-      const rest = entries.find((entry) => entry !== split && entry.manager === split?.manager);
+      const rest = entries.find(
+        (entry) => entry !== split && entry.manager === split?.manager && entry.fieldsV1["f:spec"],
+      );
       if (rest === undefined) return;
       Object.assign(rest.fieldsV1["f:spec"], split.fieldsV1["f:spec"]);
       entries.splice(entries.indexOf(split), 1);

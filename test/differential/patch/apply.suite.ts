@@ -157,7 +157,8 @@ export function applySuite(pair) {
       for (const [resource, config] of cases) {
         const applyIt = async () =>
           (await apply(api, resource, `${api.namespace}-a`, "a", config)).json.metadata.resourceVersion;
-        api.note(resource.kind, (await applyIt()) === (await applyIt()));
+        const [first, second] = [await applyIt(), await applyIt()];
+        api.note(resource.kind, first === second);
         await apply(api, resource, `${api.namespace}-a`, "a", {});
       }
     }));

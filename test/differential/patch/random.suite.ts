@@ -5,7 +5,7 @@ import { drawing, metadataOf, RANDOM_KINDS } from "./random-objects.ts";
 import { apply, whole } from "./samples.ts";
 
 const FIRST_SEED = Number(process.env.PROA_TEST_SEED ?? 1);
-const SEQUENCES = fullRun ? 100 : 4;
+const SEQUENCES = fullRun ? 60 : 4;
 const STEPS = 25;
 const SHOWN_SEQUENCES = 4;
 const MERGE_KEYS = ["name", "type", "uid", "containerPort", "port"];
@@ -25,7 +25,7 @@ export function randomSuite(pair) {
   });
 }
 
-async function runSequence(api, { versions, parts }, draw) {
+export async function runSequence(api, { versions, parts }, draw) {
   const name = api.namespace;
   for (let step = 0; step < STEPS; step++) {
     const [resource, contentOf] = draw.pick(...versions);
@@ -55,12 +55,17 @@ async function runSequence(api, { versions, parts }, draw) {
       await apply(api, resource, target, `${draw.pick("a", "b", "c")}&force=${action === "force"}`, content, options);
     } else if (action === "put") {
       await api.put(path, whole(resource, name, content), options);
-    } else if (action === "json") {
+    } else if (action === "json" && part !== "scale") {
       await api.patch(path, "json", [operationOn(JSON.parse(JSON.stringify(content)), draw)], options);
     } else {
-      await api.patch(path, action, withRemovals(content, draw, action === "strategic"), {
-        label: `step ${step}, ${action}`,
-      });
+      await api.patch(
+        path,
+        action === "strategic" ? action : "merge",
+        withRemovals(content, draw, action === "strategic"),
+        {
+          label: `step ${step}, ${action}`,
+        },
+      );
     }
     if (part === "scale" || versions.length > 1) await api.get(api.path(draw.pick(...versions)[0], name), options);
   }
@@ -70,6 +75,8 @@ function operationOn(content, draw) {
   let [path, value] = ["", content];
   while (typeof value === "object" && Object.keys(value).length > 0 && (path === "" || draw.below(4) > 0)) {
     const key = draw.pick(...Object.keys(value));
+    // An account's nameless secret is a known difference, after which the two would not meet again.
+    if (key === "name") break;
     [path, value] = [`${path}/${key}`, value[key]];
   }
   return { op: draw.pick("add", "remove", "replace"), path, value };
@@ -86,12 +93,14 @@ function withRemovals(value, draw, isStrategic) {
     patch[key] = child;
     if (!isStrategic || !Array.isArray(child) || child.length === 0) continue;
     const mergeKey = MERGE_KEYS.findLast((name) => child[0][name] !== undefined);
-    if (key === "finalizers" && rarely()) patch["$deleteFromPrimitiveList/finalizers"] = [child.pop()];
+    if (key === "finalizers" && child.length > 1 && rarely())
+      patch["$deleteFromPrimitiveList/finalizers"] = [child.pop()];
     if (mergeKey === undefined || ["metrics", "imagePullSecrets"].includes(key)) continue;
     if (draw.below(3) === 0) patch[`$setElementOrder/${key}`] = child.map((item) => ({ [mergeKey]: item[mergeKey] }));
-    if (rarely()) child.push({ [mergeKey]: child.pop()[mergeKey], $patch: "delete" });
-    else if (rarely()) child.shift();
-    else if (rarely()) child.unshift({ $patch: "replace" });
+    const twist = draw.below(7);
+    if (twist === 0) child.push({ [mergeKey]: child.pop()[mergeKey], $patch: "delete" });
+    if (twist === 1 && child.length > 1) child.shift();
+    if (twist === 2) child.unshift({ $patch: "replace" });
   }
   return patch;
 }

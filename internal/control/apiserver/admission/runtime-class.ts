@@ -6,6 +6,9 @@ import { find } from "./look-up.ts";
 import { type AdmissionPlugin, type AdmissionRequest, createdObject } from "./plugin.ts";
 import { refusal } from "./refusal.ts";
 
+/** Each is compared with every other. A redundant one does no harm, so a longer list is left as it is. */
+const MAX_TOLERATIONS_COMPARED = 500;
+
 /** Gives a pod its class's overhead, node selector and tolerations. Nothing else may set an overhead. */
 export const runtimeClass: AdmissionPlugin = {
   name: "RuntimeClass",
@@ -52,6 +55,7 @@ function requireOverhead(request: AdmissionRequest, { overhead }: PodSpec, found
 }
 
 function withoutRedundant(all: Toleration[]): Toleration[] {
+  if (all.length > MAX_TOLERATIONS_COMPARED) return all;
   const kept: Toleration[] = [];
   for (const [index, toleration] of all.entries()) {
     const later = all.slice(index + 1).filter((other) => !semanticEqual(other, toleration));

@@ -101,11 +101,10 @@ async function limitSecrets(request: AdmissionRequest, spec: PodSpec): Promise<v
   const { metadata, secrets = [], imagePullSecrets = [] } = await requireAccount(request, spec.serviceAccountName);
   if (!/^(1|t|T|true|True|TRUE)$/.test(own(metadata.annotations, MOUNTABLE_ANNOTATION) ?? "")) return;
   const mounted = (spec.volumes ?? []).flatMap(({ secret }) => secret?.secretName ?? []);
+  const namesOf = (references: { name?: string }[] = []) => new Set(references.map(({ name }) => name));
   const unlisted = [
-    ...[...mounted, ...environmentNames(spec, "secret")].filter((used) => !secrets.some(({ name }) => name === used)),
-    ...(spec.imagePullSecrets ?? [])
-      .map(({ name }) => name)
-      .filter((used) => !imagePullSecrets.some(({ name }) => name === used)),
+    ...new Set([...mounted, ...environmentNames(spec, "secret")]).difference(namesOf(secrets)),
+    ...namesOf(spec.imagePullSecrets).difference(namesOf(imagePullSecrets)),
   ];
   if (unlisted.length === 0) return;
   throw refusal(request, `the service account ${metadata.name} does not list the Secret "${unlisted[0]}"`);

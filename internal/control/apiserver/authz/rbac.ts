@@ -21,15 +21,14 @@ export const rbacOf = (cluster: Cluster): Rbac => new Rbac(cluster);
 
 /** What one binding gives one subject. */
 interface Grant {
-  binding: string;
   /** Empty for a ClusterRoleBinding. */
   namespace: string;
   roleRef: RoleRef;
   allowed: Decision;
 }
 
-/** By user's or group's name, then by namespace. */
-type GrantIndex = Map<string, Map<string, Grant[]>>;
+/** By user's or group's name, then by namespace, then by binding. */
+type GrantIndex = Map<string, Map<string, Map<string, Grant>>>;
 
 /** Bindings are indexed by subject. Roles are read from the cache, so only those in use are ever decoded. */
 export class Rbac {
@@ -47,8 +46,12 @@ export class Rbac {
 
   authorize(user: User, access: Access): Decision {
     const grants = this.#grantsOf(user, "path" in access ? "" : access.namespace);
+    // Many bindings may name one large role.
+    const tried = new Set<unknown>();
     for (const { roleRef, namespace, allowed } of grants) {
-      if (this.rulesOfRole(roleRef, namespace)?.some((rule) => ruleAllows(rule, access))) return allowed;
+      const rules = this.rulesOfRole(roleRef, namespace);
+      if (!tried.has(rules) && rules?.some((rule) => ruleAllows(rule, access))) return allowed;
+      tried.add(rules);
     }
     const missing = this.#missingRoles(grants);
     return { verdict: "none", reason: missing && `RBAC: ${missing}` };
@@ -56,9 +59,8 @@ export class Rbac {
 
   /** All that the user may do in a namespace, or with "" outside any. `error` names bound roles that do not exist. */
   rulesOfUser(user: User, namespace: string): { rules: PolicyRule[]; error: string | undefined } {
-    const all = this.#grantsOf(user, namespace);
-    const grants = [...new Map(all.map((grant) => [`${grant.namespace}/${grant.binding}`, grant])).values()];
-    const rules = grants.flatMap((grant) => this.rulesOfRole(grant.roleRef, grant.namespace) ?? []);
+    const grants = this.#grantsOf(user, namespace);
+    const rules = [...new Set(grants.map((grant) => this.rulesOfRole(grant.roleRef, grant.namespace) ?? []))].flat();
     return { rules, error: this.#missingRoles(grants) };
   }
 
@@ -74,7 +76,7 @@ export class Rbac {
     for (const scope of namespace === "" ? [""] : ["", namespace]) {
       for (const byNamespace of subjects) {
         const found = byNamespace?.get(scope);
-        if (found !== undefined) grants = grants.concat(found);
+        if (found !== undefined) grants = grants.concat([...found.values()]);
       }
     }
     return grants;
@@ -91,23 +93,25 @@ export class Rbac {
   #index({ old, current, object }: Change<ClusterRoleBinding>): void {
     const { name: binding, namespace = "" } = object.metadata;
     for (const subject of old?.subjects ?? []) {
-      this.#edit(subject, namespace, (grants) => grants.filter((grant) => grant.binding !== binding));
+      this.#edit(subject, namespace, (grants) => grants.delete(binding));
     }
     for (const subject of current?.subjects ?? []) {
       const allowed: Decision = { verdict: "allow", reason: explainGrant(object, subject) };
-      this.#edit(subject, namespace, (grants) => [...grants, { binding, namespace, roleRef: object.roleRef, allowed }]);
+      const grant = { namespace, roleRef: object.roleRef, allowed };
+      this.#edit(subject, namespace, (grants) => grants.has(binding) || grants.set(binding, grant));
     }
   }
 
-  #edit(subject: Subject, namespace: string, change: (grants: Grant[]) => Grant[]): void {
+  #edit(subject: Subject, namespace: string, change: (grants: Map<string, Grant>) => unknown): void {
     const index = subject.kind === "Group" ? this.#byGroup : this.#byUser;
     const name =
       subject.kind === "ServiceAccount"
         ? serviceAccountUsername(subject.namespace ?? namespace, subject.name)
         : subject.name;
-    const byNamespace = index.get(name) ?? new Map<string, Grant[]>();
-    const grants = change(byNamespace.get(namespace) ?? []);
-    if (grants.length > 0) byNamespace.set(namespace, grants);
+    const byNamespace = index.get(name) ?? new Map<string, Map<string, Grant>>();
+    const grants = byNamespace.get(namespace) ?? new Map<string, Grant>();
+    change(grants);
+    if (grants.size > 0) byNamespace.set(namespace, grants);
     else byNamespace.delete(namespace);
     if (byNamespace.size > 0) index.set(name, byNamespace);
     else index.delete(name);

@@ -1,5 +1,9 @@
 import type { PolicyRule } from "../../../api/generated/rbac-v1.ts";
+import { tooLargeError } from "../../../api/status.ts";
 import type { Access } from "./authorizer.ts";
+
+/** Whoever may write roles can make both sides of the comparison large. */
+const MAX_COMPARISONS = 5_000_000;
 
 export function ruleAllows(rule: PolicyRule, access: Access): boolean {
   if (!includesOrAll(rule.verbs, access.verb)) return false;
@@ -14,6 +18,8 @@ export function ruleAllows(rule: PolicyRule, access: Access): boolean {
 
 /** The parts of `wanted` that no rule of `held` grants. A wildcard is covered only by a wildcard. */
 export function uncoveredRules(held: readonly PolicyRule[], wanted: readonly PolicyRule[]): PolicyRule[] {
+  const budget = { left: MAX_COMPARISONS };
+  const forAnyName = held.filter((rule) => !rule.resourceNames?.length);
   return wanted.flatMap(({ verbs, apiGroups, resources, resourceNames, nonResourceURLs }) => {
     const byVerb: Axis = ["verbs", verbs, (rule, verb) => includesOrAll(rule.verbs, verb)];
     const byResource: Axis[] = [
@@ -21,11 +27,10 @@ export function uncoveredRules(held: readonly PolicyRule[], wanted: readonly Pol
       ["resources", resources, coversResource],
       byVerb,
     ];
-    const forAnyName = held.filter((rule) => !rule.resourceNames?.length);
     const byName: Axis = ["resourceNames", resourceNames, coversName];
     return [
-      ...(resourceNames?.length ? gaps(held, [...byResource, byName]) : gaps(forAnyName, byResource)),
-      ...gaps(forAnyName, [["nonResourceURLs", nonResourceURLs, coversPath], byVerb]),
+      ...(resourceNames?.length ? gaps(held, [...byResource, byName], budget) : gaps(forAnyName, byResource, budget)),
+      ...gaps(forAnyName, [["nonResourceURLs", nonResourceURLs, coversPath], byVerb], budget),
     ];
   });
 }
@@ -37,13 +42,16 @@ type Axis = [
 ];
 
 // Values that the same rules cover are followed together, so a rule of many verbs, groups and names stays cheap.
-function gaps(held: readonly PolicyRule[], [axis, ...rest]: Axis[]): PolicyRule[] {
+function gaps(held: readonly PolicyRule[], [axis, ...rest]: Axis[], budget: { left: number }): PolicyRule[] {
   if (axis === undefined) return held.length > 0 ? [] : [{}];
   const [field, values, covers] = axis;
+  if (!values?.length) return [];
+  budget.left -= values.length * held.reduce((sum, rule) => sum + 1 + (rule[field]?.length ?? 0), 0);
+  if (budget.left < 0) throw tooLargeError("the role is too large to compare with its writer's rights: split it");
   const alike = Map.groupBy(new Set(values), (value) => held.map((rule) => Number(covers(rule, value))).join(""));
   return [...alike].flatMap(([covering, group]) => {
     const remaining = held.filter((_, index) => covering[index] === "1");
-    return gaps(remaining, rest).map((gap) => ({ [field]: group, ...gap }));
+    return gaps(remaining, rest, budget).map((gap) => ({ [field]: group, ...gap }));
   });
 }
 

@@ -34,7 +34,9 @@ export function apply(write: Write, live: Owned, config: JsonObject, { force }: 
   const { remaining, conflicts } = handOver(write, live.object, object, others);
   if (!force) refuseConflicts(write, live.object, conflicts);
   const owned = withoutIdentity(fields);
-  const time = deepEqual(live.object, object) ? last?.time : write.time;
+  // The time outlasts an entry that was dropped for its version.
+  const lastTime = live.managers.find((entry) => isSameManager(entry, applier))?.time;
+  const time = deepEqual(live.object, object) ? lastTime : write.time;
   return {
     object: write.manager === KUBECTL_MANAGER ? withLastApplied(object, config) : object,
     managers: [...remaining, ...withFields({ ...applier, time }, deepEqual(owned, lastFields) ? lastFields : owned)],

@@ -19,6 +19,10 @@ export type Branch = [step: string, set: FieldNode];
 export const MEMBER: FieldNode = Object.freeze({});
 const SELF = ".";
 
+/** To find that an object has any key is to list them all, and one node may be asked once for each manager. */
+const wideNodes = new WeakSet<FieldNode>();
+const WIDE_NODE_STEPS = 64;
+
 /** Takes over `branches`, and sorts them. */
 export function setOf(hasSelf: boolean, branches: Branch[]): FieldSet {
   if (branches.length === 0) return hasSelf ? MEMBER : undefined;
@@ -35,8 +39,11 @@ export function setOfPaths(paths: readonly string[]): FieldSet {
 
 export function isMember(set: FieldSet): boolean {
   if (set === undefined) return false;
-  for (const _step in set) return SELF in set;
-  return true;
+  if (set === MEMBER || SELF in set) return true;
+  if (wideNodes.has(set)) return false;
+  const width = Object.keys(set).length;
+  if (width >= WIDE_NODE_STEPS) wideNodes.add(set);
+  return width === 0;
 }
 
 export function withSelf(set: FieldSet): FieldNode {

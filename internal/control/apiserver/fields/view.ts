@@ -1,6 +1,6 @@
 import type { ManagedFieldsEntry } from "../../../api/generated/meta-v1.ts";
 import { difference, type FieldSet, intersection, setOfPaths, union } from "./field-set.ts";
-import { fieldsOwnedBy, isSameManager, type Managers, withFields } from "./managers.ts";
+import { fieldsOwnedBy, identityOf, type Managers, withFields } from "./managers.ts";
 
 /** Carries ownership between an object and a view of it, such as `scale`. */
 export interface ViewMapping {
@@ -21,13 +21,15 @@ export function managersFromView(mapping: ViewMapping, managers: Managers, ofVie
   const toObject = Object.entries(mapping.fieldPaths);
   const shown = setOfPaths(Object.values(mapping.fieldPaths));
   const claims = ofView.map((entry) => ({ ...entry, apiVersion: mapping.objectVersion }));
+  const unmatched = new Map(claims.map((claim) => [identityOf(claim), claim]));
   const updated = managers.flatMap((entry) => {
-    const claim = claims.find((it) => isSameManager(it, entry));
+    const claim = unmatched.get(identityOf(entry));
+    unmatched.delete(identityOf(entry));
     // As upstream, a manager that holds on to any part of the view keeps all that it had.
     const owned = fieldsOwnedBy(entry);
     return withFields(entry, claim ? union(owned, translate(claim, toObject)) : difference(owned, shown));
   });
-  const added = claims.filter((claim) => !managers.some((entry) => isSameManager(claim, entry)));
+  const added = [...unmatched.values()];
   // Upstream gives these no time.
   return [
     ...updated,

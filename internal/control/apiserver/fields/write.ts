@@ -1,6 +1,6 @@
 import type { ManagedFieldsEntry } from "../../../api/generated/meta-v1.ts";
 import { type Comparison, compare } from "./compare.ts";
-import { difference, type FieldSet, intersection, union } from "./field-set.ts";
+import { difference, type FieldSet, intersection } from "./field-set.ts";
 import type { FieldType } from "./field-type.ts";
 import { type IgnoredFields, withoutIgnored } from "./ignored.ts";
 import { fieldsOwnedBy, type Managers, withFields } from "./managers.ts";
@@ -51,10 +51,11 @@ export function handOver(write: Write, live: unknown, object: unknown, managers:
     if (!comparisons.has(apiVersion)) comparisons.set(apiVersion, compareIn(write, apiVersion, live, object));
     const comparison = comparisons.get(apiVersion);
     if (comparison === undefined) return [];
+    // Each step walks what the owner has, so many owners cost no more than their entries are long.
     const owned = fieldsOwnedBy(owner);
-    const taken = intersection(comparison.changed, owned);
+    const taken = intersection(owned, comparison.changed);
     if (taken !== undefined) conflicts.push({ owner, fields: taken });
-    return withFields(owner, difference(owned, union(taken, comparison.removed)));
+    return withFields(owner, difference(difference(owned, taken), comparison.removed));
   });
   return { changed: own?.changed, remaining, conflicts };
 }

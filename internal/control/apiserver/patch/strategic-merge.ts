@@ -10,7 +10,7 @@ const SET_ORDER = "$setElementOrder";
 const DELETE_FROM_LIST = "$deleteFromPrimitiveList";
 
 /** A patch may name one item of a list many times, and each time costs as much as the item is large. */
-export const MAX_MERGE_STEPS = 5_000_000;
+export const MAX_MERGE_STEPS = 1_000_000;
 
 /** Kubernetes' strategic merge patch. The result shares parts with both arguments. */
 export function applyStrategicMerge(struct: Struct, document: JsonObject, patch: JsonObject): JsonObject {

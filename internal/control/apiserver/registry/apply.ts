@@ -1,5 +1,5 @@
 import { DecodeError, type Parsed } from "../../../api/codec/decode-error.ts";
-import { clone, isRecord, type JsonObject } from "../../../api/json.ts";
+import { clone, isRecord, type JsonObject, semanticEqual } from "../../../api/json.ts";
 import type { KubeObject } from "../../../api/object.ts";
 import { badRequestError, conflictError } from "../../../api/status.ts";
 import { apply } from "../fields/apply.ts";
@@ -34,6 +34,12 @@ export function applyEdit(scope: Scope, lens: Lens, body: Parsed, options: Write
       settleNamespace(scope, object);
       checkNameMatchesUrl(scope, object);
       return object;
+    },
+    // An apply that changes nothing must not change the object by the way of a lossy conversion.
+    storedForm(object, old, { object: stored }) {
+      if (scope.kind.strategy.storedAs === undefined) return undefined;
+      if (!semanticEqual(withoutManagers(object), withoutManagers(old))) return undefined;
+      return { ...stored, metadata: { ...stored.metadata, managedFields: object.metadata.managedFields } };
     },
   };
 }

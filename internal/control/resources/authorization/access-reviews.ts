@@ -2,12 +2,14 @@ import type { FieldError } from "../../../api/field-error.ts";
 import { type FieldRequirement, parseFieldSelector } from "../../../api/field-selector.ts";
 import {
   type FieldSelectorAttributes,
+  type LabelSelectorAttributes,
   LOCAL_SUBJECT_ACCESS_REVIEWS,
   SELF_SUBJECT_ACCESS_REVIEWS,
   SUBJECT_ACCESS_REVIEWS,
   type SubjectAccessReview,
   type SubjectAccessReviewSpec,
 } from "../../../api/generated/authorization-v1.ts";
+import { parseSelector } from "../../../api/labels.ts";
 import type { Resource } from "../../../api/object.ts";
 import { invalidError, StatusError } from "../../../api/status.ts";
 import type { User } from "../../../api/user.ts";
@@ -49,26 +51,42 @@ function accessOf(spec: SubjectAccessReviewSpec): { access: Access; evaluationEr
   if (spec.resourceAttributes === undefined) return { access: { verb: "", path: "", ...spec.nonResourceAttributes } };
   const { verb = "", group = "", version = "*", resource: plural = "", ...rest } = spec.resourceAttributes;
   const { subresource = "", namespace = "", name = "" } = rest;
-  const { fieldSelector, evaluationError } = readFieldSelector(rest.fieldSelector ?? {});
+  const { fieldSelector, isWhole } = readFieldSelector(rest.fieldSelector ?? {});
+  const unread = [!isWhole && "fieldSelector", !isReadable(rest.labelSelector ?? {}) && "labelSelector"];
+  const evaluationError = unread
+    .flatMap((name) => (name ? `spec.resourceAttributes.${name} ignored due to parse error` : []))
+    .join("; ");
   return { access: { verb, group, version, plural, subresource, namespace, name, fieldSelector }, evaluationError };
 }
 
 // A selector only narrows a request, so leaving out what cannot be read never grants more.
 function readFieldSelector({ rawSelector = "", requirements = [] }: FieldSelectorAttributes): {
   fieldSelector: FieldRequirement[];
-  evaluationError?: string;
+  isWhole: boolean;
 } {
-  const evaluationError = "spec.resourceAttributes.fieldSelector ignored due to parse error";
   const readable = requirements.flatMap(({ key: field, operator, values: [value, ...more] = [] }) =>
     value !== undefined && more.length === 0 && ["In", "NotIn"].includes(operator)
       ? [{ field, equals: operator === "In", value }]
       : [],
   );
-  if (readable.length < requirements.length) return { fieldSelector: readable, evaluationError };
+  const raw = parsed(() => parseFieldSelector(rawSelector));
+  return {
+    fieldSelector: [...readable, ...(raw ?? [])],
+    isWhole: raw !== undefined && readable.length === requirements.length,
+  };
+}
+
+// No authorizer looks at labels, so this is only for the asker to know.
+function isReadable({ rawSelector = "", requirements = [] }: LabelSelectorAttributes): boolean {
+  const isKnown = requirements.every(({ operator }) => ["In", "NotIn", "Exists", "DoesNotExist"].includes(operator));
+  return isKnown && parsed(() => parseSelector(rawSelector)) !== undefined;
+}
+
+function parsed<T>(parse: () => T): T | undefined {
   try {
-    return { fieldSelector: [...readable, ...parseFieldSelector(rawSelector)] };
+    return parse();
   } catch (error) {
-    if (error instanceof StatusError) return { fieldSelector: [], evaluationError };
+    if (error instanceof StatusError) return undefined;
     throw error;
   }
 }

@@ -64,11 +64,11 @@ export const unconfinedSeccomp: Check = {
   rule: "the profile must be RuntimeDefault, Localhost or unset",
   offenders(pod, minor) {
     if (minor >= 19) return contextsWhere(pod.spec, ({ seccompProfile }) => isUnconfined(seccompProfile));
-    const keys = [
+    const keys = new Set([
       "seccomp.security.alpha.kubernetes.io/pod",
       ...allContainers(pod.spec).map(({ name }) => `container.seccomp.security.alpha.kubernetes.io/${name}`),
-    ];
-    return annotationsWhere(pod, (key, value) => keys.includes(key) && value !== "docker/default" && !confines(value));
+    ]);
+    return annotationsWhere(pod, (key, value) => keys.has(key) && value !== "docker/default" && !confines(value));
   },
 };
 
