@@ -1,14 +1,16 @@
-import { isRecord } from "../../../internal/api/json.ts";
+import { deepEqual, isRecord } from "../../../internal/api/json.ts";
 import type { Difference } from "../support/compare.ts";
 
 export const differences: Difference[] = [
   {
     // Upstream tells the two apart in a JSON request, but not in protobuf or once the object is stored.
-    name: "An empty list counts as no list",
-    excuses({ request: { body: sent }, outcome }, proa) {
+    name: "An empty list or map counts as unset",
+    excuses({ request: { body: sent, label = "" }, outcome }, proa) {
       if (!isRecord(sent)) return;
       const { endpoints, ports, spec } = sent;
-      if (spec?.os?.name === "windows" && isEmpty(spec.securityContext?.supplementalGroups)) return true;
+      const [, emptied] = /(\S+) = \[\]$/.exec(label) ?? [];
+      const isForbidden = deepEqual(outcome.body?.causes, [`${emptied} FieldValueForbidden`]);
+      if ((isForbidden || deepEqual(spec?.overhead, {})) && proa.outcome.code < 300) return true;
       const isSlice = outcome.body?.kind === "EndpointSlice" && [endpoints, ports].some(isEmpty);
       if (isSlice || (outcome.body?.kind === "LimitRange" && isEmpty(spec?.limits)))
         ignoreManagers(outcome, proa.outcome);
@@ -19,6 +21,14 @@ export const differences: Difference[] = [
     name: "A ServiceAccount's secret without a name does not wipe managedFields",
     excuses({ outcome }, proa) {
       if (outcome.body?.secrets?.some(({ name }) => !name)) ignoreManagers(outcome, proa.outcome);
+    },
+  },
+  {
+    // Upstream believes the request, so an exported pod that is edited and created again keeps a class that is wrong.
+    name: "A new pod's QoS class always comes from its resources",
+    excuses({ request, outcome }, proa) {
+      if (request.method !== "POST" || !request.body?.status?.qosClass) return;
+      for (const { body } of [outcome, proa.outcome]) delete body?.status?.qosClass;
     },
   },
   {

@@ -1,3 +1,4 @@
+import { expect } from "vitest";
 import { BINDINGS, PODS } from "../../../internal/api/generated/core-v1.ts";
 import { POD_DISRUPTION_BUDGETS } from "../../../internal/api/generated/policy-v1.ts";
 import { container, labels, nodeTerm, TIME } from "../seeds/parts/common.ts";
@@ -241,6 +242,14 @@ export const scripts = {
         replacing("/status", {}),
       ]);
     }
+  },
+
+  async "a new pod that claims a QoS class"(api) {
+    const { json } = await api.post(
+      api.path(PODS),
+      merged(podWith({}, { name: "web" }), inStatus({ qosClass: "Guaranteed" })),
+    );
+    expect(json.status.qosClass).toBe(api.server.name === "proa" ? "BestEffort" : "Guaranteed");
   },
 
   async addresses(api) {

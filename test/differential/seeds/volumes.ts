@@ -8,6 +8,8 @@ const storage = { storage: "1Gi" };
 const sized = { capacity: storage, accessModes: ["ReadWriteOnce"] };
 const classes = { storageClassName: "fast", volumeAttributesClassName: "gold", volumeMode: "Block" };
 const { hostPath, ...disks } = disksWith(secret);
+Object.assign(disks.glusterfs, { endpointsNamespace: "default" });
+Object.assign(disks.azureFile, { secretNamespace: "default" });
 
 export const seeds: Seeds[] = [
   {

@@ -96,7 +96,11 @@ function checkDeployment(deployment: Deployment, old: Deployment | undefined): F
     ...checkNonNegative("spec.progressDeadlineSeconds", progressDeadlineSeconds),
     ...when(
       progressDeadlineSeconds <= minReadySeconds,
-      invalid("spec.progressDeadlineSeconds", progressDeadlineSeconds, "must be greater than minReadySeconds"),
+      invalid(
+        "spec.progressDeadlineSeconds",
+        progressDeadlineSeconds,
+        "must be more than minReadySeconds, or no pod could become available in time",
+      ),
     ),
   ];
 }
@@ -104,10 +108,7 @@ function checkDeployment(deployment: Deployment, old: Deployment | undefined): F
 function checkStrategy(path: string, { type, rollingUpdate }: DeploymentStrategy): FieldError[] {
   const at = `${path}.rollingUpdate`;
   if (type === "Recreate") {
-    return when(
-      rollingUpdate,
-      forbidden(at, "may not be specified when strategy `type` is 'Recreate': set it to null"),
-    );
+    return when(rollingUpdate, forbidden(at, "is only for the type RollingUpdate: set it to null"));
   }
   if (type !== "RollingUpdate") return [notSupported(path, type, ["Recreate", "RollingUpdate"])];
   const { maxUnavailable, maxSurge } = rollingUpdate ?? {};

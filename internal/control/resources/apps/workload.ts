@@ -82,7 +82,7 @@ export function checkSelects(
   { metadata: { labels } }: PodTemplateSpec,
   path = "spec.template",
 ): FieldError[] {
-  const why = "`selector` does not match template `labels`";
+  const why = "must have the labels that spec.selector asks for";
   return when(!matchesSelector(selector, labels), invalid(`${path}.metadata.labels`, labels ?? null, why));
 }
 

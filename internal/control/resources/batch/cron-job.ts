@@ -20,6 +20,7 @@ const JOB_PATH = "spec.jobTemplate.spec";
 
 export const cronJobStrategy: Strategy<CronJob> = {
   resource: CRON_JOBS,
+  allowsAnyPrefixOnUpdate: true,
   setDefaults({ spec }) {
     spec.concurrencyPolicy ||= "Allow";
     spec.suspend ??= false;
@@ -74,6 +75,7 @@ export const cronJobStrategy: Strategy<CronJob> = {
   subresources: {
     status: {
       type: "part",
+      allowsBareFinalizers: true,
       ignoredFields: ["spec"],
       prepareForUpdate(cronJob, old) {
         cronJob.spec = clone(old.spec);

@@ -49,7 +49,7 @@ function checkGenerated(job: Job, old: Job | undefined): FieldError[] {
     }),
     ...when(
       !isMalformed(selector) && !matchesSelector(selector, Object.fromEntries(expected)),
-      invalid("spec.selector", selector, `\`selector\` not auto-generated: ${fix}`),
+      invalid("spec.selector", selector, `is made by the server: ${fix}`),
     ),
   ];
 }

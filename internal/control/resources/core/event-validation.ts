@@ -61,7 +61,7 @@ function checkEvent(event: Event, controllerPath: string): FieldError[] {
 function checkNamespace({ metadata, involvedObject: { namespace }, eventTime }: Event): FieldError[] {
   if (eventTime && namespace) return [];
   const allowed = namespace ? [namespace] : eventTime ? ["default", "kube-system"] : ["default"];
-  const why = `does not match event.namespace: put the event in ${allowed.join(" or ")}`;
+  const why = `is not the event's namespace: put the event in ${allowed.join(" or ")}`;
   return when(!allowed.includes(metadata.namespace), invalid("involvedObject.namespace", namespace ?? "", why));
 }
 

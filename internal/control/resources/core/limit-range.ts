@@ -70,7 +70,9 @@ function checkItem(path: string, item: LimitRangeItem): FieldError[] {
   const entries = lists.flatMap((list) => Object.keys(item[list] ?? {}).map((name) => ({ list, name })));
   const checkResource = type === "Pod" || type === "Container" ? checkContainerResourceName : checkResourceName;
   return [
-    ...misplaced.map((list) => forbidden(`${path}.${list}`, "may not be set when `type` is 'Pod'")),
+    ...misplaced.map((list) =>
+      forbidden(`${path}.${list}`, "is not for the type Pod: put it under the type Container"),
+    ),
     ...entries.flatMap(({ list, name }) => checkResource(`${path}.${list}[${name}]`, name)),
     ...when(
       type === "PersistentVolumeClaim" && min?.storage === undefined && max?.storage === undefined,

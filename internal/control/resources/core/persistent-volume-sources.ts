@@ -67,7 +67,7 @@ export function sourcesOf(spec: core.PersistentVolumeSource): SourceName[] {
 
 export function checkVolumeSource(path: string, spec: core.PersistentVolumeSpec, volumeName: string): FieldError[] {
   const sources = sourcesOf(spec);
-  if (sources.length === 0) return [required(path, "must specify a volume type")];
+  if (sources.length === 0) return [required(path, "give the volume a source, such as csi or hostPath")];
   const [first] = sources;
   const { targetPortal = "", initiatorName } = spec.iscsi ?? {};
   const isSessionTooLong = Buffer.byteLength(`${volumeName}:${targetPortal}`) > MAX_ISCSI_SESSION_BYTES;
@@ -76,7 +76,12 @@ export function checkVolumeSource(path: string, spec: core.PersistentVolumeSpec,
     ...sources.flatMap((name) =>
       name === first || name === "flexVolume"
         ? (SOURCE_CHECKS[name] as Check<unknown>)(`${path}.${name}`, spec[name])
-        : [forbidden(`${path}.${name === "cephfs" ? "cephFS" : name}`, "may not specify more than 1 volume type")],
+        : [
+            forbidden(
+              `${path}.${name === "cephfs" ? "cephFS" : name}`,
+              `a volume has only one source, and ${first} is set too`,
+            ),
+          ],
     ),
     ...when(
       first === "local" && !spec.nodeAffinity,

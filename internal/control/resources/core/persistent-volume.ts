@@ -8,6 +8,7 @@ import {
 import { clone, semanticEqual } from "../../../api/json.ts";
 import { formatTime } from "../../../api/time.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
+import { spelledInWarnings } from "../pod/warnings.ts";
 import { checkImmutable } from "../validation/basics.ts";
 import { when } from "../validation/combinators.ts";
 import { checkAgainstOld } from "../validation/late-rules.ts";
@@ -143,7 +144,7 @@ function volumeWarnings({ metadata, spec }: PersistentVolume): string[] {
       nodeSelectorTermWarnings(`spec.nodeAffinity.required.nodeSelectorTerms[${index}]`, term),
     ),
     ...REMOVED_DRIVERS.filter((name) => spec[name]).map(
-      (name) => `spec.${name === "storageos" ? "storageOS" : name}: no node can mount this type; use a CSI driver`,
+      (name) => `spec.${spelledInWarnings(name)}: no node can mount this type; use a CSI driver`,
     ),
   ];
 }

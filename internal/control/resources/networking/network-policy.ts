@@ -61,7 +61,7 @@ function checkPort(path: string, { protocol, port, endPort }: networking.Network
   return [
     ...protocolErrors,
     ...checkPortNumber(portPath, port),
-    ...when((endPort ?? port) < port, invalid(endPath, endPort, "must be greater than or equal to `port`")),
+    ...when((endPort ?? port) < port, invalid(endPath, endPort, "cannot be below `port`")),
     ...checkPortNumber(endPath, endPort),
   ];
 }
@@ -88,7 +88,7 @@ function checkIpBlock(path: string, { cidr, except }: networking.IPBlock): Field
     const part = parseLegacyCidr(text);
     if (part === undefined) return checkLegacyCidr(at, text);
     const isInside = cidrContains(whole, part.ip) && writtenLength(text) > writtenLength(cidr);
-    return when(!isInside, invalid(at, text, "must be a strict subset of `cidr`"));
+    return when(!isInside, invalid(at, text, "must be a smaller range inside `cidr`"));
   });
 }
 

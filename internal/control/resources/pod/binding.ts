@@ -1,6 +1,7 @@
 import { withCondition } from "../../../api/conditions.ts";
 import { describeFieldError, notSupported, required } from "../../../api/field-error.ts";
 import { BINDINGS, type Binding, PODS, type Pod } from "../../../api/generated/core-v1.ts";
+import { pathSegmentErrors } from "../../../api/names.ts";
 import { isTerminating } from "../../../api/owners.ts";
 import { badRequestError, conflictError, StatusError } from "../../../api/status.ts";
 import { formatTime } from "../../../api/time.ts";
@@ -32,7 +33,8 @@ export const bindingStrategy: Strategy<Binding> = {
   resource: BINDINGS,
   answer(binding, { cluster, namespace, dryRun, signal }) {
     const { name } = binding.metadata;
-    if (name === "") throw badRequestError("a Binding needs metadata.name, which is the name of its pod");
+    if (name === "" || pathSegmentErrors(name).length > 0)
+      throw badRequestError("a Binding's metadata.name must be the name of its pod");
     return cluster.client.createOn<Binding>(PODS, { namespace, name }, binding, {
       subresource: "binding",
       dryRun,

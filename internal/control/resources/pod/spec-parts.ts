@@ -20,7 +20,7 @@ export const podEphemeralContainers: PartSubresource<Pod> = {
     changeOnlySpec(pod, old, { ...clone(old.spec), ephemeralContainers: pod.spec.ephemeralContainers });
   },
   validateUpdate(pod, old) {
-    if (isMirrorPod(old)) return [forbidden(WHOLE_POD, "static pods do not support ephemeral containers")];
+    if (isMirrorPod(old)) return [forbidden(WHOLE_POD, "a static pod cannot be given ephemeral containers")];
     const byName = new Map(pod.spec.ephemeralContainers?.map((container) => [container.name, container]));
     const touched = old.spec.ephemeralContainers?.filter((it) => !sameSpec(it, byName.get(it.name))) ?? [];
     return [

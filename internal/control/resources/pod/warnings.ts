@@ -113,6 +113,8 @@ function annotationWarnings(prefix: string, { metadata, spec }: core.PodTemplate
   ];
 }
 
+export const spelledInWarnings = (source: string): string => (source === "storageos" ? "storageOS" : source);
+
 const RETIRED_SOURCES = [
   "photonPersistentDisk",
   "gitRepo",
@@ -130,7 +132,7 @@ function volumeWarnings(path: string, volume: core.Volume): string[] {
   return [
     ...RETIRED_SOURCES.filter((source) => volume[source]).map(
       (source) =>
-        `${path}.${source}: no longer works; use ${source === "gitRepo" ? "an init container" : "a CSI driver"}`,
+        `${path}.${spelledInWarnings(source)}: no longer works; use ${source === "gitRepo" ? "an init container" : "a CSI driver"}`,
     ),
     ...(claim ? claimSpecWarnings(`${path}.ephemeral.volumeClaimTemplate.spec`, claim.spec) : []),
     ...(volume.projected?.sources?.some((source) => Object.values(source).every((it) => it === undefined))

@@ -16,7 +16,7 @@ const FORMER_TOPOLOGY_MODE = "service.kubernetes.io/topology-aware-hints";
 const SOURCE_RANGES = "service.beta.kubernetes.io/load-balancer-source-ranges";
 const TRAFFIC_POLICIES = ["Cluster", "Local"];
 const MAX_AFFINITY_SECONDS = 24 * 60 * 60;
-const LOAD_BALANCERS_ONLY = "may only be used when `type` is 'LoadBalancer'";
+const LOAD_BALANCERS_ONLY = "is only for the type LoadBalancer";
 
 export function checkService(service: Service): FieldError[] {
   const { spec } = service;
@@ -121,7 +121,7 @@ function checkPorts(spec: ServiceSpec): FieldError[] {
       ...optionalName(qualifiedNameErrors)(`${path}.appProtocol`, appProtocol),
       ...when(
         type === "ClusterIP" && nodePort,
-        forbidden(`${path}.nodePort`, "may not be used when `type` is 'ClusterIP'"),
+        forbidden(`${path}.nodePort`, "is only for the types NodePort and LoadBalancer"),
       ),
       ...when(repeatsNodePort, duplicate(`${path}.nodePort`, nodePort)),
       ...uniquePort(path, `${port}/${protocol}`),
@@ -131,7 +131,7 @@ function checkPorts(spec: ServiceSpec): FieldError[] {
 
 const checkNoAddresses = unsetFields<ServiceSpec>(
   ["clusterIPs", "ipFamilies", "ipFamilyPolicy"],
-  "may not be set for ExternalName services",
+  "an ExternalName Service has no address: remove it",
 );
 const checkNoLoadBalancerFields = unsetFields<ServiceSpec>(
   ["allocateLoadBalancerNodePorts", "loadBalancerClass"],
@@ -143,7 +143,7 @@ function checkFieldsOfType(spec: ServiceSpec): FieldError[] {
   return [
     ...when(
       usesNodePorts(spec) && isHeadless(spec),
-      invalid("spec.clusterIPs[0]", HEADLESS, `may not be set to 'None' for ${type} services`),
+      invalid("spec.clusterIPs[0]", HEADLESS, `a ${type} Service cannot be headless`),
     ),
     ...(type === "ExternalName" ? checkNoAddresses("spec", spec) : []),
     ...(type === "ExternalName"

@@ -25,7 +25,7 @@ export function checkLoadBalancerAddress(
 export function checkHostName(path: string, host: string, rule: NameRule): FieldError[] {
   return [
     ...checkName(path, host, rule),
-    ...when(parseLegacyIp(host), invalid(path, host, "must be a DNS name, not an IP address")),
+    ...when(parseLegacyIp(host), invalid(path, host, "is an IP address: give a DNS name")),
   ];
 }
 

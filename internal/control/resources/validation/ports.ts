@@ -22,7 +22,7 @@ export function checkPortNumberOrName(path: string, port: number | string): Fiel
 const PORT_NAME_RULES: [broken: (name: string) => boolean, why: string][] = [
   [(name) => Buffer.byteLength(name) > 15, "must be no more than 15 characters"],
   [(name) => !/^[-a-z0-9]+$/.test(name), "must use only a-z, 0-9 and '-'"],
-  [(name) => !/[a-z]/.test(name), "must contain at least one letter (a-z)"],
+  [(name) => !/[a-z]/.test(name), "needs a letter, so that it is not taken for a number"],
   [(name) => name.includes("--"), "must not have two hyphens in a row"],
   [(name) => name.startsWith("-") || name.endsWith("-"), "must not start or end with a hyphen"],
 ];

@@ -95,6 +95,7 @@ export const POD_SPECS = {
     stdin: true,
     stdinOnce: true,
     tty: true,
+    restartPolicyRules: [{ action: "Restart", exitCodes: { operator: "In", values: [2] } }],
   }),
   environment: withContainer({
     env: [
@@ -106,6 +107,7 @@ export const POD_SPECS = {
       },
       { name: "D", valueFrom: { configMapKeyRef: key } },
       { name: "E", valueFrom: { secretKeyRef: key } },
+      { name: "F", valueFrom: { secretKeyRef: key, fileKeyRef: { volumeName: "data", path: "env", key: "a" } } },
     ],
     envFrom: [
       { prefix: "A_", configMapRef: { name: "settings", optional: true } },
@@ -161,7 +163,7 @@ export const POD_SPECS = {
           restartPolicy: "Always",
           ports: [{ containerPort: 80 }],
           startupProbe: { exec },
-          lifecycle: { preStop: { httpGet } },
+          lifecycle: { postStart: { tcpSocket: { port: 80 } }, preStop: { httpGet } },
         },
       ],
     },

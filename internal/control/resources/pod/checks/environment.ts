@@ -30,7 +30,7 @@ function checkValueFrom(path: string, { value, valueFrom }: core.EnvVar): FieldE
   if (valueFrom === undefined) return [];
   const count = Object.values(valueFrom).filter((source) => source !== undefined).length;
   const choice = "must hold exactly one of fieldRef, resourceFieldRef, configMapKeyRef and secretKeyRef";
-  const why = count > 0 && value ? "may not be specified when `value` is not empty" : choice;
+  const why = count > 0 && value ? "set value or valueFrom, not both" : choice;
   return [...checkSources(path, valueFrom), ...when(count !== 1 || value, invalid(path, "", why))];
 }
 

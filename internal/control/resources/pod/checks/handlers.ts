@@ -65,14 +65,12 @@ const ACTIONS = ["exec", "httpGet", "tcpSocket", "grpc", "sleep"] as const;
 
 function checkHandler(path: string, handler: Handler, gracePeriodSeconds = 0): FieldError[] {
   const [action, ...others] = ACTIONS.filter((name) => handler[name] !== undefined);
-  if (action === undefined) return [required(path, "must specify a handler type, such as exec or httpGet")];
+  if (action === undefined) return [required(path, "give it an action, such as exec or httpGet")];
   const at = `${path}.${action}`;
   return [
     ...(action === "sleep"
       ? checkRange(at, handler.sleep?.seconds, 0, gracePeriodSeconds)
       : (ACTION_CHECKS[action] as Check<unknown>)(at, handler[action])),
-    ...others.map((other) =>
-      forbidden(`${path}.${other}`, `may not specify more than 1 handler type: ${action} is set too`),
-    ),
+    ...others.map((other) => forbidden(`${path}.${other}`, `only one action may be set, and ${action} is set too`)),
   ];
 }

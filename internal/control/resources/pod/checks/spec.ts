@@ -38,7 +38,7 @@ export function checkPod(pod: Pod, old?: Pod): FieldError[] {
     ...checkPodSpec("spec", spec, metadata.name.slice(0, OVERLONG_NAME_LENGTH)),
     ...when(
       spec.resourceClaims && isMirrorPod({ metadata, spec }),
-      forbidden(WHOLE_POD, "static pods do not support resource claims"),
+      forbidden(WHOLE_POD, "a static pod cannot have resourceClaims"),
     ),
     ...(spec.serviceAccountName ? [] : checkNoTokens(spec)),
     ...checkEach("spec.containers", spec.containers, checkImageTrimmed),

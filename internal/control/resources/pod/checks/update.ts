@@ -14,7 +14,7 @@ export function checkPodUpdate(pod: core.Pod, old: core.Pod): FieldError[] {
 
 function checkSpecChanges(spec: core.PodSpec, old: core.PodSpec): FieldError[] {
   const resized = (["containers", "initContainers"] as const).find((list) => spec[list]?.length !== old[list]?.length);
-  if (resized) return [forbidden(`spec.${resized}`, "pod updates may not add or remove containers")];
+  if (resized) return [forbidden(`spec.${resized}`, "a pod keeps the containers that it was created with")];
   const deadline = spec.activeDeadlineSeconds;
   const deadlineError = invalid("spec.activeDeadlineSeconds", deadline ?? null, "can be set or lowered, nothing else");
   if (deadline !== undefined && (deadline < 0 || deadline > (old.activeDeadlineSeconds ?? 2 ** 31 - 1))) {

@@ -92,10 +92,7 @@ function checkSource(path: string, volume: core.Volume, podName: string | undefi
   return [
     ...check(`${path}.${CHECKED_AS[source] ?? source}`, volume[source]),
     ...others.map((other) =>
-      forbidden(
-        `${path}.${REFUSED_AS[other] ?? other}`,
-        `may not specify more than 1 volume type: ${source} is set too`,
-      ),
+      forbidden(`${path}.${REFUSED_AS[other] ?? other}`, `a volume has only one source, and ${source} is set too`),
     ),
     ...when(
       iscsi?.initiatorName !== undefined && Buffer.byteLength(`${name}:${iscsi.targetPortal}`) > 64,
