@@ -5,7 +5,7 @@ import { own } from "../../../api/json.ts";
 import { formatSelector } from "../../../api/labels.ts";
 import { groupResourceOf, type KubeList, type Resource } from "../../../api/object.ts";
 import { millisOf } from "../../../api/quantity.ts";
-import { ignoring } from "../../../api/status.ts";
+import { StatusError } from "../../../api/status.ts";
 import { timeMs } from "../../../api/time.ts";
 import { messageOf } from "../../../errors/inspect.ts";
 import type { ControllerContext } from "../context.ts";
@@ -116,7 +116,13 @@ export class MetricsApi {
         { namespace: this.#namespace, name },
         { subresource, parameters, signal: this.#signal },
       );
-    return (await ignoring("NotFound", read("v1beta2"))) ?? (await read("v1beta1"));
+    try {
+      return await read("v1beta2");
+    } catch (error) {
+      // By its code: the answer for a version that is not served is plain text, and names no reason.
+      if (!(error instanceof StatusError && error.code === 404)) throw error;
+      return await read("v1beta1");
+    }
   }
 }
 

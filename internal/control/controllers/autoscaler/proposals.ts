@@ -10,7 +10,7 @@ import type {
   ResourceMetricSource,
 } from "../../../api/generated/autoscaling-v2.ts";
 import { formatSelector } from "../../../api/labels.ts";
-import { formatMillis, millisOf } from "../../../api/quantity.ts";
+import { formatMillis, millisOf, type QuantityFormat } from "../../../api/quantity.ts";
 import { messageOf } from "../../../errors/inspect.ts";
 import { explaining, type MetricsApi } from "./metrics-api.ts";
 import { planByAverage, planByShare, planByUtilization, planByValue, type Workload } from "./replicas.ts";
@@ -61,6 +61,7 @@ function byResource(
   { api, workload, selector }: Survey,
 ): Promise<Proposal> {
   const isAverage = target.averageValue !== undefined;
+  const format = name === "memory" ? "binary" : "decimal";
   const statusOf = (current: MetricValueStatus): MetricStatus =>
     container === undefined
       ? { type: "Resource", resource: { name, current } }
@@ -70,7 +71,7 @@ function byResource(
     const samples = await api.resource(name, selector, container);
     if (isAverage) {
       const plan = planByAverage(workload, samples, { resource: name, millis: targetMillis(target.averageValue) });
-      return { replicas: plan.replicas, source: what, status: statusOf(averageOf(plan)) };
+      return { replicas: plan.replicas, source: what, status: statusOf(averageOf(plan, format)) };
     }
     if (!target.averageUtilization) throw new Error("the target has neither averageUtilization nor averageValue");
     const plan = planByUtilization(workload, samples, {
@@ -81,7 +82,7 @@ function byResource(
     return {
       replicas: plan.replicas,
       source: `${what} utilization (percentage of request)`,
-      status: statusOf({ ...averageOf(plan), averageUtilization: Math.min(plan.percent, 2 ** 31 - 1) }),
+      status: statusOf({ ...averageOf(plan, format), averageUtilization: Math.min(plan.percent, 2 ** 31 - 1) }),
     };
   });
 }
@@ -135,8 +136,8 @@ function targetMillis(quantity: string | undefined): number {
   return Number(millisOf(quantity));
 }
 
-function averageOf({ averageMillis }: { averageMillis: number }): MetricValueStatus {
-  return { averageValue: formatMillis(averageMillis) };
+function averageOf({ averageMillis }: { averageMillis: number }, format?: QuantityFormat): MetricValueStatus {
+  return { averageValue: formatMillis(averageMillis, format) };
 }
 
 function externalName({ name, selector }: MetricIdentifier): string {
