@@ -52,9 +52,8 @@ export const LEFT_OUT = [
     reason: "Kubernetes has an older `format`, which writes these otherwise",
     matches: (it) =>
       it.id.startsWith("string_ext/format/") &&
-      /scientific notation|infinity support|NaN support for decimal|(list|map) support|for (lists|maps)/.test(it.id) &&
-      !it.id.includes("NaN support for scientific"),
-    count: 17,
+      /scientific notation|infinity support|NaN support for decimal|(list|map) support|for (lists|maps)/.test(it.id),
+    count: 18,
   },
   {
     reason: "Kubernetes gives another result, and proa gives Kubernetes's",

@@ -1,3 +1,4 @@
+import { parseDurationNanos } from "../../api/duration.ts";
 import { parseRfc3339 } from "../../api/time.ts";
 import { CelObject, fail, type Value } from "./values.ts";
 
@@ -76,25 +77,6 @@ export function parseTimestamp(text: string): Timestamp {
   return new Timestamp(nanos, offsetSecondsOf(text.slice(-6)) ? text.slice(-6) : "Z");
 }
 
-const UNIT_NANOS = new Map(
-  Object.entries({ ns: 1, us: 1e3, µs: 1e3, μs: 1e3, ms: 1e6, s: 1e9, m: 60e9, h: 3600e9 }).map(
-    ([unit, nanos]) => [unit, BigInt(nanos)] as const,
-  ),
-);
-
-/** Go's form, such as `1h30m` or `-1.5s`. */
 export function parseDuration(text: string): Duration {
-  const refuse = () => fail(`${JSON.stringify(text)} is not a duration such as "1h30m"`);
-  const unsigned = text.replace(/^[+-]/, "");
-  if (unsigned === "0") return new Duration(0n);
-  const term = /(\d*)(?:\.(\d*))?([^\d.]*)/y;
-  let nanos = 0n;
-  do {
-    const [, digits = "", allDecimals = "", unit = ""] = term.exec(unsigned) ?? [];
-    const [whole, decimals] = [digits.replace(/^0+/, ""), allDecimals.slice(0, 18)];
-    const scale = UNIT_NANOS.get(unit) ?? refuse();
-    if (digits + decimals === "" || whole.length > 19) refuse();
-    nanos += (BigInt(whole + decimals) * scale) / 10n ** BigInt(decimals.length);
-  } while (term.lastIndex < unsigned.length);
-  return new Duration(text.startsWith("-") ? -nanos : nanos);
+  return new Duration(parseDurationNanos(text) ?? fail(`${JSON.stringify(text)} is not a duration such as "1h30m"`));
 }

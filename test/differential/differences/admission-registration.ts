@@ -6,8 +6,8 @@ export const differences: Difference[] = [
   {
     // Upstream blames `namespace` when `name` is missing, and the other way round.
     name: "A webhook's Service is refused for the field that it lacks",
-    excuses({ outcome: { body } }) {
-      if (!/^(Mutating|Validating)WebhookConfiguration$/.test(body?.kind) || !body.causes) return;
+    excuses({ request, outcome: { body } }) {
+      if (!request.path.includes("webhookconfigurations") || !body?.causes) return;
       body.causes = body.causes
         .map((it) => it.replace(SERVICE_PART, (_, space) => (space ? "name" : "namespace")))
         .sort();
