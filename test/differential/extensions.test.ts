@@ -34,6 +34,11 @@ const APPROVAL = "api-approved.kubernetes.io";
 const ALL_VALUE_CASES = { ...VALUE_CASES, rules: RULE_CASES };
 const COST = { message: /exceeds budget by factor of [^(]+/ };
 
+// Read before any connection is open: parsing blocks for longer than one may idle.
+const corpus = globSync(`${CORPUS}/**/*.yaml`)
+  .flatMap((file) => loadAll(readFileSync(file, "utf8")))
+  .filter((object) => object?.kind === "CustomResourceDefinition");
+
 const pair = usePair();
 const webhook = (clientConfig, conversionReviewVersions = ["v1"]) => ({
   conversion: { strategy: "Webhook", webhook: { clientConfig, conversionReviewVersions } },
@@ -248,12 +253,9 @@ describe("an established definition", () => {
 
 test("every definition in the corpus is stored as upstream stores it", { timeout: 300_000 }, ({ skip }) => {
   skip(!existsSync(CORPUS), `there are no manifests in ${CORPUS}: set PROA_MANIFESTS`);
-  const definitions = globSync(`${CORPUS}/**/*.yaml`)
-    .flatMap((file) => loadAll(readFileSync(file, "utf8")))
-    .filter((object) => object?.kind === "CustomResourceDefinition");
-  expect(definitions).not.toHaveLength(0);
+  expect(corpus).not.toHaveLength(0);
   return pair.agree(async (api) => {
-    for (const definition of definitions) {
+    for (const definition of corpus) {
       const label = definition.metadata.name;
       const { status } = await api.post(`${api.path(CUSTOM_RESOURCE_DEFINITIONS)}?dryRun=All`, definition, { label });
       expect(status, label).toBe(201);
