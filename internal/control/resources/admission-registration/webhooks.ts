@@ -106,7 +106,7 @@ function isKnownVersion(version: string): boolean {
   return REVIEW_VERSIONS.includes(version);
 }
 
-function checkReviewVersions(path: string, versions: string[], mayBeUnknown: boolean): FieldError[] {
+export function checkReviewVersions(path: string, versions: string[], mayBeUnknown: boolean): FieldError[] {
   if (versions.length === 0) return present(path, versions);
   const unique = uniqueness();
   return [

@@ -1,9 +1,8 @@
 import { type FieldError, forbidden, invalid, required } from "../../../api/field-error.ts";
 import type { CustomResourceDefinitionSpec, WebhookConversion } from "../../../api/generated/apiextensions-v1.ts";
-import { dns1035LabelErrors } from "../../../api/names.ts";
 import { parseCertificates } from "../../../pki/credential.ts";
 import { checkClientConfig } from "../admission-registration/client-config.ts";
-import { checkEach, checkName, uniqueness } from "../validation/basics.ts";
+import { checkReviewVersions } from "../admission-registration/webhooks.ts";
 import { requiredOneOf, when } from "../validation/combinators.ts";
 import { lateRule } from "../validation/late-rules.ts";
 
@@ -22,7 +21,7 @@ export function checkConversion(spec: CustomResourceDefinitionSpec, isEstablishe
       invalid(STRATEGY, strategy, "must be None if spec.preserveUnknownFields is true"),
     ),
     ...(strategy === "Webhook"
-      ? [...checkClient(webhook, isEstablished), ...checkReviewVersions(webhook.conversionReviewVersions ?? [])]
+      ? [...checkClient(webhook, isEstablished), ...checkReviews(webhook.conversionReviewVersions ?? [])]
       : [
           ...when(webhook.clientConfig, forbidden(CLIENT, why)),
           ...when(webhook.conversionReviewVersions, forbidden(REVIEW_VERSIONS, why)),
@@ -39,16 +38,8 @@ function checkClient({ clientConfig }: WebhookConversion, isEstablished: boolean
   return [...checkClientConfig(CLIENT, clientConfig), ...lateRule("readable CA", when(isUnreadable, unreadable))];
 }
 
-function checkReviewVersions(versions: string[]): FieldError[] {
-  if (versions.length === 0) return [required(REVIEW_VERSIONS)];
-  const isKnown = versions.includes("v1") || versions.includes("v1beta1");
-  const repeats = uniqueness();
-  return [
-    ...checkEach(REVIEW_VERSIONS, versions, (path, version) =>
-      repeats(path, version).length > 0
-        ? [invalid(path, version, "is listed twice")]
-        : checkName(path, version, dns1035LabelErrors),
-    ),
-    ...lateRule("known reviews", when(!isKnown, invalid(REVIEW_VERSIONS, versions, "must include v1 or v1beta1"))),
-  ];
+function checkReviews(versions: string[]): FieldError[] {
+  const errors = checkReviewVersions(REVIEW_VERSIONS, versions, false);
+  const isOnlyUnknown = checkReviewVersions(REVIEW_VERSIONS, versions, true).length === 0;
+  return isOnlyUnknown ? lateRule("known reviews", errors) : errors;
 }
