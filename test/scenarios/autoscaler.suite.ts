@@ -111,7 +111,7 @@ export function autoscalerScenarios(cluster) {
       { type: "ContainerResource", containerResource },
       { type: "Resource", resource: { name: "memory", current: { averageValue: "1174Mi", averageUtilization: 57 } } },
     ]);
-    await w.until("ScalingActive", "True", "ValidMetricFound", `${FROM} memory container resource`);
+    await w.until("ScalingActive", "True", "ValidMetricFound", `${FROM} memory resource`);
   });
 
   test("follows the greatest of a metric of its pods and two of objects", async () => {

@@ -12,6 +12,7 @@ import { podRemovalScenarios } from "./pod-removal.suite.ts";
 import { resourceQuotaScenarios } from "./resource-quota.suite.ts";
 import { serviceCidrScenarios } from "./service-cidr.suite.ts";
 import { tokenScenarios } from "./token.suite.ts";
+import { volumeProtectionScenarios } from "./volume-protection.suite.ts";
 
 /** Brings up an API server, and controllers with these flags. */
 type Start = (
@@ -20,7 +21,7 @@ type Start = (
 ) => Promise<{ client: Client; setMetrics: SetMetrics }>;
 
 /** What any Kubernetes does about nodes, quotas, budgets, endpoints, tokens and autoscalers. */
-export function clusterControllerScenarios(start: Start): void {
+export function clusterControllerScenarios(start: Start, { servesCustomKinds = true } = {}): void {
   const useCluster = (flags, prepare = async (_running, _client) => {}) => {
     const running = new AsyncDisposableStack();
     const cluster = { open: () => Scenario.open(cluster.client) };
@@ -44,9 +45,10 @@ export function clusterControllerScenarios(start: Start): void {
       running.use(startPart((signal) => runSimulatedNodes(client, signal)));
     });
     describe("Endpoints", () => endpointsScenarios(cluster.open));
-    describe("ResourceQuota", () => resourceQuotaScenarios(cluster.open));
+    describe("ResourceQuota", () => resourceQuotaScenarios(cluster.open, servesCustomKinds));
     describe("PodDisruptionBudget", () => disruptionScenarios(cluster.open));
     describe("token Secrets", () => tokenScenarios(cluster.open));
+    describe("volume protection", () => volumeProtectionScenarios(cluster.open));
     describe("ServiceCIDR", () => serviceCidrScenarios(cluster.open));
     describe("HorizontalPodAutoscaler", () => autoscalerScenarios(cluster));
   });

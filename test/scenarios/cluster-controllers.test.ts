@@ -9,12 +9,13 @@ describe.each([
   { name: "all proa", wrap: (clientFor) => clientFor },
   { name: "all proa, with caches that lag", wrap: lagging },
 ])("$name", ({ wrap }) => {
-  clusterControllerScenarios(async (running, flags) => {
+  const start = async (running, flags) => {
     const api = running.use(await openTestApiServer());
     const { clientFor, setMetrics } = withMetrics(wrap(api.clientFor));
     const key = new TokenKey(api.certificates.serviceAccountKey);
     const args = Object.entries(flags).map((flag) => flag.join("="));
     running.use(startControllers(clientFor, { args, signToken: (claims) => key.sign(claims) }));
     return { client: api.client, setMetrics };
-  });
+  };
+  clusterControllerScenarios(start, { servesCustomKinds: false });
 });

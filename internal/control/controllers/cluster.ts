@@ -1,9 +1,19 @@
 import { HORIZONTAL_POD_AUTOSCALERS } from "../../api/generated/autoscaling-v2.ts";
-import { ENDPOINTS, PODS, RESOURCE_QUOTAS, SECRETS, SERVICES } from "../../api/generated/core-v1.ts";
+import {
+  ENDPOINTS,
+  PERSISTENT_VOLUME_CLAIMS,
+  PERSISTENT_VOLUMES,
+  PODS,
+  RESOURCE_QUOTAS,
+  SECRETS,
+  SERVICES,
+} from "../../api/generated/core-v1.ts";
 import { SERVICE_CIDRS } from "../../api/generated/networking-v1.ts";
 import { POD_DISRUPTION_BUDGETS } from "../../api/generated/policy-v1.ts";
+import { VOLUME_ATTRIBUTES_CLASSES } from "../../api/generated/storage-v1.ts";
 import { ACCOUNT_NAME_ANNOTATION } from "../../api/legacy-token.ts";
 import type { KubeObject } from "../../api/object.ts";
+import { isTerminating } from "../../api/owners.ts";
 import { runClusterRoleAggregation } from "./cluster-role-aggregation.ts";
 import type { ControllerTable } from "./context.ts";
 import { runEndpointSlices } from "./endpoint-slice/controller.ts";
@@ -66,6 +76,30 @@ export const CLUSTER_CONTROLLERS: ControllerTable = {
   "horizontal-pod-autoscaler-controller": {
     account: "horizontal-pod-autoscaler",
     run: onFirst(HORIZONTAL_POD_AUTOSCALERS, async () => (await import("./autoscaler/controller.ts")).runAutoscalers),
+  },
+  "persistentvolumeclaim-protection-controller": {
+    account: "pvc-protection-controller",
+    run: onFirst(
+      PERSISTENT_VOLUME_CLAIMS,
+      async () => (await import("./volume-protection.ts")).runClaimProtection,
+      isTerminating,
+    ),
+  },
+  "persistentvolume-protection-controller": {
+    account: "pv-protection-controller",
+    run: onFirst(
+      PERSISTENT_VOLUMES,
+      async () => (await import("./volume-protection.ts")).runVolumeProtection,
+      isTerminating,
+    ),
+  },
+  "volumeattributesclass-protection-controller": {
+    account: "volumeattributesclass-protection-controller",
+    run: onFirst(
+      VOLUME_ATTRIBUTES_CLASSES,
+      async () => (await import("./volume-protection.ts")).runAttributesClassProtection,
+      isTerminating,
+    ),
   },
   "serviceaccount-token-controller": {
     run: onFirst(SECRETS, async () => (await import("./tokens/secrets.ts")).runTokenSecrets, namesAnAccount),

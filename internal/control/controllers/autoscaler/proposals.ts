@@ -71,7 +71,7 @@ function byResource(
     const samples = await api.resource(name, selector, container);
     if (isAverage) {
       const plan = planByAverage(workload, samples, { resource: name, millis: targetMillis(target.averageValue) });
-      return { replicas: plan.replicas, source: what, status: statusOf(averageOf(plan, format)) };
+      return { replicas: plan.replicas, source: `${name} resource`, status: statusOf(averageOf(plan, format)) };
     }
     if (!target.averageUtilization) throw new Error("the target has neither averageUtilization nor averageValue");
     const plan = planByUtilization(workload, samples, {
