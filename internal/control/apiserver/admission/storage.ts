@@ -3,13 +3,14 @@ import { STORAGE_CLASSES, VOLUME_ATTRIBUTES_CLASSES } from "../../../api/generat
 import type { Resource } from "../../../api/object.ts";
 import { quantityOf } from "../../../api/quantity.ts";
 import { storageClassOf } from "../../../api/storage-class.ts";
+import { ATTRIBUTES_CLASS_PROTECTION, CLAIM_PROTECTION, VOLUME_PROTECTION } from "../../../api/volume-protection.ts";
 import { type AdmissionPlugin, createdObject, isFor } from "./plugin.ts";
 import { refusal } from "./refusal.ts";
 
 const PROTECTIONS: [Resource, finalizer: string][] = [
-  [PERSISTENT_VOLUME_CLAIMS, "kubernetes.io/pvc-protection"],
-  [PERSISTENT_VOLUMES, "kubernetes.io/pv-protection"],
-  [VOLUME_ATTRIBUTES_CLASSES, "kubernetes.io/vac-protection"],
+  [PERSISTENT_VOLUME_CLAIMS, CLAIM_PROTECTION],
+  [PERSISTENT_VOLUMES, VOLUME_PROTECTION],
+  [VOLUME_ATTRIBUTES_CLASSES, ATTRIBUTES_CLASS_PROTECTION],
 ];
 
 /** Adds the finalizer that keeps an object while it is in use. A controller takes it off. */
