@@ -71,9 +71,15 @@ async function fill(c, random) {
   // Upstream counts the nodes that share an image only when it next sees each of them change.
   for (const name of NODE_NAMES) await c.patchNode(name, { metadata: { labels: { touched: "" } } });
   await c.untilSeen(NODE_NAMES[0]);
+  const portsTaken = new Set();
   for (let index = random.pick(4, 8, 14); index > 0; index--) {
     const place = { nodeName: random.pick(...NODE_NAMES), priority: random.pick(0, 1, 5) };
-    await c.addPod(`running-${index}`, { ...random.pod(), ...place, status: { startTime: random.startTime() } });
+    const pod = random.pod();
+    // No kubelet runs two pods on one host port, and upstream would think it free once either had left.
+    const port = JSON.stringify([place.nodeName, pod.containers[0].ports]);
+    if (portsTaken.has(port)) pod.containers[0].ports = undefined;
+    portsTaken.add(port);
+    await c.addPod(`running-${index}`, { ...pod, ...place, status: { startTime: random.startTime() } });
   }
 }
 
