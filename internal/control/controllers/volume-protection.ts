@@ -12,7 +12,7 @@ import { ignoring } from "../../api/status.ts";
 import { ATTRIBUTES_CLASS_PROTECTION, CLAIM_PROTECTION, VOLUME_PROTECTION } from "../../api/volume-protection.ts";
 import type { Client } from "../../client/client.ts";
 import { WorkQueue } from "../../client/work-queue.ts";
-import type { Controller } from "./context.ts";
+import { allSynced, type Controller } from "./context.ts";
 
 interface Protection<T> {
   resource: Resource<T>;
@@ -74,6 +74,10 @@ function protect<T extends KubeObject>({ resource, finalizer, users, isInUse }: 
         for (const key of held) if (!resource.namespaced || key.startsWith(`${metadata.namespace}/`)) queue.add(key);
       });
     }
+    await allSynced(
+      users.map((user) => informers.of(user)),
+      signal,
+    );
     await queue.run(async (key) => {
       const object = objects.get(key);
       if (object === undefined || !held.has(key) || (await isInUse(object, client, signal))) return;
