@@ -91,7 +91,7 @@ export function daemonSetScenarios(open) {
     // Upstream counts again only when something else wakes it.
     const nudged = async () =>
       (await s.patch(DAEMON_SETS, "web", { metadata: { labels: { at: `${Date.now()}` } } })).status;
-    await expect.poll(nudged).toMatchObject({ desiredNumberScheduled: 1, numberMisscheduled: 1 });
+    await expect.poll(nudged, { interval: 500 }).toMatchObject({ desiredNumberScheduled: 1, numberMisscheduled: 1 });
     expect(await s.list(PODS)).toHaveLength(2);
     await s.patch(NODES, fleet.node(1), { spec: { taints: [{ key: "busy", effect: "NoExecute" }] } });
     await fleet.settled(1);

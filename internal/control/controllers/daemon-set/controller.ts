@@ -4,14 +4,15 @@ import { semanticEqual } from "../../../api/json.ts";
 import { type KubeObject, keyText } from "../../../api/object.ts";
 import { Ages } from "../ages.ts";
 import type { ControllerContext } from "../context.ts";
-import { History } from "../history/history.ts";
+import { History, type Revisions } from "../history/history.ts";
 import { expiredRevisions, hasTemplateOf, REVISION_LABEL } from "../history/plan.ts";
 import { availabilityOf } from "../ownership/availability.ts";
 import { Family } from "../ownership/family.ts";
 import { PodControl } from "../ownership/pod-control.ts";
+import { allEnded } from "../refusals.ts";
 import { Failures } from "./failures.ts";
 import { GENERATION_LABEL, nodeNameOf, templateForNode, templateGenerationOf } from "./placement.ts";
-import { planPods, planStatus, survey } from "./plan.ts";
+import { type Observed, planPods, planStatus, survey } from "./plan.ts";
 
 const KINDS = {
   owner: DAEMON_SETS,
@@ -54,23 +55,7 @@ export async function runDaemonSets(context: ControllerContext, signal: AbortSig
     return waitMs === 0;
   };
 
-  const reconcile = async (set: DaemonSet): Promise<undefined> => {
-    const key = keyText(set.metadata);
-    const revisions = await history.record(set);
-    if (revisions === undefined) return;
-    const pods = await family.claim(set, { fresh: set.status.observedGeneration === undefined });
-    if (pods === undefined) return;
-    const { newest, others } = revisions;
-    const { isAvailable, requeueAfterMs } = availabilityOf(pods, set.spec.minReadySeconds, ages.of(key));
-    if (requeueAfterMs !== undefined) family.queue.addAfter(key, requeueAfterMs);
-    const observed = {
-      ...survey(set, nodes.list(), pods),
-      isUpdated: updatedBy(set, [newest, ...others]),
-      isAvailable,
-    };
-    const status = planStatus(set, observed);
-    if (!semanticEqual(status, set.status)) await family.updateStatus({ ...set, status });
-
+  const act = async (set: DaemonSet, observed: Observed, pods: Pod[], { newest, others }: Revisions): Promise<void> => {
     const plan = planPods(set, observed);
     const used = new Set(pods.map(hashOf));
     const expired = expiredRevisions(set, others, (revision) => used.has(hashOf(revision)));
@@ -80,6 +65,24 @@ export async function runDaemonSets(context: ControllerContext, signal: AbortSig
     await history.delete(set, expired);
     const wanted = plan.create.map((slot) => ({ slot, template: templateForNode(set, hashOf(newest), slot) }));
     await podControl.create(set, wanted, pods);
+  };
+
+  const reconcile = async (set: DaemonSet): Promise<undefined> => {
+    const key = keyText(set.metadata);
+    const revisions = await history.record(set);
+    if (revisions === undefined) return;
+    const pods = await family.claim(set, { fresh: set.status.observedGeneration === undefined });
+    if (pods === undefined) return;
+    const { isAvailable, requeueAfterMs } = availabilityOf(pods, set.spec.minReadySeconds, ages.of(key));
+    if (requeueAfterMs !== undefined) family.queue.addAfter(key, requeueAfterMs);
+    const observed = {
+      ...survey(set, nodes.list(), pods),
+      isUpdated: updatedBy(set, [revisions.newest, ...revisions.others]),
+      isAvailable,
+    };
+    const status = planStatus(set, observed);
+    const reports = semanticEqual(status, set.status) ? [] : [family.updateStatus({ ...set, status })];
+    await allEnded<unknown>([...reports, act(set, observed, pods, revisions)]);
   };
 
   await Promise.all([history.family.watchChildren(), nodes.synced(signal)]);
