@@ -22,7 +22,7 @@ import { formatMicroTime } from "../../internal/api/time.ts";
 import { FakeClock } from "../../internal/clock/fake.ts";
 import { openTestApiServer } from "../support/api-server.ts";
 import { namesOf, podOf, Scenario, workloadOf } from "../support/scenario.ts";
-import { intercepted, startControllers } from "../support/scenario-controllers.ts";
+import { intercepted, lagging, startControllers } from "../support/scenario-controllers.ts";
 import { tokenSecretOf } from "./token.suite.ts";
 
 const READS = ["get", "list", "watch", "discover"];
@@ -217,6 +217,33 @@ test("a quota keeps a charge whose object may be on its way, and gives back one 
   expect(await used()).toBe("3");
   await c.pass(5);
   expect(await used()).toBe("1");
+});
+
+test("a quota is never exceeded while objects come and go and the controller's caches lag", async () => {
+  await using api = await openTestApiServer();
+  await using _ = startControllers(lagging(api.clientFor));
+  const s = await Scenario.open(api.client);
+  await s.create(RESOURCE_QUOTAS, "quota", { spec: { hard: { secrets: "5" } } });
+  await s.until(RESOURCE_QUOTAS, "quota", { status: { used: { secrets: "0" } } });
+  await using secrets = await s.record(SECRETS);
+  const visit = async (index) => {
+    await expect.poll(() => s.create(SECRETS, `s${index}`)).toBeDefined();
+    if (index % 4 > 0) await s.delete(SECRETS, `s${index}`);
+  };
+  await Promise.all(Array.from({ length: 12 }, (_, index) => visit(index)));
+  await s.until(RESOURCE_QUOTAS, "quota", { status: { used: { secrets: "3" } } });
+  let count = 0;
+  const counts = (await secrets.seen()).map(({ type }) => (type === "ADDED" ? ++count : --count));
+  expect(Math.max(...counts)).toBeLessThanOrEqual(5);
+});
+
+test("an autoscaler says so when no metrics API is served", async () => {
+  await using c = await openCluster();
+  await c.s.create(DEPLOYMENTS, "web", workloadOf(1));
+  const scaleTargetRef = { apiVersion: "apps/v1", kind: "Deployment", name: "web" };
+  await c.s.create(HORIZONTAL_POD_AUTOSCALERS, "web", { spec: { scaleTargetRef, maxReplicas: 3 } });
+  const inactive = { status: "False", reason: "FailedGetResourceMetric" };
+  await c.s.untilCondition(HORIZONTAL_POD_AUTOSCALERS, "web", "ScalingActive", inactive);
 });
 
 test("a settled cluster writes nothing, even on a new start, and holds a timer only for an autoscaler", async () => {

@@ -4,6 +4,7 @@ import { semanticEqual } from "../../../api/json.ts";
 import { formatSelector, matchesSelector } from "../../../api/labels.ts";
 import { keyText } from "../../../api/object.ts";
 import { controllerOf } from "../../../api/owners.ts";
+import { ignoring } from "../../../api/status.ts";
 import { formatTime } from "../../../api/time.ts";
 import { EventRecorder, type Occurrence, referenceTo } from "../../../client/event-recorder.ts";
 import { type Result, WorkQueue } from "../../../client/work-queue.ts";
@@ -28,9 +29,11 @@ export async function runDisruptionBudgets(context: ControllerContext, signal: A
     for (const budget of budgets.list(namespace ?? "")) if (isAffected(budget)) queue.add(keyText(budget.metadata));
   };
   // The version in the write keeps it from undoing an eviction that was granted since this copy.
+  // The newer version then wakes the budget again.
   const report = async (budget: PodDisruptionBudget, status: PodDisruptionBudget["status"], notes: Occurrence[]) => {
     if (semanticEqual(status, budget.status)) return;
-    await client.update(POD_DISRUPTION_BUDGETS, { ...budget, status }, { subresource: "status", signal });
+    const write = client.update(POD_DISRUPTION_BUDGETS, { ...budget, status }, { subresource: "status", signal });
+    if (!(await ignoring("Conflict", write))) return;
     for (const note of notes) events.record(referenceTo(POD_DISRUPTION_BUDGETS, budget), note);
   };
   const scaleOf = async (budget: PodDisruptionBudget, selected: Pod[]): Promise<number | undefined> => {
