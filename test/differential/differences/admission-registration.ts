@@ -24,7 +24,7 @@ export const differences: Difference[] = [
   },
   {
     // Upstream counts `rules: []` as a change from no rules, although it stores neither.
-    name: "An empty list does not raise a webhook configuration's generation",
+    name: "An empty list or map counts as unset",
     excuses({ request, outcome: { body } }, proa) {
       if (!body?.kind?.endsWith("WebhookConfiguration") || !body.metadata?.generation || request.method === "GET")
         return;

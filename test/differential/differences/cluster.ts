@@ -14,7 +14,7 @@ const EMPTY_MATTERS = {
 
 export const differences: Difference[] = [
   {
-    name: "An empty list counts as no list",
+    name: "An empty list or map counts as unset",
     excuses({ request: { body } }, proa) {
       const values = EMPTY_MATTERS[body?.kind]?.(body) ?? [];
       const hasEmpty = values.some((value) => value && Object.keys(value).length === 0);

@@ -13,7 +13,7 @@ export const differences: Difference[] = [
     },
   },
   {
-    name: "An empty value in a CustomResourceDefinition counts as absent",
+    name: "An empty list or map counts as unset",
     excuses({ request, outcome: { body } }, proa) {
       if (!request.path.includes("/customresourcedefinitions")) return;
       if (body.status?.conditions?.length === 0) body.status.conditions = null;
@@ -22,7 +22,7 @@ export const differences: Difference[] = [
     },
   },
   {
-    name: "A conversion webhook's error names the field that is missing",
+    name: "A webhook's Service is refused for the field that it lacks",
     excuses({ outcome: { body } }) {
       // Upstream mistakes the service's name and namespace for each other.
       const swapped = (cause) =>

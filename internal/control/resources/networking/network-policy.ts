@@ -24,6 +24,7 @@ export const networkPolicyStrategy: Strategy<NetworkPolicy> = {
   validate: ({ spec }) => checkSpec("spec", spec),
   validateUpdate: ({ spec }) => checkSpec("spec", spec),
   warnings: ({ spec: { ingress = [], egress = [] } }) => [
+    "proa does not act on a NetworkPolicy: it is stored, but no traffic is blocked",
     ...ingress.flatMap(({ from }, index) => peerWarnings(`spec.ingress[${index}].from`, from)),
     ...egress.flatMap(({ to }, index) => peerWarnings(`spec.egress[${index}].to`, to)),
   ],
