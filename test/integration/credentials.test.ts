@@ -1,8 +1,10 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { SECRETS, SERVICE_ACCOUNTS } from "../../internal/api/generated/core-v1.ts";
+import { CLUSTER_ROLE_BINDINGS } from "../../internal/api/generated/rbac-v1.ts";
 import { INVALID_SINCE_LABEL, LAST_USED_LABEL, LEGACY_ISSUER } from "../../internal/api/legacy-token.ts";
 import { FakeClock } from "../../internal/clock/fake.ts";
 import { TokenKey } from "../../internal/control/apiserver/authn/service-account-token-key.ts";
+import { openMemoryStore } from "../../internal/kine/sqlite/memory.ts";
 import { generateKey } from "../../internal/pki/credential.ts";
 import { issueLeaf } from "../../internal/pki/leaf.ts";
 import { openTestApiServer } from "../support/api-server.ts";
@@ -136,4 +138,21 @@ test("a right to watch one Secret shows no other, by any URL", async () => {
   expect(await seenAt(`${secrets}?watch=1&fieldSelector=metadata.name=shown`)).toEqual(['"name":"shown"']);
   expect(await seenAt(`watch/${secrets}/shown?fieldSelector=metadata.name=hidden`)).toBeOneOf([null, 400]);
   expect(await seenAt(`watch/${secrets}?`)).toBe(403);
+});
+
+test("the binding that opens health to anonymous callers can be closed, and stays so after a start", async () => {
+  await using store = openMemoryStore(clock);
+  const anonymously = async (server) => (await server.request("GET", "/readyz", { tls: {} })).status;
+  {
+    await using first = await openTestApiServer({ store });
+    expect(await anonymously(first)).toBe(200);
+    const body = {
+      metadata: { annotations: { "rbac.authorization.kubernetes.io/autoupdate": "false" } },
+      subjects: [{ kind: "Group", name: "system:authenticated" }],
+    };
+    await first.client.patch(CLUSTER_ROLE_BINDINGS, { name: "system:public-info-viewer" }, { type: "merge", body });
+    expect(await anonymously(first)).toBe(403);
+  }
+  await using second = await openTestApiServer({ store });
+  expect(await anonymously(second)).toBe(403);
 });

@@ -166,7 +166,7 @@ export function applySuite(pair) {
   test("status and scale have managers of their own", () =>
     pair.agree(async (api) => {
       const get = () => api.get(api.path(DEPLOYMENTS, "web"));
-      for (const [part, config] of Object.entries({ status: {}, scale: scaleOf({ replicas: 1 }) }))
+      for (const [part, config] of Object.entries({ status: { other: 1 }, scale: scaleOf({ replicas: 1 }) }))
         await apply(api, DEPLOYMENTS, `web/${part}`, "a", config);
       await apply(api, DEPLOYMENTS, "web", "a", {
         ...deploymentOf(undefined, { replicas: 2 }),

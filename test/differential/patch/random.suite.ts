@@ -38,7 +38,7 @@ export async function runSequence(api, { versions, parts }, draw) {
         : { metadata: metadataOf(draw), ...contentOf(draw, api.namespace) };
     // Few enough updaters that none are folded, which goes by the clock.
     const path = api.path(resource, `${target}?fieldManager=${draw.pick("a", "u")}`);
-    const options = { label: `step ${step}` };
+    const options = { label: `step ${step}`, mask };
     const action = draw.pick(
       "apply",
       "apply",
@@ -63,12 +63,18 @@ export async function runSequence(api, { versions, parts }, draw) {
         action === "strategic" ? action : "merge",
         withRemovals(content, draw, action === "strategic"),
         {
+          ...options,
           label: `step ${step}, ${action}`,
         },
       );
     }
     if (part === "scale" || versions.length > 1) await api.get(api.path(draw.pick(...versions)[0], name), options);
   }
+}
+
+// Upstream may try a write on a stale copy first, and keeps the warnings of that try.
+function mask(outcome) {
+  outcome.warnings = [];
 }
 
 function operationOn(content, draw) {

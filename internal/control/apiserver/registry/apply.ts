@@ -1,5 +1,5 @@
 import { DecodeError, type Parsed } from "../../../api/codec/decode-error.ts";
-import { clone, isRecord, type JsonObject, semanticEqual } from "../../../api/json.ts";
+import { clone, isRecord, type JsonObject } from "../../../api/json.ts";
 import type { KubeObject } from "../../../api/object.ts";
 import { badRequestError, conflictError } from "../../../api/status.ts";
 import { apply } from "../fields/apply.ts";
@@ -10,14 +10,16 @@ import { toObject } from "./decode.ts";
 import type { Lens } from "./lens.ts";
 import { checkNameMatchesUrl, settleNamespace } from "./metadata.ts";
 import type { WriteOptions } from "./options.ts";
-import { describeWrite, withoutManagers } from "./ownership.ts";
+import { describeWrite, isSameBesidesManagers, withoutManagers } from "./ownership.ts";
 import type { Scope } from "./scope.ts";
 import type { Edit } from "./update.ts";
 
 /** Server-side apply, as an edit of whatever the URL shows. */
 export function applyEdit(scope: Scope, lens: Lens, body: Parsed, options: WriteOptions): Edit {
   const write = describeWrite(scope, lens, options.fieldManager);
-  const config = readConfig(scope, lens, write, body.value);
+  let config: JsonObject | undefined;
+  let asksNoChange = false;
+  const isConverted = scope.kind.strategy.storedAs !== undefined;
   if (body.complaints.length > 0 && options.fieldValidation !== "Ignore") {
     const complaint = `error strict decoding patch: ${body.complaints.join(", ")}`;
     if (options.fieldValidation === "Strict") throw badRequestError(complaint);
@@ -26,6 +28,8 @@ export function applyEdit(scope: Scope, lens: Lens, body: Parsed, options: Write
   return {
     mayCreate: true,
     wanted(shown) {
+      // Only now, since the status of an absent object is a 404 whatever is applied to it.
+      config ??= readConfig(scope, lens, write, body.value);
       const object = applyTo(shown, config, { write, lens, force: options.force });
       if (shown === undefined && object.metadata.uid) {
         const why = `uid mismatch: the provided object specified uid ${object.metadata.uid}, and no existing object was found`;
@@ -33,12 +37,12 @@ export function applyEdit(scope: Scope, lens: Lens, body: Parsed, options: Write
       }
       settleNamespace(scope, object);
       checkNameMatchesUrl(scope, object);
+      asksNoChange = isConverted && shown !== undefined && isSameBesidesManagers(object, shown);
       return object;
     },
     // An apply that changes nothing must not change the object by the way of a lossy conversion.
     storedForm(object, old, { object: stored }) {
-      if (scope.kind.strategy.storedAs === undefined) return undefined;
-      if (!semanticEqual(withoutManagers(object), withoutManagers(old))) return undefined;
+      if (!asksNoChange || !isSameBesidesManagers(object, old)) return undefined;
       return { ...stored, metadata: { ...stored.metadata, managedFields: object.metadata.managedFields } };
     },
   };

@@ -79,6 +79,10 @@ export function withoutManagers(object: KubeObject): KubeObject {
   return managedFields === undefined ? object : { ...object, metadata };
 }
 
+export function isSameBesidesManagers(a: KubeObject, b: KubeObject): boolean {
+  return semanticEqual(withoutManagers(a), withoutManagers(b));
+}
+
 /** Runs mutating admission, and undoes any damage that it does to managedFields. */
 export async function mutateKeepingManagers(
   scope: Scope,
@@ -102,5 +106,5 @@ export async function mutateKeepingManagers(
 export function keepTimesIfUnchanged(object: KubeObject, old: KubeObject): void {
   const { managedFields } = old.metadata;
   if (!differOnlyInTime(object.metadata.managedFields ?? [], managedFields ?? [])) return;
-  if (semanticEqual(withoutManagers(object), withoutManagers(old))) object.metadata.managedFields = managedFields;
+  if (isSameBesidesManagers(object, old)) object.metadata.managedFields = managedFields;
 }
