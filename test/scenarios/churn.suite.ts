@@ -132,8 +132,12 @@ export async function expectExactChurn(s, random: () => number) {
     { resource: CRON_JOBS, name: "cron" },
   ];
   for (const { resource, name } of owners) await s.delete(resource, name, random() < 0.5 ? "Foreground" : "Background");
-  for (const resource of [PODS, JOBS, CRON_JOBS, REPLICA_SETS, DEPLOYMENTS, DAEMON_SETS, CONTROLLER_REVISIONS])
-    await s.untilCount(resource, 0);
+  const kinds = [PODS, JOBS, CRON_JOBS, REPLICA_SETS, DEPLOYMENTS, DAEMON_SETS, CONTROLLER_REVISIONS];
+  const left = async () =>
+    (await Promise.all(kinds.map((resource) => s.list(resource))))
+      .flat()
+      .map(({ metadata }) => ({ ...metadata, managedFields: [] }));
+  await expect.poll(left).toEqual([]);
   // Standing in for the volume controllers, which let a deleted claim go once no pod uses it.
   await expect.poll(async () => (await s.list(PERSISTENT_VOLUME_CLAIMS)).every(isTerminating)).toBe(true);
   for (const { metadata } of await s.list(PERSISTENT_VOLUME_CLAIMS)) {

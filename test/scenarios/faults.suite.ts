@@ -3,6 +3,7 @@ import { DEPLOYMENTS, REPLICA_SETS } from "../../internal/api/generated/apps-v1.
 import { CONFIG_MAPS, PODS, SECRETS, SERVICES } from "../../internal/api/generated/core-v1.ts";
 import { ENDPOINT_SLICES } from "../../internal/api/generated/discovery-v1.ts";
 import { controllerReference } from "../../internal/api/owners.ts";
+import { ignoring } from "../../internal/api/status.ts";
 import { startPart } from "../support/running.ts";
 import { countOf, podOf, Scenario, workloadOf } from "../support/scenario.ts";
 import { intercepted, lagging, startControllers, WRITES, watchedClock } from "../support/scenario-controllers.ts";
@@ -109,6 +110,23 @@ export function faultScenarios(start): void {
     await s.untilGone(SECRETS, "owner");
     expect((await s.get(CONFIG_MAPS, "unseen-dependent")).metadata.ownerReferences).toBeUndefined();
     expect(await s.get(SECRETS, "kept")).toBeDefined();
+  });
+
+  test("the garbage collector misses no owner that goes while the kinds are still being listed", async () => {
+    const [ownerKey, key] = ["owner", "dependent"].map((name) => ({ namespace: "default", name }));
+    const owner = await api.client.create(CONFIG_MAPS, { metadata: ownerKey });
+    await api.client.create(SECRETS, {
+      metadata: { ...key, ownerReferences: [controllerReference(CONFIG_MAPS, owner)] },
+    });
+    const turnOf = ({ plural }) => ({ secrets: -1, configmaps: 1 })[plural] ?? 0;
+    const clientFor = intercepted(api.clientFor, async (method, args, call) => {
+      if (method === "discover") return (await call(...args)).toSorted((a, b) => turnOf(a) - turnOf(b));
+      const listsOwners = method === "list" && args[0].plural === "configmaps" && args[1].metadataOnly;
+      if (listsOwners) await ignoring("NotFound", api.client.delete(CONFIG_MAPS, ownerKey));
+      return await call(...args);
+    });
+    await using _ = startControllers(clientFor);
+    await expect.poll(() => ignoring("NotFound", api.client.get(SECRETS, key))).toBeUndefined();
   });
 
   test("a settled cluster holds no timer but for heartbeats, and a new start on it writes nothing", async () => {

@@ -40,7 +40,8 @@ export async function runSimulatedNodes(client: Client, signal: AbortSignal, { b
     if (pod === undefined) return;
     const { metadata, spec } = pod;
     if (isTerminating(pod)) {
-      if (metadata.deletionGracePeriodSeconds === 0 || metadata.annotations?.[SLOW_TO_STOP]) return;
+      const isLeftToFinalizers = metadata.deletionGracePeriodSeconds === 0 && metadata.finalizers !== undefined;
+      if (isLeftToFinalizers || metadata.annotations?.[SLOW_TO_STOP]) return;
       const options = { gracePeriodSeconds: 0, preconditions: { uid: metadata.uid }, signal };
       await ignoring("NotFound", client.delete(PODS, metadata, options));
     } else if (!spec.nodeName) {

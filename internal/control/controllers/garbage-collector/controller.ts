@@ -6,6 +6,7 @@ import { EventRecorder, referenceTo } from "../../../client/event-recorder.ts";
 import type { Change } from "../../../client/informer.ts";
 import { type Result, WorkQueue } from "../../../client/work-queue.ts";
 import type { ControllerContext } from "../context.ts";
+import { isWatchable } from "../inventory.ts";
 import { ownersOf, patchMetadata } from "../ownership/owner-references.ts";
 import { finishOrphaning, finishWaiting } from "./finalizers.ts";
 import { itemKey, OwnerGraph, type OwnerPlace } from "./graph.ts";
@@ -97,7 +98,8 @@ class GarbageCollector {
   async #stateOf(reference: OwnerReference, key: string, dependent: Item): Promise<OwnerState> {
     const place = this.#graph.placeOf(reference, dependent.object);
     if (place === undefined && this.#graph.sawDeletionOf(reference)) return "absent";
-    if (place === undefined || place.watched?.isSynced === false) {
+    // An owner that went before its kind was listed would go without an event.
+    if (place === undefined || (isWatchable(place.resource) && !place.watched?.isSynced)) {
       this.#parked.add(key);
       return "unknown";
     }

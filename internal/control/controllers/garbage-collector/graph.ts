@@ -8,14 +8,15 @@ import {
   type Resource,
 } from "../../../api/object.ts";
 import type { Change } from "../../../client/informer.ts";
+import type { ServedResource } from "../../../client/transport.ts";
 import type { Inventory, Watched } from "../inventory.ts";
 import { ownersOf } from "../ownership/owner-references.ts";
 import type { Item } from "./plan.ts";
 
 export interface OwnerPlace {
-  resource: Resource;
+  resource: ServedResource;
   key: Key;
-  /** Undefined for a kind that cannot be watched. */
+  /** Undefined for a kind that cannot be watched, or is not yet. */
   watched: Watched | undefined;
 }
 
