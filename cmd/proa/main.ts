@@ -1,7 +1,10 @@
 import { Command } from "commander";
 import { KUBERNETES_VERSION } from "../../internal/api/version.ts";
 import { OperatorError } from "../../internal/errors/operator-error.ts";
+import { nameProcess } from "../../internal/lifecycle/process-name.ts";
 import { serverCommand } from "./server.ts";
+
+nameProcess("proa");
 
 const program = new Command("proa")
   .description("Kubernetes in one executable")

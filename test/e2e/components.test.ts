@@ -125,7 +125,7 @@ describe("one server", () => {
     );
   });
 
-  test("a second control plane is told of both ports at once, and starts without them", async () => {
+  test("a second control plane starts without the default ports, but not without one that it asks for", async () => {
     const args = [
       "server",
       "--disable-agent",
@@ -134,14 +134,14 @@ describe("one server", () => {
       "/run/second.yaml",
       "--https-listen-port=7443",
     ];
-    const { exitCode, stderr } = await proa.host.run(proaPath(), args, { allowFailure: true });
+    const asking = [...args, "--kube-scheduler-arg=secure-port=10259"];
+    const { exitCode, stderr } = await proa.host.run(proaPath(), asking, { allowFailure: true });
     expect(exitCode).toBe(1);
-    for (const [name, port] of Object.entries(PORTS)) {
-      expect(stderr).toContain(`port ${port} is already in use`);
-      expect(stderr).toContain(`--${name}-arg secure-port=PORT (0 turns it off)`);
-    }
-    const second = await proa.host.start(proaPath(), [...args, ...forBoth("secure-port=0")], { logName: "second" });
+    expect(stderr).toMatch(/^error: .*port 10259 is already in use\n.*secure-port=PORT \(0 turns it off\)/m);
+    const second = await proa.host.start(proaPath(), args, { logName: "second" });
     await expect.poll(() => second.log()).toContain("the API server is ready");
+    for (const port of Object.values(PORTS))
+      expect(second.log()).toMatch(new RegExp(`WARN.*port ${port} is already in use`));
     expect(await second.stop()).toMatchObject({ exitCode: 0 });
   });
 });

@@ -21,6 +21,7 @@ test("the installer starts a cluster on a host that is offline, and a second run
   expect(stdout).toMatch(/\n\S+ +Ready /);
 
   const pid = await host.readFile("/run/proa-server.pid");
+  expect((await host.run("pgrep", ["-x", "proa"])).stdout).toBe(pid);
   expect((await install()).stdout).not.toContain("==>");
   expect(await host.readFile("/run/proa-server.pid")).toBe(pid);
 });

@@ -18,6 +18,8 @@ export interface Component {
   address: string;
   /** 0 for none. */
   port: number;
+  /** Whether the operator asked for that port. The default one is left to whoever has it. */
+  needsPort: boolean;
   election: ElectionSettings;
   metrics: Metric;
   /** What must hold, while it runs, for it to count as ready. */
@@ -88,7 +90,13 @@ function common(
   { mayHaveRivals }: ComponentDeps,
   name: Component["name"],
   { port, given, fromFile = {} }: { port: number; given: ComponentArguments; fromFile?: Partial<ElectionSettings> },
-): Pick<Component, "name" | "address" | "port" | "election"> {
+): Pick<Component, "name" | "address" | "port" | "needsPort" | "election"> {
   const election = resolveElection(name, [given.election, fromFile, { isOn: mayHaveRivals }]);
-  return { name, address: given.address ?? "127.0.0.1", port: given.port ?? port, election };
+  return {
+    name,
+    address: given.address ?? "127.0.0.1",
+    port: given.port ?? port,
+    needsPort: given.port !== undefined,
+    election,
+  };
 }

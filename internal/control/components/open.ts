@@ -30,7 +30,6 @@ export async function openComponents(components: readonly Component[], host: Com
   await using resources = new AsyncDisposableStack();
   const parts: Part[] = [];
   const listeners: Listener[] = [];
-  const refusals: OperatorError[] = [];
   for (const component of components) {
     const { name, address, port } = component;
     const { part, status } = prepare(component, host);
@@ -45,14 +44,11 @@ export async function openComponents(components: readonly Component[], host: Com
         resources.use(await openListener({ address, port, tls: host.tls, purpose }, statusHandler(status))),
       );
     } catch (error) {
-      if (!(error instanceof OperatorError)) throw error;
-      refusals.push(error);
+      if (component.needsPort || !(error instanceof OperatorError)) throw error;
+      // A second control plane on one host works as well without it.
+      component.log.warn("going on without a port for health and metrics", { error });
     }
   }
-  // A second control plane on one host finds both ports taken, and should not have to fail twice to learn it.
-  const [first, ...others] = refusals;
-  if (first !== undefined)
-    throw Object.assign(first, { message: [first, ...others].map((it) => it.message).join("\n") });
   const owned = resources.move();
   return { parts, listeners, [Symbol.asyncDispose]: () => owned.disposeAsync() };
 }

@@ -28,18 +28,12 @@ export function withoutIdentity(set: FieldSet): FieldSet {
 /** Leaves out what the URL of a write cannot change. */
 export function withoutIgnored(set: FieldSet, ignored: IgnoredFields): FieldSet {
   if (set === undefined || ignored === undefined) return set;
-  if (!patterns.has(ignored)) patterns.set(ignored, setOfPaths("only" in ignored ? ignored.only : ignored));
-  return "only" in ignored ? within(set, patterns.get(ignored)) : outside(set, patterns.get(ignored));
+  if (!patterns.has(ignored)) patterns.set(ignored, setOfPaths(ignored));
+  return outside(set, patterns.get(ignored));
 }
 
 function outside(set: FieldSet, pattern: FieldSet): FieldSet {
   if (set === undefined || pattern === undefined) return set;
   if (isMember(pattern)) return undefined;
   return mapBranches(set, isMember(set), (branch, step) => outside(branch, pattern[step] ?? pattern[ANY_ITEM]));
-}
-
-function within(set: FieldSet, pattern: FieldSet): FieldSet {
-  if (set === undefined || pattern === undefined) return undefined;
-  if (isMember(pattern)) return set;
-  return mapBranches(set, isMember(set), (branch, step) => within(branch, pattern[step] ?? pattern[ANY_ITEM]));
 }

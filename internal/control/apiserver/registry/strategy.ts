@@ -68,9 +68,9 @@ export interface UpdateRules<T> {
   warnings?(object: T, old: T | undefined): string[];
   /**
    * The dotted paths that `prepareForUpdate` puts back, so that no field manager comes to own them by this path.
-   * With `only`, it is all paths but these; `*` stands for any item of a list.
+   * `*` stands for any item of a list.
    */
-  ignoredFields?: readonly string[] | { only: readonly string[] };
+  ignoredFields?: readonly string[];
 }
 
 export interface Conversion<T, Stored extends KubeObject = KubeObject> {
