@@ -11,7 +11,7 @@ const reference = (owner, resource = CONFIG_MAPS) => ({ ...controllerReference(r
 const ownedBy = (...ownerReferences) => ({ metadata: { ownerReferences } });
 const NO_SUCH_UID = "00000000-0000-4000-8000-000000000000";
 
-export function garbageCollectorScenarios(open) {
+export function garbageCollectorScenarios(open, servesCustomKinds) {
   test("a Deployment takes its ReplicaSets and pods along", async () => {
     const s = await open();
     await s.create(DEPLOYMENTS, "web", workloadOf(2));
@@ -80,10 +80,8 @@ export function garbageCollectorScenarios(open) {
     await s.untilGone(CONFIG_MAPS, "b");
   });
 
-  test("collects for a kind that was defined after it started", async ({ skip }) => {
+  test.runIf(servesCustomKinds)("collects for a kind that was defined after it started", async () => {
     const s = await open();
-    const served = await s.client.discover();
-    skip(!served.some(({ kind }) => kind === "CustomResourceDefinition"), "the API server has no custom resources");
     const widgets = {
       group: `${s.namespace}.example`,
       version: "v1",

@@ -8,11 +8,12 @@ describe.each([
   { name: "all proa", wrap: (clientFor) => clientFor },
   { name: "all proa, with caches that lag", wrap: lagging },
 ])("$name", ({ wrap }) => {
-  scenarios(async (running) => {
+  const start = async (running) => {
     const api = running.use(await openTestApiServer());
     running.use(startControllers(wrap(api.clientFor)));
     return api.client;
-  });
+  };
+  scenarios(start, { servesCustomKinds: false });
 });
 
 describe("faults", () => faultScenarios(async (running) => running.use(await openTestApiServer())));

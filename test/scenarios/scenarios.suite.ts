@@ -16,7 +16,10 @@ import { replicaSetScenarios } from "./replica-set.suite.ts";
 import { statefulSetScenarios } from "./stateful-set.suite.ts";
 
 /** What any Kubernetes does. `start` brings up an API server with controllers, and returns an administrator. */
-export function scenarios(start: (running: AsyncDisposableStack) => Promise<Client>): void {
+export function scenarios(
+  start: (running: AsyncDisposableStack) => Promise<Client>,
+  { servesCustomKinds = true } = {},
+): void {
   const running = new AsyncDisposableStack();
   let client: Client;
   beforeAll(async () => {
@@ -35,7 +38,7 @@ export function scenarios(start: (running: AsyncDisposableStack) => Promise<Clie
   describe("Indexed Job", () => indexedJobScenarios(open));
   describe("CronJob", () => cronJobScenarios(open));
   describe("EndpointSlice", () => endpointSliceScenarios(open));
-  describe("garbage collector", () => garbageCollectorScenarios(open));
+  describe("garbage collector", () => garbageCollectorScenarios(open, servesCustomKinds));
   describe("Namespace", () => namespaceScenarios(open));
   describe("cluster", () => clusterScenarios(open));
 }

@@ -6,6 +6,7 @@ import { goStructJson } from "../../api/go-json.ts";
 import { deepFreeze, isRecord, parseJson } from "../../api/json.ts";
 import { apiVersionOf, type KubeList, type Resource } from "../../api/object.ts";
 import { StatusError } from "../../api/status.ts";
+import { hasCode } from "../../errors/inspect.ts";
 import { type Call, PATCH_MEDIA_TYPES, type ServedResource, type Transport, type WatchEvent } from "../transport.ts";
 import { Connections } from "./connections.ts";
 import type { Endpoint } from "./kubeconfig.ts";
@@ -71,7 +72,8 @@ export class HttpTransport implements Transport {
         }
       }
     } catch (error) {
-      if (!call.signal?.aborted) throw error;
+      // A watch that the server cuts off has ended like any other: no event was lost, and the caller watches again.
+      if (!call.signal?.aborted && !hasCode(error, "ERR_STREAM_PREMATURE_CLOSE")) throw error;
     }
   }
 
