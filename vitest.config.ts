@@ -9,6 +9,10 @@ export default defineConfig({
           name: "unit",
           include: ["{cmd,internal,scripts,images}/**/*.test.ts", "test/{integration,scenarios}/**/*.test.ts"],
           exclude: ["**/*.host.test.ts"],
+          // Much of their time is spent waiting, so two at once suit even two cores.
+          maxWorkers: 2,
+          sequence: { groupOrder: 0 },
+          silent: "passed-only",
           testTimeout: 60_000,
           hookTimeout: 60_000,
           expect: { poll: { timeout: 30_000, interval: 10 } },
@@ -20,6 +24,7 @@ export default defineConfig({
           name: "hosts",
           include: ["{internal,test/scenarios}/**/*.host.test.ts", "test/{e2e,differential}/**/*.test.ts"],
           fileParallelism: false,
+          sequence: { groupOrder: 1 },
           testTimeout: 300_000,
           hookTimeout: 300_000,
           expect: { poll: { timeout: 120_000, interval: 100 } },
