@@ -63,10 +63,10 @@ const readPods = async () => JSON.parse(await kubectl("get pods -o json")).items
 
 async function expectToBeServed() {
   await eventually(async () => {
-    expect(await kubectl("exec deployment/web -- wget -qO- -T 5 http://web.shop.svc.cluster.local")).toBe(
+    expect(await kubectl("exec deployment/web -- timeout 5 wget -qO- http://web.shop.svc.cluster.local")).toBe(
       "Hello from proa",
     );
-    expect(await kubectl("exec deployment/web -- wget -qO- -T 5 http://web")).toBe("Hello from proa");
+    expect(await kubectl("exec deployment/web -- timeout 5 wget -qO- http://web")).toBe("Hello from proa");
     const { stdout } = await neighbour.run("curl", [
       "-sS",
       "--noproxy",

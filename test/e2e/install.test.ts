@@ -15,7 +15,7 @@ test("the installer starts a cluster on a host that is offline, and a second run
   await using network = await openNetwork();
   const host = await network.addHost({ hide: ["node", "npm", "kubectl"] });
   const install = () =>
-    host.run(join(copy, "scripts/install.sh"), [], { env: { PROA_TEST_TOOLS: toolsFolder() }, timeoutMs: 240_000 });
+    host.run(join(copy, "scripts/install.sh"), [], { env: { PROA_TEST_TOOLS: toolsFolder }, timeoutMs: 240_000 });
   expect((await install()).stdout).toContain("The cluster is ready.");
   const { stdout } = await host.run("/usr/local/bin/kubectl", ["--kubeconfig=/etc/proa/proa.yaml", "get", "nodes"]);
   expect(stdout).toMatch(/\n\S+ +Ready /);
