@@ -86,7 +86,7 @@ async function traces() {
     shims: "pgrep -l containerd-shim",
     mounts: "grep -E '/var/lib/kubelet/|/run/proa/|/run/netns/' /proc/self/mountinfo",
     links: "ip -o link show type veth | grep -v eth0",
-    addresses: "find /var/lib/cni /run/cni /var/lib/proa -name '10.42.*'",
+    addresses: "find /var/lib/cni /run -xdev -name '10.42.*'",
     files: "find /var/lib/kubelet/pods /var/log/pods /var/log/containers -mindepth 1",
     cgroups: "find /sys/fs/cgroup/ -name 'pod*-*' -type d",
     rules: `nft list ruleset | grep -E 'shop|${NODE_PORT}|8080|10\\.42\\.0\\.[1-9]'`,
