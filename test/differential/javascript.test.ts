@@ -1,11 +1,12 @@
 import { expect, test } from "vitest";
 import { decodeProtobuf } from "../../internal/api/codec/protobuf.ts";
+import { CUSTOM_RESOURCE_DEFINITIONS } from "../../internal/api/generated/apiextensions-v1.ts";
 import { CONTROLLER_REVISIONS } from "../../internal/api/generated/apps-v1.ts";
 import { CONFIG_MAPS, LIMIT_RANGES, RESOURCE_QUOTAS } from "../../internal/api/generated/core-v1.ts";
 import { EVENTS } from "../../internal/api/generated/events-v1.ts";
 import { usePair } from "./support/pair.ts";
 
-// Where JavaScript differs from Go. The rest is in test/integration: time-outs, back-pressure, patterns and bounds.
+// Where JavaScript differs from Go. docs/architecture.md names the tests for the rest.
 const pair = usePair();
 const YAML = { headers: { "content-type": "application/yaml" } };
 const PROTOBUF = "application/vnd.kubernetes.protobuf";
@@ -97,6 +98,20 @@ test("keys sort by bytes", () =>
     let next = "";
     do next = (await api.get(`${roles}?limit=2&continue=${next}`)).json.metadata.continue;
     while (next);
+  }));
+
+test("users' patterns are RE2, and run in linear time", () =>
+  pair.agree(async (api) => {
+    const post = (pattern, text) => {
+      const openAPIV3Schema = { type: "object", properties: { a: { type: "string", pattern, default: text } } };
+      const versions = [{ name: "v1", served: true, storage: true, schema: { openAPIV3Schema } }];
+      const spec = { group: "example.com", scope: "Cluster", names: { plural: "things", kind: "Thing" }, versions };
+      const body = { metadata: { name: "things.example.com" }, spec };
+      return api.post(`${api.path(CUSTOM_RESOURCE_DEFINITIONS)}?dryRun=All`, body, { label: pattern });
+    };
+    // A matcher that backtracks would never answer this one.
+    expect((await post("^(a+)+$", `${"a".repeat(5000)}!`)).status).toBe(422);
+    for (const pattern of ["(?i)^A$", "^[[:alpha:]]$", "^\\pL$", "(?=a)", "(a)\\1"]) await post(pattern, "a");
   }));
 
 test("YAML is read as version 1.1", () =>

@@ -120,6 +120,21 @@ test("it scales, and takes a new image", async () => {
   await expectToBeServed();
 });
 
+test("once settled, the cluster writes nothing but the node's heartbeats", async () => {
+  const api = await proa.connect();
+  const read = async (path) => JSON.parse((await api.request("GET", path)).body);
+  const heartbeat = async () =>
+    (await read("/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases")).items[0].metadata.resourceVersion;
+  // Every write takes a revision, so three heartbeats in a row have had none between them.
+  const revisions = [];
+  const lastGaps = async () => {
+    const revision = Number(await heartbeat());
+    if (revision !== revisions.at(-1)) revisions.push(revision);
+    return [revisions.at(-1) - revisions.at(-2), revisions.at(-2) - revisions.at(-3)];
+  };
+  await expect.poll(lastGaps).toEqual([1, 1]);
+});
+
 test("after kill -9 every acknowledged object is there, and no container has restarted", async () => {
   const tasks = () => onHost(`${CTR} tasks list | sort`);
   const containers = async () => (await readPods()).map(({ status }) => status.containerStatuses);

@@ -12,6 +12,8 @@ export const DIFFERENCES: Difference[] = Object.values(
   import.meta.glob("../differences/*.ts", { eager: true, import: "differences" }),
 ).flat();
 
+/** The 500s that Kubernetes documents, and clients expect. No other is allowed, even where upstream gives one. */
+const STATES_OF_THE_CLUSTER = /more than one PodDisruptionBudget|range is full/;
 const SHOWN_PATHS = 6;
 const SHOWN_CHARACTERS = 300;
 
@@ -20,6 +22,9 @@ export function disagreementOf(upstream: Step, proa: Step | undefined): string |
   const { method, path, label, body } = upstream.request;
   const title = `${method} ${path}${label === undefined ? ` ${shown(body)}` : ` (${label})`}`;
   if (proa === undefined) return `${title}\n    the script did not get this far on proa`;
+  if (proa.outcome.code === 500 && !STATES_OF_THE_CLUSTER.test(proa.message ?? "")) {
+    return `${title}\n    proa answers 500: ${shown(proa.message)}`;
+  }
   if (deepEqual(upstream.outcome, proa.outcome)) return undefined;
   if (DIFFERENCES.some(({ excuses }) => excuses(upstream, proa))) return undefined;
   const lines =

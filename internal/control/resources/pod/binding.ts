@@ -1,9 +1,9 @@
 import { withCondition } from "../../../api/conditions.ts";
-import { describeFieldError, notSupported, required } from "../../../api/field-error.ts";
+import { notSupported, required } from "../../../api/field-error.ts";
 import { BINDINGS, type Binding, PODS, type Pod } from "../../../api/generated/core-v1.ts";
 import { pathSegmentErrors } from "../../../api/names.ts";
 import { isTerminating } from "../../../api/owners.ts";
-import { badRequestError, conflictError, StatusError } from "../../../api/status.ts";
+import { badRequestError, conflictError, invalidError } from "../../../api/status.ts";
 import { formatTime } from "../../../api/time.ts";
 import type { ActionSubresource, Strategy } from "../../apiserver/registry/strategy.ts";
 import { when } from "../validation/combinators.ts";
@@ -49,9 +49,7 @@ function requireWellFormed({ metadata, target: { kind = "Node", name } }: Bindin
     ...when(kind !== "Node", notSupported("target.kind", kind, ["Node"])),
     ...when(!name, required("target.name", "name the node")),
   ];
-  // Upstream answers these with a bare 500 rather than a 422.
-  const message = errors.map((error) => `${error.field}: ${describeFieldError(error)}`).join(", ");
-  if (errors.length > 0) throw new StatusError(500, "", message);
+  if (errors.length > 0) throw invalidError(BINDINGS, podName, errors);
 }
 
 function whyNotBindable(pod: Pod): string | undefined {
