@@ -45,6 +45,6 @@ test.for([
   const real = strategy[part];
   vi.spyOn(strategy, part).mockImplementation(plant(real));
   const seeds = ALL_SEEDS.find(({ resource }) => resource === strategy.resource);
-  const { disagreements } = await pair.compare((api) => runGeneratedCases(api, seeds, 1));
+  const { disagreements } = await pair.compare((api) => runGeneratedCases(api, seeds, 1), { furtherRuns: 0 });
   expect(disagreements).toContainEqual(expect.stringMatching(reported));
 });

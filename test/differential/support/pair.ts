@@ -1,17 +1,31 @@
 import { afterAll, beforeAll, expect } from "vitest";
 import { NAMESPACES, SERVICE_ACCOUNTS } from "../../../internal/api/generated/core-v1.ts";
+import { clone } from "../../../internal/api/json.ts";
 import { Api, type Step } from "./api.ts";
 import { disagreementOf } from "./compare.ts";
-import { type ApiServerSettings, openServers, type Server, type Servers } from "./servers.ts";
+import { type ApiServerSettings, openServers, openUpstream, type Server, type Servers } from "./servers.ts";
 
 export type Script = (api: Api) => Promise<unknown>;
 
+interface Comparison {
+  /** Upstream's. */
+  steps: Step[];
+  disagreements: string[];
+}
+
+// From source, someone is waiting to read the disagreements.
+const FURTHER_RUNS = process.env.PROA_TEST_FROM_SOURCE === "1" ? 0 : 2;
 const SHOWN_DISAGREEMENTS = Number(process.env.PROA_TEST_SHOWN ?? 25);
 
 /** Upstream's API server and proa's, side by side. */
 export class Pair {
   servers: Servers;
+  readonly #settings: ApiServerSettings;
   #scripts = 0;
+
+  constructor(settings: ApiServerSettings) {
+    this.#settings = settings;
+  }
 
   /** Runs the script on both, and fails unless every answer agrees. Resolves with upstream's steps. */
   async agree(script: Script): Promise<Step[]> {
@@ -23,25 +37,43 @@ export class Pair {
     return steps;
   }
 
-  async compare(script: Script): Promise<{ steps: Step[]; disagreements: string[] }> {
+  /**
+   * Upstream's own answers can vary, with the order of Go's maps and the lag of its caches. So where the two disagree, a
+   * new upstream is asked, and it is enough that proa's answers are those of one whole run. proa gets no second try.
+   */
+  async compare(script: Script, { furtherRuns = FURTHER_RUNS } = {}): Promise<Comparison> {
     const namespace = `case-${++this.#scripts}`;
     const [upstream, proa] = await Promise.all(
       [this.servers.upstream, this.servers.proa].map((server) => run(script, server, namespace)),
     );
-    if (upstream.failure !== undefined) throw new Error("the script fails on upstream", { cause: upstream.failure });
-    expect(upstream.steps, "the script compares nothing").not.toHaveLength(0);
-    const disagreements = upstream.steps
-      .slice(0, proa.steps.length + 1)
-      .flatMap((step, index) => disagreementOf(step, proa.steps[index]) ?? []);
-    if (proa.failure !== undefined) disagreements.push(`the script fails on proa: ${proa.failure.stack}`);
-    else if (proa.steps.length > upstream.steps.length) disagreements.push("the script made more calls on proa");
-    return { steps: upstream.steps, disagreements };
+    const first = compared(upstream, proa);
+    for (let count = 0; count < furtherRuns && first.disagreements.length > 0; count++) {
+      await using running = new AsyncDisposableStack();
+      const further = compared(await run(script, await openUpstream(running, this.#settings), namespace), proa);
+      if (further.disagreements.length > 0) continue;
+      console.warn(`upstream's answers varied between runs:\n${first.disagreements[0]}`);
+      return further;
+    }
+    return first;
   }
+}
+
+function compared(upstream, proa): Comparison {
+  const { steps, failure } = upstream;
+  if (failure !== undefined) return { steps, disagreements: [`the script fails on upstream: ${failure.stack}`] };
+  expect(steps, "the script compares nothing").not.toHaveLength(0);
+  // Excusing a difference changes the outcomes, and proa's may be compared again.
+  const disagreements = steps
+    .slice(0, proa.steps.length + 1)
+    .flatMap((step, index) => disagreementOf(step, clone(proa.steps[index])) ?? []);
+  if (proa.failure !== undefined) disagreements.push(`the script fails on proa: ${proa.failure.stack}`);
+  else if (proa.steps.length > steps.length) disagreements.push("the script made more calls on proa");
+  return { steps, disagreements };
 }
 
 /** Starts a pair for the file, or the `describe` block, that calls it. */
 export function usePair(settings: ApiServerSettings = {}, options?: { fromSource: boolean }): Pair {
-  const pair = new Pair();
+  const pair = new Pair(settings);
   const running = new AsyncDisposableStack();
   beforeAll(async () => {
     pair.servers = await openServers(running, settings, options);

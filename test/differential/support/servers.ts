@@ -31,11 +31,6 @@ export async function openServers(
   settings: ApiServerSettings,
   { fromSource = process.env.PROA_TEST_FROM_SOURCE === "1" } = {},
 ): Promise<Servers> {
-  const addHost = async () => await running.use(await openNetwork()).addHost();
-  const reach = async (name: Server["name"], cluster: Cluster): Promise<Server> => {
-    const { url, tls } = await cluster.connect();
-    return { name, url, tls, agent: agentFor(running, tls.ca), cluster };
-  };
   // proa has a flag of its own for this one.
   const { "service-cluster-ip-range": serviceCidr = SERVICE_NETWORK, ...others } = settings;
   const pairs = Object.entries(others).map(([name, value]) => `${name}=${value}`);
@@ -46,10 +41,26 @@ export async function openServers(
         "service-cidr": serviceCidr.split(","),
         "kube-apiserver-arg": pairs,
       })
-    : await reach("proa", await startProa(await addHost(), { flags }));
-  const parts = ["etcd", "apiserver"] as const;
-  const allFlags = { etcd: { "unsafe-no-fsync": true }, apiserver: settings };
-  return { proa, upstream: await reach("upstream", await startUpstream(await addHost(), { parts, flags: allFlags })) };
+    : await reach(running, "proa", await startProa(await addHost(running), { flags }));
+  return { proa, upstream: await openUpstream(running, settings) };
+}
+
+export async function openUpstream(running: AsyncDisposableStack, settings: ApiServerSettings): Promise<Server> {
+  const flags = { etcd: { "unsafe-no-fsync": true }, apiserver: settings };
+  return reach(
+    running,
+    "upstream",
+    await startUpstream(await addHost(running), { parts: ["etcd", "apiserver"], flags }),
+  );
+}
+
+async function addHost(running: AsyncDisposableStack) {
+  return await running.use(await openNetwork()).addHost();
+}
+
+async function reach(running: AsyncDisposableStack, name: Server["name"], cluster: Cluster): Promise<Server> {
+  const { url, tls } = await cluster.connect();
+  return { name, url, tls, agent: agentFor(running, tls.ca), cluster };
 }
 
 async function openFromSource(running: AsyncDisposableStack, flags: FlagValues): Promise<Server> {
