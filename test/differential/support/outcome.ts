@@ -66,6 +66,8 @@ export function masked(value, key = "") {
     if (copy.generateName?.length && copy.name?.startsWith?.(copy.generateName.slice(0, 58))) {
       copy.name = `(generated, ${copy.name.length} long)`;
     }
+    // Upstream takes these from a map.
+    if (copy.kind === "Namespace") copy.metadata?.finalizers?.sort();
     return copy;
   }
   if (PICKED_PORTS.keys.includes(key) && value >= PICKED_PORTS.first && value <= PICKED_PORTS.last) return "(port)";
