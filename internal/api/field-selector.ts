@@ -19,8 +19,3 @@ export function parseFieldSelector(text: string): FieldRequirement[] {
     return { field: term.slice(0, operator.index), equals: operator[0] !== "!=", value };
   });
 }
-
-export function formatFieldSelector(fields: Record<string, string>): string {
-  const terms = Object.entries(fields).map(([field, value]) => `${field}=${value.replace(/[\\,=]/g, "\\$&")}`);
-  return terms.join(",");
-}

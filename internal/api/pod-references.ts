@@ -1,10 +1,11 @@
 import type { Pod, PodSpec, Volume } from "./generated/core-v1.ts";
+import type { ObjectMeta } from "./generated/meta-v1.ts";
 import { own } from "./json.ts";
 import { allContainers } from "./pod.ts";
 
 export const MIRROR_ANNOTATION = "kubernetes.io/config.mirror";
 
-export function isMirrorPod({ metadata }: Pod): boolean {
+export function isMirrorPod({ metadata }: { metadata: ObjectMeta }): boolean {
   return own(metadata.annotations, MIRROR_ANNOTATION) !== undefined;
 }
 

@@ -71,3 +71,8 @@ function mergeInto(total: Amounts, more: Amounts, merge: (left: Quantity, right:
   }
   return total;
 }
+
+/** Whether a resource's name has a domain other than Kubernetes's own, as an extended resource's does. */
+export function isOutsideKubernetes(name: string): boolean {
+  return name.includes("/") && !name.includes("kubernetes.io/");
+}

@@ -1,5 +1,5 @@
 import { isConditionTrue } from "./conditions.ts";
-import type { Container, EphemeralContainer, Pod, PodSpec } from "./generated/core-v1.ts";
+import type { Container, ContainerPort, EphemeralContainer, Pod, PodSpec } from "./generated/core-v1.ts";
 
 export function isPodReady(pod: Pod): boolean {
   return isConditionTrue(pod.status.conditions, "Ready");
@@ -17,4 +17,10 @@ export function isSidecar(initContainer: Container): boolean {
 
 export function allContainers(spec: PodSpec): (Container | EphemeralContainer)[] {
   return [...(spec.initContainers ?? []), ...spec.containers, ...(spec.ephemeralContainers ?? [])];
+}
+
+/** The host's ports that a pod holds for as long as it runs. */
+export function hostPortsOf({ spec }: Pod): ContainerPort[] {
+  const lasting = [...(spec.initContainers ?? []).filter(isSidecar), ...spec.containers];
+  return lasting.flatMap(({ ports = [] }) => ports).filter(({ hostPort = 0 }) => hostPort > 0);
 }

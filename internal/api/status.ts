@@ -73,11 +73,6 @@ export function forbiddenError(resource: Named, name: string, why: string): Stat
   return about(resource, name, 403, "Forbidden", message);
 }
 
-export function methodNotAllowedError(resource: Named, verb: string): StatusError {
-  const message = `${verb} is not supported on resources of kind "${groupResourceOf(resource)}"`;
-  return about(resource, "", 405, "MethodNotAllowed", message);
-}
-
 // A small request can break a rule many thousand times, and the answer must not multiply it.
 const MAX_CAUSES = 500;
 const MAX_QUOTED_LENGTH = 4096;

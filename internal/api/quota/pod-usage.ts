@@ -1,6 +1,6 @@
 import type { Container, Pod, PodSpec } from "../generated/core-v1.ts";
 import { isPodFinished } from "../pod.ts";
-import { type Amounts, podLimits, podRequests } from "../pod-resources.ts";
+import { type Amounts, isOutsideKubernetes, podLimits, podRequests } from "../pod-resources.ts";
 import { compareQuantities, quantityOf } from "../quantity.ts";
 import { timeMs } from "../time.ts";
 
@@ -10,7 +10,7 @@ export function isPodQuotaName(name: string): boolean {
   const [, side, resource = ""] = /^(requests\.|limits\.)?(.*)$/s.exec(name) ?? [];
   if (name === "pods" || COMPUTE.includes(resource)) return true;
   if (resource.startsWith("hugepages-")) return side !== "limits.";
-  return side === "requests." && isExtended(resource);
+  return side === "requests." && isOutsideKubernetes(resource);
 }
 
 /** Nothing, once it has ended or should long have: a pod on a lost node must not block its replacement. */
@@ -46,10 +46,6 @@ export function unstatedResources({ spec }: Pod, names: readonly string[]): Map<
     if (silent.length > 0) unstated.set(name, silent.map((container) => container.name).sort());
   }
   return unstated;
-}
-
-function isExtended(resource: string): boolean {
-  return resource.includes("/") && !resource.includes("kubernetes.io/");
 }
 
 // During a resize a container holds the greater of what it has and what it asks for, unless it can never have that.

@@ -1,6 +1,6 @@
 import type { ContainerPort, Node, Pod } from "../../../api/generated/core-v1.ts";
 import { matchesRequiredNodeAffinity } from "../../../api/node-selector.ts";
-import { allContainers, isSidecar } from "../../../api/pod.ts";
+import { allContainers, hostPortsOf } from "../../../api/pod.ts";
 import { type Amounts, addAmounts, amountsOf, podRequests } from "../../../api/pod-resources.ts";
 import { NANOS_PER_UNIT } from "../../../api/quantity.ts";
 import { findUntoleratedTaint } from "../../../api/taints.ts";
@@ -91,11 +91,6 @@ function takenPort(pod: Pod, { active }: Host): Verdict | undefined {
   const taken = active.flatMap(hostPortsOf);
   const port = hostPortsOf(pod).find((wanted) => taken.some((other) => collide(wanted, other)));
   return port && { reason: "NodePorts", message: `another pod has the host port ${port.hostPort}` };
-}
-
-export function hostPortsOf({ spec }: Pod): ContainerPort[] {
-  const lasting = [...(spec.initContainers ?? []).filter(isSidecar), ...spec.containers];
-  return lasting.flatMap(({ ports = [] }) => ports).filter(({ hostPort = 0 }) => hostPort > 0);
 }
 
 function collide(a: ContainerPort, b: ContainerPort): boolean {

@@ -1,9 +1,10 @@
 import type { Pod } from "../../../api/generated/core-v1.ts";
+import { hostPortsOf } from "../../../api/pod.ts";
 import type { DNSConfig, PodSandboxConfig } from "../../../grpc/generated/cri.ts";
 import type { Init } from "../../../grpc/schema.ts";
 import type { AgentConfig } from "../../config.ts";
 import { podLogDirectory } from "../../host/paths.ts";
-import { dottedSysctl, hostPortsOf } from "../pods/admission.ts";
+import { dottedSysctl } from "../pods/admission.ts";
 import { podLabels, sandboxAnnotations } from "./labels.ts";
 import { kernelHostname, podDnsConfig } from "./naming.ts";
 import { cgroupOf } from "./resources.ts";

@@ -6,7 +6,7 @@ import type { ListOutcome, ObjectOutcome } from "../request.ts";
 import { decodeDeleteOptions } from "./decode.ts";
 import { planDeletion } from "./deletion-plan.ts";
 import { handleList } from "./list.ts";
-import { checkDeletePreconditions, checkPreconditions } from "./metadata.ts";
+import { checkPreconditions } from "./metadata.ts";
 import { deleteOptionsOf, validateDeleteOptions } from "./options.ts";
 import { admissionRequest, objectOutcome, readNamed, type Scope } from "./scope.ts";
 import type { ServedKind } from "./served-kind.ts";
@@ -58,8 +58,9 @@ export async function deleteNamed(
     const admitted = admissionRequest(scope, "DELETE", { old, deleteOptions });
     if (admit) await scope.admission.mutate(admitted);
     // Upstream deletes the kinds that it marks by a path of their own, whose refusal names the resource.
-    const check = rules.markTerminating ? checkPreconditions : checkDeletePreconditions;
-    check(scope, deleteOptions.preconditions, old.metadata);
+    // Upstream's refusal names the kind, except for those that mark their own objects as terminating.
+    const named = rules.markTerminating ? kind.resource : { ...kind.resource, plural: kind.resource.kind };
+    checkPreconditions(named, scope.name, deleteOptions.preconditions, old.metadata);
     const plan = planDeletion(old, deleteOptions, rules, scope.cluster.clock.nowMs());
     if (admit) await scope.admission.validate(admitted);
     if (plan.action === "leave") return { object: old, isGone: false };

@@ -17,7 +17,8 @@ export function checkNameMatchesUrl({ name }: Scope, { metadata }: KubeObject): 
 }
 
 export function checkPreconditions(
-  { kind, name }: { kind: { resource: Resource }; name: string },
+  resource: Pick<Resource, "group" | "plural">,
+  name: string,
   wanted: { uid?: string; resourceVersion?: string } | undefined,
   actual: { uid: string; resourceVersion: string },
 ): void {
@@ -27,15 +28,9 @@ export function checkPreconditions(
   ] as const) {
     if (wanted?.[field] === undefined || wanted[field] === actual[field]) continue;
     const why = `Precondition failed: ${label} in precondition: ${wanted[field]}, ${label} in object meta: ${actual[field]}`;
-    throw conflictError(kind.resource, name, why);
+    throw conflictError(resource, name, why);
   }
 }
-
-/** Upstream names the kind here, and the resource everywhere else. */
-export const checkDeletePreconditions: typeof checkPreconditions = ({ kind, name }, wanted, actual) => {
-  const resource = { ...kind.resource, plural: kind.resource.kind };
-  checkPreconditions({ kind: { resource }, name }, wanted, actual);
-};
 
 export function dropRepeatedOwners({ warn }: Scope, { metadata }: KubeObject): void {
   const owners = metadata.ownerReferences ?? [];

@@ -54,7 +54,12 @@ export async function handleUpdate(base: Scope): Promise<ObjectOutcome> {
   return update(scope, lens, {
     mayCreate: scope.kind.strategy.createsOnUpdate === true,
     wanted(shown) {
-      checkPreconditions(scope, { uid: given.metadata.uid }, shown?.metadata ?? { uid: "", resourceVersion: "" });
+      checkPreconditions(
+        scope.kind.resource,
+        scope.name,
+        { uid: given.metadata.uid },
+        shown?.metadata ?? { uid: "", resourceVersion: "" },
+      );
       const object = clone(withoutManagers(given));
       object.metadata.managedFields = given.metadata.managedFields;
       trackUpdate(write, shown, object, given);

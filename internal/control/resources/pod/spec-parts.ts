@@ -2,11 +2,11 @@ import { type FieldError, forbidden, invalid } from "../../../api/field-error.ts
 import type { Container, Pod, PodSpec } from "../../../api/generated/core-v1.ts";
 import { clone, own } from "../../../api/json.ts";
 import { isSidecar } from "../../../api/pod.ts";
+import { isMirrorPod } from "../../../api/pod-references.ts";
 import { qosClassOf } from "../../../api/pod-resources.ts";
 import type { PartSubresource } from "../../apiserver/registry/strategy.ts";
 import { checkEach } from "../validation/basics.ts";
 import { when } from "../validation/combinators.ts";
-import { isMirrorPod } from "./checks/annotations.ts";
 import { checkPod, WHOLE_POD } from "./checks/spec.ts";
 import { sameSpec } from "./equality.ts";
 import { dropGatedSpecFields } from "./gated-fields.ts";

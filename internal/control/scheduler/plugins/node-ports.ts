@@ -1,5 +1,5 @@
 import type { ContainerPort, Pod } from "../../../api/generated/core-v1.ts";
-import { isSidecar } from "../../../api/pod.ts";
+import { hostPortsOf } from "../../../api/pod.ts";
 import { type Plugin, resolvable } from "../framework.ts";
 
 const TAKEN = resolvable("node(s) didn't have free ports for the requested pod ports");
@@ -19,11 +19,6 @@ export const nodePorts: Plugin = {
 
 function usesAny(pod: Pod, ports: readonly ContainerPort[]): boolean {
   return hostPortsOf(pod).some((used) => ports.some((port) => clash(port, used)));
-}
-
-function hostPortsOf({ spec }: Pod): ContainerPort[] {
-  const lasting = [...(spec.initContainers ?? []).filter(isSidecar), ...spec.containers];
-  return lasting.flatMap(({ ports = [] }) => ports.filter(({ hostPort }) => hostPort));
 }
 
 function clash(a: ContainerPort, b: ContainerPort): boolean {

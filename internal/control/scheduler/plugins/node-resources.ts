@@ -1,4 +1,4 @@
-import { amountsOf } from "../../../api/pod-resources.ts";
+import { amountsOf, isOutsideKubernetes } from "../../../api/pod-resources.ts";
 import { changedNode, type Plugin } from "../framework.ts";
 import { amountOf, type PodInfo, podInfoOf, type Resources, resourcesOf } from "../pod-info.ts";
 import type { PluginArguments } from "../settings.ts";
@@ -7,7 +7,7 @@ import { scoreAllocation } from "./resource-scores.ts";
 /** Refuses nodes without room, and scores the rest by how full they would be. */
 export function nodeResourcesFit(args: PluginArguments["NodeResourcesFit"]): Plugin {
   const isIgnored = (name: string): boolean =>
-    isExtended(name) &&
+    isOutsideKubernetes(name) &&
     (args.ignoredResources.includes(name) || args.ignoredResourceGroups.includes(name.slice(0, name.indexOf("/"))));
   const needsOf = ({ requests }: PodInfo) => [...requests].filter(([name, amount]) => amount > 0n && !isIgnored(name));
   return {
@@ -41,8 +41,4 @@ export function nodeResourcesFit(args: PluginArguments["NodeResourcesFit"]): Plu
 
 function couldHold(allocatable: Resources, needs: readonly [string, bigint][]): boolean {
   return needs.every(([name, amount]) => amount <= amountOf(allocatable, name));
-}
-
-function isExtended(name: string): boolean {
-  return name.includes("/") && !name.includes("kubernetes.io/");
 }

@@ -1,6 +1,7 @@
 import { type FieldError, forbidden, invalid } from "../../../../api/field-error.ts";
 import type { Pod, PodTemplateSpec, Toleration } from "../../../../api/generated/core-v1.ts";
 import { isRecord, own } from "../../../../api/json.ts";
+import { isMirrorPod, MIRROR_ANNOTATION } from "../../../../api/pod-references.ts";
 import { when } from "../../validation/combinators.ts";
 import { lateRule } from "../../validation/late-rules.ts";
 import { checkTolerations } from "../../validation/tolerations.ts";
@@ -8,13 +9,8 @@ import { APPARMOR_ANNOTATION_PREFIX, checkProfileAnnotations } from "../profiles
 
 /** The annotations that mean something on a pod. */
 
-const MIRROR = "kubernetes.io/config.mirror";
 const TOLERATIONS = "scheduler.alpha.kubernetes.io/tolerations";
 const DELETION_COST = "controller.kubernetes.io/pod-deletion-cost";
-
-export function isMirrorPod({ metadata }: PodTemplateSpec): boolean {
-  return metadata.annotations?.[MIRROR] !== undefined;
-}
 
 export function checkPodAnnotations(path: string, pod: PodTemplateSpec): FieldError[] {
   const { annotations } = pod.metadata;
@@ -24,7 +20,7 @@ export function checkPodAnnotations(path: string, pod: PodTemplateSpec): FieldEr
   return [
     ...when(
       isMirrorPod(pod) && !pod.spec.nodeName,
-      invalid(`${path}[${MIRROR}]`, annotations[MIRROR], "a mirror pod needs spec.nodeName"),
+      invalid(`${path}[${MIRROR_ANNOTATION}]`, annotations[MIRROR_ANNOTATION], "a mirror pod needs spec.nodeName"),
     ),
     ...checkTolerationsText(path, annotations[TOLERATIONS]),
     ...lateRule("deletion cost", when(!isCost, invalid(`${path}[${DELETION_COST}]`, cost, "must be a 32-bit integer"))),
@@ -57,7 +53,7 @@ function parseTolerations(text: string): Toleration[] | undefined {
 /** What a kubelet has acted on cannot be added, changed or removed afterwards. */
 export function checkAnnotationChanges({ metadata }: Pod, { metadata: before }: Pod): FieldError[] {
   return Object.keys({ ...before.annotations, ...metadata.annotations })
-    .filter((key) => key === MIRROR || key.startsWith(APPARMOR_ANNOTATION_PREFIX))
+    .filter((key) => key === MIRROR_ANNOTATION || key.startsWith(APPARMOR_ANNOTATION_PREFIX))
     .filter((key) => own(metadata.annotations, key) !== own(before.annotations, key))
     .map((key) => forbidden(`metadata.annotations[${key}]`, "is fixed when the pod is created"));
 }

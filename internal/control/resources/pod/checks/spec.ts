@@ -1,6 +1,7 @@
 import { type FieldError, forbidden } from "../../../../api/field-error.ts";
 import type { Pod, PodSpec, PodTemplateSpec } from "../../../../api/generated/core-v1.ts";
 import { dnsLabelErrors, dnsSubdomainErrors, qualifiedNameErrors } from "../../../../api/names.ts";
+import { isMirrorPod } from "../../../../api/pod-references.ts";
 import { checkEach } from "../../validation/basics.ts";
 import {
   between,
@@ -16,7 +17,7 @@ import { checkAnnotations, checkLabels } from "../../validation/labels.ts";
 import { checkAgainstOld } from "../../validation/late-rules.ts";
 import { checkTolerations } from "../../validation/tolerations.ts";
 import { checkProfilesAgree } from "../profiles.ts";
-import { checkPodAnnotations, isMirrorPod } from "./annotations.ts";
+import { checkPodAnnotations } from "./annotations.ts";
 import { checkContainers, checkImageTrimmed } from "./containers.ts";
 import { checkDnsConfig, checkHostAliases, checkHostNetworkPorts } from "./network.ts";
 import { checkHostProcess, checkOperatingSystem } from "./operating-system.ts";
@@ -37,7 +38,7 @@ export function checkPod(pod: Pod, old?: Pod): FieldError[] {
     ...checkPodAnnotations("metadata.annotations", { metadata, spec }),
     ...checkPodSpec("spec", spec, metadata.name.slice(0, OVERLONG_NAME_LENGTH)),
     ...when(
-      spec.resourceClaims && isMirrorPod({ metadata, spec }),
+      spec.resourceClaims && isMirrorPod({ metadata }),
       forbidden(WHOLE_POD, "a static pod cannot have resourceClaims"),
     ),
     ...(spec.serviceAccountName ? [] : checkNoTokens(spec)),
