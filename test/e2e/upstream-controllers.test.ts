@@ -8,6 +8,9 @@ import { Scenario, workloadOf } from "../support/scenario.ts";
 import { addSimulatedNodes, runSimulatedNodes, SIMULATED_NODES } from "../support/simulated-nodes.ts";
 
 const TLS = "/var/lib/proa/server/tls";
+// The controllers race each other and the nodes, and log some of the races that they lose, on any API server.
+const LOST_RACE =
+  /not found|already exists|the object has been modified|Operation cannot be fulfilled|is being terminated|informer cache is out of date|unexpected items still remain/;
 
 test("upstream's controllers and scheduler roll out a Deployment on proa's API server, with no API error", async () => {
   await using network = await openNetwork();
@@ -63,6 +66,7 @@ test("upstream's controllers and scheduler roll out a Deployment on proa's API s
 
   const complaints = programs
     .flatMap((program) => program.log().split("\n"))
-    .filter((line) => /^[EF]\d{4} |forbidden|Failed to (?:watch|list)/.test(line));
+    .filter((line) => /^[EF]\d{4} |forbidden|Failed to (?:watch|list)/.test(line))
+    .filter((line) => !LOST_RACE.test(line));
   expect(complaints).toEqual([]);
 });
