@@ -1,30 +1,19 @@
-import { homedir, hostname } from "node:os";
 import { Command } from "commander";
-import type { AgentConfig, ClusterAccess } from "../../internal/agent/config.ts";
+import { agentConfigOf, type ClusterAccess } from "../../internal/agent/config.ts";
 import { systemClock as clock } from "../../internal/clock/clock.ts";
-import { withConfigFiles } from "../../internal/config/config-files.ts";
-import { findHostAddress } from "../../internal/config/host-address.ts";
+import { readHostFacts } from "../../internal/config/host-facts.ts";
 import { resolveServerConfig, type ServerConfig } from "../../internal/config/server-config.ts";
 import { SERVER_FLAGS } from "../../internal/config/server-flags.ts";
 import { runControl } from "../../internal/control/control.ts";
 import { abortable, type Part, runAll } from "../../internal/lifecycle/run.ts";
 import { stopSignal } from "../../internal/lifecycle/stop-signal.ts";
 import { createLogger } from "../../internal/log/logger.ts";
-import { formatCidr } from "../../internal/net/ip.ts";
 import { addFlags } from "./flags.ts";
 
 export function serverCommand(): Command {
   const command = new Command("server").description("run the control plane, and this host as a node");
   const readFlags = addFlags(command, SERVER_FLAGS);
-  return command.action(async () => {
-    const host = {
-      isRoot: process.getuid?.() === 0,
-      home: homedir(),
-      hostname: hostname(),
-      address: findHostAddress(),
-    };
-    return runServer(resolveServerConfig(await withConfigFiles(readFlags(), SERVER_FLAGS), host));
-  });
+  return command.action(async () => runServer(resolveServerConfig(await readFlags(), readHostFacts())));
 }
 
 async function runServer(config: ServerConfig): Promise<void> {
@@ -37,7 +26,7 @@ async function runServer(config: ServerConfig): Promise<void> {
   const locked = Promise.withResolvers<void>();
   const access = Promise.withResolvers<ClusterAccess>();
   const agent = config.disabled.agent ? undefined : await import("../../internal/agent/agent.ts");
-  await agent?.checkAgentHost(agentConfig(config));
+  await agent?.checkAgentHost(agentConfigOf(config));
 
   const control: Part = (running) =>
     runControl(
@@ -57,31 +46,7 @@ async function runServer(config: ServerConfig): Promise<void> {
   // The runtime starts beside the API server, but never before the data directory is ours alone.
   const node: Part = async (running) => {
     await abortable(locked.promise, running);
-    await agent?.runAgent({ config: agentConfig(config), access: access.promise, clock, log }, running);
+    await agent?.runAgent({ config: agentConfigOf(config), access: access.promise, clock, log }, running);
   };
   await runAll([control, node], signal);
-}
-
-function agentConfig({
-  dataDirectory,
-  node,
-  clusterCidr,
-  clusterDns,
-  clusterDomain,
-  disabled,
-}: ServerConfig): AgentConfig {
-  return {
-    dataDirectory,
-    nodeName: node.name,
-    nodeIp: node.ip,
-    nodeLabels: node.labels,
-    nodeTaints: node.taints,
-    resolvConf: node.resolvConf,
-    containerRuntimeEndpoint: node.containerRuntimeEndpoint,
-    clusterCidr: formatCidr(clusterCidr),
-    clusterDns,
-    clusterDomain,
-    disableKubeProxy: disabled.proxy,
-    disableDns: disabled.dns,
-  };
 }

@@ -1,6 +1,9 @@
 import type { Taint } from "../api/generated/core-v1.ts";
 import type { User } from "../api/user.ts";
 import type { Client } from "../client/client.ts";
+import type { KubeletSettings } from "../config/kubelet-arguments.ts";
+import type { ContainerdSettings, NodeConfig } from "../config/node-config.ts";
+import { formatCidr } from "../net/ip.ts";
 
 export interface AgentConfig {
   /** proa's data directory. The agent keeps its own files under `agent` in it. */
@@ -19,8 +22,29 @@ export interface AgentConfig {
   resolvConf?: string;
   /** A CRI runtime that is already running. By default the agent starts a containerd of its own. */
   containerRuntimeEndpoint?: string;
+  containerd: ContainerdSettings;
+  kubelet: KubeletSettings;
+  offlineRestart: boolean;
   disableKubeProxy: boolean;
   disableDns: boolean;
+}
+
+export function agentConfigOf(config: NodeConfig & { disabled: { proxy: boolean; dns: boolean } }): AgentConfig {
+  const { dataDirectory, clusterCidr, clusterDns, clusterDomain, disabled } = config;
+  const { name, ip, labels, taints, ...settings } = config.node;
+  return {
+    ...settings,
+    dataDirectory,
+    nodeName: name,
+    nodeIp: ip,
+    nodeLabels: labels,
+    nodeTaints: taints,
+    clusterCidr: formatCidr(clusterCidr),
+    clusterDns,
+    clusterDomain,
+    disableKubeProxy: disabled.proxy,
+    disableDns: disabled.dns,
+  };
 }
 
 /** What the agent gets once the API server is up. Until then it prepares the host and the runtime. */

@@ -1,25 +1,28 @@
-import { readdir, readFile } from "node:fs/promises";
+import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { isRecord, own } from "../api/json.ts";
-import { hasCode, messageOf } from "../errors/inspect.ts";
+import { own } from "../api/json.ts";
+import { hasCode } from "../errors/inspect.ts";
 import { OperatorError } from "../errors/operator-error.ts";
-import type { Flag } from "./server-flags.ts";
+import type { Flag } from "./flags.ts";
+import { readSettingsFile, unreadableSettings } from "./settings-file.ts";
 
 type Values = Record<string, string[]>;
 
 const DEFAULT_PATH = "/etc/proa/config.yaml";
-const MAX_FILE_BYTES = 1024 * 1024;
 
 /** Fills in the flags that were not given, from the configuration file and then the drop-ins in the folder beside it. */
 export async function withConfigFiles(given: Values, flags: Record<string, Flag>): Promise<Values> {
   const named = given.config?.at(-1);
   const path = named ?? DEFAULT_PATH;
   const files = [path, ...(await listDropIns(`${path}.d`))];
+  const options = {
+    mayBeAbsent: named === undefined || files.length > 1,
+    flag: "--config",
+    example: "node-name: edge-1",
+  };
   const values: Values = {};
   for (const file of files) {
-    const text = await readText(file, { mayBeAbsent: named === undefined || files.length > 1 });
-    if (text === undefined) continue;
-    for (const [key, value] of await entriesOf(file, text)) {
+    for (const [key, value] of await readSettingsFile(file, options)) {
       const name = key.replace(/\+$/, "");
       const texts = textsOf(file, name, value, name === "config" ? undefined : own(flags, name));
       values[name] = key === name ? texts : [...(values[name] ?? []), ...texts];
@@ -34,39 +37,14 @@ async function listDropIns(folder: string): Promise<string[]> {
     return names.sort().map((name) => join(folder, name));
   } catch (cause) {
     if (hasCode(cause, "ENOENT", "ENOTDIR")) return [];
-    throw unreadable(folder, cause);
+    throw unreadableSettings(folder, "--config", cause);
   }
-}
-
-async function readText(file: string, { mayBeAbsent }: { mayBeAbsent: boolean }): Promise<string | undefined> {
-  try {
-    const bytes = await readFile(file);
-    if (bytes.length > MAX_FILE_BYTES) throw new Error("it is larger than 1 MiB");
-    const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
-    return new TextDecoder(encoding).decode(bytes);
-  } catch (cause) {
-    if (mayBeAbsent && hasCode(cause, "ENOENT")) return undefined;
-    throw unreadable(file, cause);
-  }
-}
-
-/** Every scalar is read as text, so that `0644` and `no` mean what they do after a flag. */
-async function entriesOf(file: string, text: string): Promise<[string, unknown][]> {
-  const { FAILSAFE_SCHEMA, loadAll } = await import("js-yaml");
-  let documents: unknown[];
-  try {
-    documents = loadAll(text, { schema: FAILSAFE_SCHEMA }).filter((document) => document);
-  } catch (cause) {
-    throw new OperatorError(`${file} is not valid YAML: ${messageOf(cause)}`, { fix: "correct that line", cause });
-  }
-  if (documents.every(isRecord)) return documents.flatMap(Object.entries);
-  throw new OperatorError(`${file} does not hold settings`, { fix: 'write one to a line, as in "node-name: edge-1"' });
 }
 
 function textsOf(file: string, name: string, value: unknown, flag: Flag | undefined): string[] {
   if (flag === undefined) {
     throw new OperatorError(`${file} has the key ${JSON.stringify(name)}, which is no setting of proa's`, {
-      fix: 'correct or remove it: the keys are the flags in "proa server --help", without their dashes',
+      fix: "correct or remove it: the keys are this command's flags (see --help), without their dashes",
     });
   }
   const texts = (Array.isArray(value) && flag.repeatable ? value : [value]).filter(
@@ -75,12 +53,5 @@ function textsOf(file: string, name: string, value: unknown, flag: Flag | undefi
   if (texts.every((text) => typeof text === "string")) return texts;
   throw new OperatorError(`${file} has a value for ${name} that cannot be used`, {
     fix: flag.repeatable ? "give one value, or a list of them" : "give one value",
-  });
-}
-
-function unreadable(path: string, cause: unknown): OperatorError {
-  return new OperatorError(`cannot read the configuration in ${path}: ${messageOf(cause)}`, {
-    fix: "correct it, or name another file with --config",
-    cause,
   });
 }

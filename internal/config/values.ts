@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { parseDurationMs } from "../api/duration.ts";
 import type { Taint } from "../api/generated/core-v1.ts";
 import { dnsSubdomainErrors, labelValueErrors, qualifiedNameErrors } from "../api/names.ts";
@@ -26,6 +27,7 @@ export function readNamedValues(
   texts: readonly string[],
   names: readonly string[],
   aliases: ReadonlyMap<string, string> = new Map(),
+  mayBeEmpty: readonly string[] = [],
 ): (name: string) => string[] {
   const pairs = texts.map((text) => {
     const [given, value] = splitPair(text.replace(/^--/, ""));
@@ -35,7 +37,9 @@ export function readNamedValues(
         fix: `leave it out: it takes ${names.toSorted().join(", ")}`,
       });
     }
-    if (!value) throw new OperatorError(`${flag} ${given} has no value`, { fix: `give ${given}=VALUE` });
+    if (value === undefined || (value === "" && !mayBeEmpty.includes(name))) {
+      throw new OperatorError(`${flag} ${given} has no value`, { fix: `give ${given}=VALUE` });
+    }
     return { name, value };
   });
   return (wanted) => pairs.flatMap(({ name, value }) => (name === wanted ? [value] : []));
@@ -82,6 +86,11 @@ export function readDnsName(flag: string, text: string): string {
   const [why] = dnsSubdomainErrors(text);
   if (why !== undefined) throw badValue(flag, text, `it ${why}`);
   return text;
+}
+
+export function readPath(flag: string, text: string): string {
+  if (text === "") throw badValue(flag, text, "give a path");
+  return resolve(text);
 }
 
 export function readFileMode(flag: string, text: string): number {

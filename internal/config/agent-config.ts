@@ -1,0 +1,27 @@
+import { OperatorError } from "../errors/operator-error.ts";
+import { Flags, type FlagValues } from "./flags.ts";
+import { DNS_PART_NAMES, type HostFacts, type NodeConfig, resolveNodeConfig } from "./node-config.ts";
+import type { AgentFlag } from "./node-flags.ts";
+import { badValue, readPath } from "./values.ts";
+
+export interface AgentCommandConfig extends NodeConfig {
+  kubeconfig: string;
+  disabled: { proxy: boolean; dns: boolean };
+}
+
+/** Checks the flags of `proa agent` and fills in the defaults. */
+export function resolveAgentConfig(values: FlagValues<AgentFlag>, host: HostFacts): AgentCommandConfig {
+  const flags = new Flags(values);
+  const kubeconfig = flags.one("kubeconfig", readPath);
+  if (kubeconfig === undefined) {
+    throw new OperatorError("an agent needs an API server to work for", { fix: "name one with --kubeconfig FILE" });
+  }
+  const parts = flags.all("disable", (flag, text) => {
+    if (!DNS_PART_NAMES.includes(text)) throw badValue(flag, text, "an agent can leave out only dns this way");
+  });
+  return {
+    ...resolveNodeConfig(flags, host, { runsPods: true }),
+    kubeconfig,
+    disabled: { proxy: flags.isOn("disable-kube-proxy"), dns: parts.length > 0 },
+  };
+}

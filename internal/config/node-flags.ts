@@ -1,0 +1,51 @@
+import type { Flag } from "./flags.ts";
+
+/** The flags that `proa server` and `proa agent` share. Where k3s has one for the job, it has the same name and meaning. */
+export const NODE_FLAGS = {
+  config: {
+    short: "c",
+    value: "file",
+    env: "PROA_CONFIG_FILE",
+    help: "a YAML file with these flags as its keys (default: /etc/proa/config.yaml)",
+  },
+  "data-dir": {
+    short: "d",
+    value: "folder",
+    env: "PROA_DATA_DIR",
+    help: "where state is kept (default: /var/lib/proa, or ~/.proa without root)",
+  },
+  debug: { env: "PROA_DEBUG", help: "log more" },
+  "cluster-cidr": { value: "range", help: "the pods' addresses (default: 10.42.0.0/16)" },
+  "service-cidr": { value: "range", help: "the Services' addresses (default: 10.43.0.0/16)" },
+  "cluster-dns": { value: "ip", help: "the address of the cluster's DNS (default: the tenth of the Services' range)" },
+  "cluster-domain": { value: "name", help: "the cluster's DNS domain (default: cluster.local)" },
+  "node-name": { value: "name", env: "PROA_NODE_NAME", help: "this node's name (default: the host's)" },
+  "node-ip": { short: "i", value: "ip", help: "this node's address (default: that of the default route)" },
+  "node-label": { value: "key=value", repeatable: true, help: "a label for the node, set when it registers" },
+  "node-taint": { value: "key=value:effect", repeatable: true, help: "a taint for the node, set when it registers" },
+  "resolv-conf": {
+    value: "file",
+    env: "PROA_RESOLV_CONF",
+    help: "the resolvers for names outside the cluster (default: the host's)",
+  },
+  "container-runtime-endpoint": { value: "socket", help: "a CRI runtime to use instead of starting containerd" },
+  "default-runtime": { value: "name", help: "the runtime of pods that name no RuntimeClass (default: runc)" },
+  "private-registry": {
+    value: "file",
+    help: "mirrors, logins and CAs of registries (default: /etc/proa/registries.yaml)",
+  },
+  "disable-default-registry-endpoint": { help: "do not fall back on a registry itself when it has mirrors" },
+  "offline-restart": { help: "start the last known pods and Services when no server is in reach" },
+  "kubelet-arg": { value: "name=value", repeatable: true, help: "a setting of the kubelet, by upstream's name" },
+  "disable-kube-proxy": { help: "leave out the service proxy" },
+} satisfies Record<string, Flag>;
+
+export type NodeFlag = keyof typeof NODE_FLAGS;
+
+export const AGENT_FLAGS = {
+  ...NODE_FLAGS,
+  kubeconfig: { value: "file", help: "the API server to work for, and this node's credentials" },
+  disable: { value: "part", repeatable: true, help: "leave out a built-in part: dns (or coredns)" },
+} satisfies Record<string, Flag>;
+
+export type AgentFlag = keyof typeof AGENT_FLAGS;

@@ -1,0 +1,51 @@
+import { readFile } from "node:fs/promises";
+import { isRecord } from "../api/json.ts";
+import { hasCode, messageOf } from "../errors/inspect.ts";
+import { OperatorError } from "../errors/operator-error.ts";
+
+export interface SettingsFileOptions {
+  mayBeAbsent: boolean;
+  /** The flag that names the file. */
+  flag: string;
+  /** A line of such a file. */
+  example: string;
+}
+
+const MAX_FILE_BYTES = 1024 * 1024;
+
+/**
+ * The keys and values of a YAML file that an operator wrote, in order and across its documents. Every scalar is text,
+ * so that `0644` and `no` mean what they do after a flag.
+ */
+export async function readSettingsFile(file: string, options: SettingsFileOptions): Promise<[string, unknown][]> {
+  const text = await readText(file, options);
+  if (text === undefined) return [];
+  const { FAILSAFE_SCHEMA, loadAll } = await import("js-yaml");
+  let documents: unknown[];
+  try {
+    documents = loadAll(text, { schema: FAILSAFE_SCHEMA }).filter((document) => document);
+  } catch (cause) {
+    throw new OperatorError(`${file} is not valid YAML: ${messageOf(cause)}`, { fix: "correct that line", cause });
+  }
+  if (documents.every(isRecord)) return documents.flatMap(Object.entries);
+  throw new OperatorError(`${file} does not hold settings`, { fix: `write one to a line, as in "${options.example}"` });
+}
+
+export function unreadableSettings(path: string, flag: string, cause: unknown): OperatorError {
+  return new OperatorError(`cannot read the configuration in ${path}: ${messageOf(cause)}`, {
+    fix: `correct it, or name another file with ${flag}`,
+    cause,
+  });
+}
+
+async function readText(file: string, { mayBeAbsent, flag }: SettingsFileOptions): Promise<string | undefined> {
+  try {
+    const bytes = await readFile(file);
+    if (bytes.length > MAX_FILE_BYTES) throw new Error("it is larger than 1 MiB");
+    const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
+    return new TextDecoder(encoding).decode(bytes);
+  } catch (cause) {
+    if (mayBeAbsent && hasCode(cause, "ENOENT")) return undefined;
+    throw unreadableSettings(file, flag, cause);
+  }
+}
