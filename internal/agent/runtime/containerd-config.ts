@@ -1,8 +1,11 @@
 import { PAUSE_IMAGE_NAME } from "../../assets/pause-image-name.ts";
 import { CNI_CONFIG_DIRECTORY, CNI_LINKS, CONTAINERD_SOCKET, CONTAINERD_STATE } from "./paths.ts";
 
+export type CgroupDriver = "cgroupfs" | "systemd";
+
 export interface ContainerdSettings {
   root: string;
+  cgroupDriver?: CgroupDriver;
   runc: string;
   /** Without CAP_SYS_RESOURCE, a container that asks for a lower OOM score than containerd's cannot start. */
   mayLowerOomScore: boolean;
@@ -22,7 +25,7 @@ const UNUSED_PLUGINS = [
 ];
 
 /** Version 2 of the format is the one that every release from 1.6 to 2.x reads. */
-export function renderContainerdConfig({ root, runc, mayLowerOomScore }: ContainerdSettings): string {
+export function renderContainerdConfig({ root, runc, cgroupDriver, mayLowerOomScore }: ContainerdSettings): string {
   const cri = 'plugins."io.containerd.grpc.v1.cri"';
   const tables: Record<string, Table> = {
     grpc: { address: CONTAINERD_SOCKET },
@@ -37,7 +40,7 @@ export function renderContainerdConfig({ root, runc, mayLowerOomScore }: Contain
     },
     [`${cri}.cni`]: { bin_dir: CNI_LINKS, conf_dir: CNI_CONFIG_DIRECTORY },
     [`${cri}.containerd.runtimes.runc`]: { runtime_type: "io.containerd.runc.v2" },
-    [`${cri}.containerd.runtimes.runc.options`]: { BinaryName: runc, SystemdCgroup: false },
+    [`${cri}.containerd.runtimes.runc.options`]: { BinaryName: runc, SystemdCgroup: cgroupDriver === "systemd" },
   };
   return [
     "# proa writes this file at each start.",

@@ -10,7 +10,7 @@ import type { VersionResponse } from "../../grpc/generated/cri.ts";
 import type { Logger } from "../../log/logger.ts";
 import { BoundedLog } from "./bounded-log.ts";
 import { linkCniPlugins } from "./cni-plugins.ts";
-import { renderContainerdConfig } from "./containerd-config.ts";
+import { type CgroupDriver, renderContainerdConfig } from "./containerd-config.ts";
 import type { Cri } from "./cri.ts";
 import { CONTAINERD_CONFIG, CONTAINERD_SOCKET, CONTAINERD_STATE, containerdLogPath, containerdRoot } from "./paths.ts";
 import type { RuntimePrograms } from "./preflight.ts";
@@ -19,6 +19,7 @@ import { CONTAINERD_ARGUMENTS, claimContainerd, isListening, STOP_GRACE_MS, stop
 export interface ContainerdOptions {
   programs: RuntimePrograms;
   dataDirectory: string;
+  cgroupDriver?: CgroupDriver;
   clock: Clock;
   log: Logger;
 }
@@ -35,7 +36,7 @@ const CAP_SYS_RESOURCE = 24n;
 
 /** Starts containerd, and starts it again whenever it dies. It does not wait for it to serve. */
 export async function openContainerd(options: ContainerdOptions, signal: AbortSignal): Promise<Containerd> {
-  const { programs, dataDirectory, clock, log } = options;
+  const { programs, dataDirectory, cgroupDriver, clock, log } = options;
   await using stack = new AsyncDisposableStack();
   mkdirSync(CONTAINERD_STATE, { recursive: true, mode: 0o711 });
   stack.use(await claimContainerd());
@@ -47,7 +48,10 @@ export async function openContainerd(options: ContainerdOptions, signal: AbortSi
     throw explainWriteError(cause, `containerd's directory ${root}`, "--data-dir");
   }
   const mayLowerOomScore = hasCapability(CAP_SYS_RESOURCE);
-  writeFileSync(CONTAINERD_CONFIG, renderContainerdConfig({ root, runc: programs.runc, mayLowerOomScore }));
+  writeFileSync(
+    CONTAINERD_CONFIG,
+    renderContainerdConfig({ root, runc: programs.runc, cgroupDriver, mayLowerOomScore }),
+  );
   stack.use(linkCniPlugins(log));
   const output = stack.use(new BoundedLog(containerdLogPath(dataDirectory), MAX_LOG_BYTES));
 

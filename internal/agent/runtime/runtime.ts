@@ -6,6 +6,7 @@ import type { VersionResponse } from "../../grpc/generated/cri.ts";
 import type { Logger } from "../../log/logger.ts";
 import { configurePodNetwork } from "./cni.ts";
 import { openContainerd } from "./containerd.ts";
+import type { CgroupDriver } from "./containerd-config.ts";
 import { type Cri, connectCri } from "./cri.ts";
 import { type RuntimeNotice, watchRuntime } from "./notices.ts";
 import { CONTAINERD_SOCKET, imagesDirectory } from "./paths.ts";
@@ -15,6 +16,8 @@ export interface RuntimeOptions {
   dataDirectory: string;
   /** A CRI runtime that is already running. By default, a containerd of our own is started. */
   containerRuntimeEndpoint?: string;
+  /** Of our own containerd. By default, cgroupfs. */
+  cgroupDriver?: CgroupDriver;
   clock: Clock;
   log: Logger;
 }
@@ -22,7 +25,7 @@ export interface RuntimeOptions {
 /** Disposal stops our containerd. Containers belong to its shims, and run on. */
 export interface Runtime extends AsyncDisposable {
   /**
-   * With our own containerd, cgroup parents are cgroupfs paths, and `runPodSandbox` and `imageStatus` first wait for
+   * With our own containerd, `runPodSandbox` and `imageStatus` first wait for
    * the images that are being imported. `listImages` shows these as pinned.
    */
   readonly cri: Cri;
@@ -43,7 +46,7 @@ export async function openRuntime(options: RuntimeOptions, signal: AbortSignal):
   await using stack = new AsyncDisposableStack();
 
   // gRPC is slow to load, so it loads while containerd starts.
-  const containerd = programs && stack.use(await openContainerd({ programs, dataDirectory, clock, log }, signal));
+  const containerd = programs && stack.use(await openContainerd({ ...options, programs }, signal));
   const connection = stack.use(await connectCri(endpoint));
   const { importArchives, warnOfUnusedArchives } = await import("./images.ts");
   const version = await (containerd?.untilServing(connection, signal) ??
