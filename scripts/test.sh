@@ -7,7 +7,7 @@ set -euo pipefail
 # shellcheck source=scripts/lib/tools.sh
 . "$checkout/scripts/lib/tools.sh"
 
-usage="usage: sudo scripts/test.sh [--full | --install-only]"
+usage="usage: sudo scripts/test.sh [--full] [--install-only]"
 install_only=false
 for argument in "$@"; do
   case $argument in
@@ -30,11 +30,18 @@ want procps pgrep
 want curl curl
 want openssl openssl
 want shellcheck shellcheck
+want zstd zstd
+want lz4 lz4
+want bzip2 bzip2
+want crun crun
 # The plain busybox package has the same program, linked to libraries that the test image lacks.
 { has /bin/busybox && ! ldd /bin/busybox >/dev/null 2>&1; } || wanted_packages+=(busybox-static)
 install_wanted_packages
 install_node_modules
 fetch_test_tools "$PROA_TEST_TOOLS"
+if [ "${PROA_TEST_FULL:-}" = 1 ]; then
+  fetch_containerds "$PROA_TEST_TOOLS"
+fi
 if $install_only; then exit; fi
 
 say "Linting"

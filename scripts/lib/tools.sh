@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Fetches the Kubernetes programs that Debian lacks. Needs common.sh.
+# Fetches programs into a folder, without installing them. Needs common.sh.
 
 conda_channel=https://conda.anaconda.org/conda-forge/linux-64
 
@@ -47,24 +47,31 @@ fetch_conda_programs() (
 
 fetch_kubectl() { fetch_conda_programs "${kubectl_package[@]}" "$1" kubectl; }
 
-# The API server needs etcd 3.5.13. Debian 12 and conda-forge have 3.4, so Debian 13's is unpacked, not installed.
-fetch_etcd() (
-  ! has_all "$1" etcd etcdctl || exit 0
-  say "Fetching etcd from Debian 13"
+debian_mirror() {
+  local mirror
+  # shellcheck disable=SC2016 # apt expands this, not the shell.
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+  echo "${mirror:-http://deb.debian.org/debian}"
+}
+
+# fetch_debian_programs RELEASE "PACKAGE..." FOLDER PROGRAM...: unpacked, not installed, so no service starts.
+fetch_debian_programs() (
+  release=$1
+  read -ra packages <<<"$2"
+  shift 2
+  ! has_all "$@" || exit 0
+  say "Fetching ${packages[*]} from Debian $release"
   scratch=$(mktemp -d)
   trap 'rm -rf "$scratch"' EXIT
   cd "$scratch" || exit
-  # shellcheck disable=SC2016 # apt expands this, not the shell.
-  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
-  keyring=/usr/share/keyrings/debian-archive-keyring.gpg
-  echo "deb [signed-by=$keyring] ${mirror:-http://deb.debian.org/debian} trixie main" >sources.list
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $(debian_mirror) $release main" >sources.list
   mkdir -p lists/partial
   apt=(apt-get -qq -o "Dir::Etc::SourceList=$scratch/sources.list" -o Dir::Etc::SourceParts=/dev/null
     -o "Dir::State::Lists=$scratch/lists" -o "Dir::Cache=$scratch" -o APT::Sandbox::User=root)
-  { "${apt[@]}" update && "${apt[@]}" download etcd-server/trixie etcd-client/trixie; } ||
-    fail "cannot download etcd" "check the network, or put etcd and etcdctl (3.5.13 or later) in $1 yourself"
+  { "${apt[@]}" update && "${apt[@]}" download "${packages[@]/%//$release}"; } ||
+    fail "cannot download ${packages[*]}" "check the network, or put Debian $release's ${*:2} in $1 yourself"
   for package in ./*.deb; do dpkg-deb --extract "$package" unpacked; done
-  place unpacked/usr/bin "$1" etcd etcdctl
+  place unpacked/usr/bin "$@"
 )
 
 # fetch_test_tools FOLDER: test/support/tools.ts lists the same programs.
@@ -73,5 +80,16 @@ fetch_test_tools() {
   fetch_conda_programs "${helm_package[@]}" "$1" helm
   fetch_conda_programs "${node_package[@]}" "$1" kubeadm kubelet kube-proxy
   fetch_conda_programs "${server_package[@]}" "$1" kube-apiserver kube-controller-manager kube-scheduler
-  fetch_etcd "$1"
+  # The API server needs etcd 3.5.13, and Debian 12 and conda-forge have 3.4.
+  fetch_debian_programs trixie "etcd-server etcd-client docker-registry prometheus" "$1" \
+    etcd etcdctl docker-registry prometheus
+}
+
+# fetch_containerds FOLDER: the releases after Debian 12's 1.6. Sets PROA_TEST_CONTAINERDS, unless that is set.
+fetch_containerds() {
+  [ -z "${PROA_TEST_CONTAINERDS:-}" ] || return 0
+  local programs=(containerd containerd-shim-runc-v2 ctr)
+  fetch_debian_programs trixie containerd "$1/containerd-1.7" "${programs[@]}"
+  fetch_debian_programs forky containerd "$1/containerd-2" "${programs[@]}"
+  export PROA_TEST_CONTAINERDS=$1/containerd-1.7:$1/containerd-2
 }

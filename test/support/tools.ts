@@ -12,6 +12,8 @@ export type Tool =
   | "helm"
   | "etcd"
   | "etcdctl"
+  | "docker-registry"
+  | "prometheus"
   | "kubeadm"
   | "kube-apiserver"
   | "kube-controller-manager"
