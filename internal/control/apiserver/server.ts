@@ -132,7 +132,8 @@ function createPipeline(options: ApiServerOptions, registry: Registry, client: C
       return made.get(make) as T;
     },
   };
-  return { cluster, registry, admission: new AdmissionChain(createAdmissionPlugins(cluster, admissionPlugins)) };
+  const admission = new AdmissionChain(createAdmissionPlugins({ cluster, registry }, admissionPlugins));
+  return { cluster, registry, admission };
 }
 
 /** Stores one of the server's own objects, unless it is there. They are known to be valid, and start-up is short. */

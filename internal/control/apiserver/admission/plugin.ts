@@ -1,6 +1,8 @@
 import type { DeleteOptions } from "../../../api/generated/meta-v1.ts";
 import type { KubeObject, Resource } from "../../../api/object.ts";
 import type { RequestContext } from "../cluster.ts";
+import type { Scope } from "../registry/scope.ts";
+import type { ConnectRequest } from "../registry/strategy.ts";
 
 export interface AdmissionRequest<T = KubeObject> extends RequestContext {
   readonly operation: "CREATE" | "UPDATE" | "DELETE" | "CONNECT";
@@ -15,6 +17,9 @@ export interface AdmissionRequest<T = KubeObject> extends RequestContext {
   /** On UPDATE and DELETE. Frozen. */
   readonly old: T | undefined;
   readonly deleteOptions?: DeleteOptions;
+  readonly connection?: ConnectRequest;
+  /** The request as the registry knows it, from which a review of it is worked out when one is needed. */
+  readonly scope: Scope;
 }
 
 /** Refuses a request by throwing a `StatusError`. A request that meets a conflict is admitted again. */

@@ -1,5 +1,5 @@
 import { OperatorError } from "../../../errors/operator-error.ts";
-import type { Cluster } from "../cluster.ts";
+import type { Pipeline } from "../registry/dispatch.ts";
 import { alwaysPullImages } from "./always-pull-images.ts";
 import { certificateApproval, certificateSigning, certificateSubjectRestriction } from "./certificates.ts";
 import { defaultIngressClass, defaultStorageClass } from "./default-classes.ts";
@@ -55,7 +55,10 @@ const IDLE = ["ClusterTrustBundleAttest", "MutatingAdmissionPolicy", "PodTopolog
 const ABSENT = ["MutatingAdmissionWebhook", "ValidatingAdmissionPolicy", "ValidatingAdmissionWebhook"];
 
 /** The plugins that are on by default, with those of `enable` and without those of `disable`. */
-export function createAdmissionPlugins(_cluster: Cluster, lists: AdmissionLists): AdmissionPlugin[] {
+export function createAdmissionPlugins(
+  _server: Pick<Pipeline, "cluster" | "registry">,
+  lists: AdmissionLists,
+): AdmissionPlugin[] {
   const { enable = [], disable = [] } = lists;
   const names = PLUGINS.map(({ name }) => name);
   for (const name of [...enable, ...disable]) {

@@ -11,6 +11,7 @@ import { recordUpdate } from "../fields/update.ts";
 import type { Write } from "../fields/write.ts";
 import { sentNoManagers, withEmptyLists } from "./as-sent.ts";
 import type { Lens } from "./lens.ts";
+import { dropRepeatedOwners, settleNamespace } from "./metadata.ts";
 import type { Scope } from "./scope.ts";
 import type { ServedKind } from "./served-kind.ts";
 
@@ -89,8 +90,14 @@ export async function mutateKeepingManagers(
   request: AdmissionRequest,
   object: KubeObject,
 ): Promise<void> {
-  const before = object.metadata.managedFields;
+  const { metadata } = object;
+  const before = metadata.managedFields;
   await scope.admission.mutate(request);
+  // A webhook's patch replaces all the object's parts, and may have changed anything.
+  if (object.metadata !== metadata) {
+    settleNamespace(scope, object);
+    dropRepeatedOwners(scope, object);
+  }
   const after = object.metadata.managedFields;
   if (after === before) return;
   try {

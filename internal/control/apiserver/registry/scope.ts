@@ -30,10 +30,10 @@ export async function readNamed(scope: Scope): Promise<Entry> {
 export function admissionRequest(
   scope: Scope,
   operation: AdmissionRequest["operation"],
-  about: Partial<Pick<AdmissionRequest, "object" | "old" | "deleteOptions">>,
+  about: Partial<Pick<AdmissionRequest, "object" | "old" | "deleteOptions" | "connection">>,
 ): AdmissionRequest {
   const { cluster, user, dryRun, signal, warn, namespace, subresource } = scope;
-  const { object, old, deleteOptions } = about;
+  const { object, old, deleteOptions, connection } = about;
   const name = scope.name || (object?.metadata.name ?? "");
   const { resource } = scope.kind;
   return {
@@ -50,6 +50,8 @@ export function admissionRequest(
     object,
     old,
     deleteOptions,
+    connection,
+    scope,
   };
 }
 

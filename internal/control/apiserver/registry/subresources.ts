@@ -34,9 +34,12 @@ export async function handleConnect(base: Scope, subresource: ConnectSubresource
   if (connection === undefined)
     throw badRequestError(`${base.subresource} is a stream, and needs a connection over HTTP`);
   const scope = { ...base, name: subresource.objectName?.(base.name) ?? base.name };
-  const admitted = admissionRequest(scope, "CONNECT", {});
-  await scope.admission.mutate(admitted);
-  await scope.admission.validate(admitted);
+  const admitted = admissionRequest(scope, "CONNECT", { connection });
+  // Reading a log is a plain GET upstream, which no plugin sees.
+  if (scope.subresource !== "log") {
+    await scope.admission.mutate(admitted);
+    await scope.admission.validate(admitted);
+  }
   const object = scope.kind.objectOf(await readNamed(scope));
   return { type: "connected", response: await subresource.connect(object, connection, scope) };
 }

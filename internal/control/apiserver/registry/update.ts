@@ -85,6 +85,7 @@ async function createInstead(scope: Scope, edit: Edit): Promise<KubeObject | und
   await requireAccess(scope.cluster, scope.user, { ...scope.request.access, verb: "create" });
   clearServersOwn(object);
   await admitNew(scope, object);
+  checkNameMatchesUrl(scope, object);
   const entry = await insert(scope, object);
   return entry && scope.kind.objectOf(entry);
 }
@@ -103,7 +104,7 @@ async function replace(scope: Scope, lens: Lens, entry: Entry, edit: Edit): Prom
   const written = await withReservation(reservation, async () => {
     await prepareAndValidate(scope, lens, object, old);
     keepTimesIfUnchanged(object, old);
-    await admission.validate(admitted);
+    await admission.validate(lens.view ? { ...admitted, object: lens.show(object), old: lens.show(old) } : admitted);
     // The update that takes the last finalizer off a deleted object is what removes it.
     if (isReadyToGo(kind, object)) return (await removeForGood(scope, entry)) && "removed";
     const stored = edit.storedForm?.(object, old, entry) ?? kind.toStored(object);

@@ -1,21 +1,16 @@
 import type { IncomingMessage } from "node:http";
-import { connect, type Socket } from "node:net";
+import type { Socket } from "node:net";
 import { Readable } from "node:stream";
-import { type ConnectionOptions, connect as connectTls } from "node:tls";
 import { NODES, type Node } from "../../../../api/generated/core-v1.ts";
 import { internalError, StatusError } from "../../../../api/status.ts";
 import { messageOf } from "../../../../errors/inspect.ts";
 import { hostAndPort } from "../../../../net/ip.ts";
 import { type Reply, relayUpgrade, send } from "../../../../streams/upgrade.ts";
 import type { Cluster, RequestContext } from "../../../apiserver/cluster.ts";
+import { type Backend, dial } from "../../../apiserver/outbound/dial.ts";
 import type { ConnectRequest } from "../../../apiserver/registry/strategy.ts";
 
-/** A kubelet, or a port of a pod or a node. */
-export interface Backend {
-  host: string;
-  port: number;
-  tls?: ConnectionOptions;
-}
+export type { Backend };
 
 export interface BackendRequest {
   method: string;
@@ -27,7 +22,6 @@ export interface BackendRequest {
 
 const DEFAULT_KUBELET_PORT = 10250;
 const ADDRESS_PREFERENCE = ["InternalIP", "ExternalIP", "Hostname", "InternalDNS", "ExternalDNS"];
-const DIAL_TIMEOUT_MS = 30_000;
 const HOP_BY_HOP = ["connection", "keep-alive", "proxy-connection", "te", "trailer", "transfer-encoding", "upgrade"];
 
 export async function kubeletNamed(nodeName: string, { cluster, signal }: RequestContext): Promise<Backend> {
@@ -54,14 +48,6 @@ export async function ask(backend: Backend, request: BackendRequest, context: Re
     signal.throwIfAborted();
     throw new StatusError(503, "ServiceUnavailable", `error trying to reach service at ${host}: ${messageOf(error)}`);
   }
-}
-
-/** The one place where the API server opens a connection into the cluster. */
-function dial({ host, port, tls }: Backend, { clock }: Cluster): Socket {
-  const plain = connect({ host, port, noDelay: true, keepAlive: true, keepAliveInitialDelay: 30_000 });
-  const socket = tls ? connectTls({ ...tls, socket: plain, host }) : plain;
-  const cancel = clock.after(DIAL_TIMEOUT_MS, () => socket.destroy(new Error("the connection timed out")));
-  return socket.once(tls ? "secureConnect" : "connect", cancel).once("close", cancel);
 }
 
 /** Hands the caller's request to the backend, and the backend's answer or its switch of protocols to the caller. */

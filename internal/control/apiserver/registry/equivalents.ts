@@ -1,0 +1,27 @@
+import type { KubeObject } from "../../../api/object.ts";
+import { groupResourceOf } from "../../../api/object.ts";
+import type { RequestContext } from "../cluster.ts";
+import type { Registry } from "./registry.ts";
+import type { ServedKind } from "./served-kind.ts";
+
+/** What webhooks and policies ask about kinds other than the request's own. */
+
+/** The served resources that show the same objects, itself among them: its other versions, and the other Event API. */
+export function equivalentsOf(registry: Registry, kind: ServedKind): ServedKind[] {
+  const storedName = ({ strategy, resource }: ServedKind): string =>
+    groupResourceOf(strategy.storedAs?.resource ?? resource);
+  return registry.served.filter((other) => storedName(other) === storedName(kind));
+}
+
+/** Leaves `object` as it is. The result may share parts with it. */
+export async function convertObject(
+  object: KubeObject,
+  { from, to }: { from: ServedKind; to: ServedKind },
+  _context: RequestContext,
+): Promise<KubeObject> {
+  return to.fromStored(from.toStored(object));
+}
+
+export async function findKind(registry: Registry, apiVersion: string, kind: string): Promise<ServedKind | undefined> {
+  return registry.served.find(({ typeMeta }) => typeMeta.apiVersion === apiVersion && typeMeta.kind === kind);
+}
