@@ -37,7 +37,8 @@ async function bench(settings: Settings): Promise<void> {
 
 async function sample(scenario: Scenario, contender: Contender, settings: Settings): Promise<Sample[]> {
   await using network = await openNetwork();
-  const readings = await scenario.run(await contender.prepare(await network.addHost()), settings);
+  const host = await network.addHost();
+  const readings = await scenario.run(await contender.prepare(host), host, settings);
   return readings.map((reading) => ({ ...reading, contender: contender.name }));
 }
 

@@ -6,6 +6,8 @@ set -euo pipefail
 . "$(dirname "$(readlink -f "$0")")/lib/common.sh"
 # shellcheck source=scripts/lib/tools.sh
 . "$checkout/scripts/lib/tools.sh"
+# shellcheck source=scripts/lib/vm.sh
+. "$checkout/scripts/lib/vm.sh"
 
 usage="usage: sudo scripts/test.sh [--full] [--install-only]"
 install_only=false
@@ -41,6 +43,9 @@ install_node_modules
 fetch_test_tools "$PROA_TEST_TOOLS"
 if [ "${PROA_TEST_FULL:-}" = 1 ]; then
   fetch_containerds "$PROA_TEST_TOOLS"
+  want_vm_packages
+  install_wanted_packages
+  build_vm_image "$PROA_TEST_TOOLS/vm"
 fi
 if $install_only; then exit; fi
 

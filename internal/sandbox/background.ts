@@ -1,15 +1,10 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { closeSync, openSync, readFileSync } from "node:fs";
 import { readProcessStatus, signalIfPresent } from "./procfs.ts";
+import type { Exit, StartedProgram } from "./test-host.ts";
 import { waitFor } from "./wait.ts";
 
-export interface Exit {
-  exitCode: number | null;
-  signal: NodeJS.Signals | null;
-}
-
-/** A program that runs on a host until it ends, is stopped, or the power is cut. */
-export class BackgroundProcess {
+export class BackgroundProcess implements StartedProgram {
   readonly exited: Promise<Exit>;
   /** Stays outside the host's pid namespace, and ends as its child does. */
   readonly #wrapper: ChildProcess;
@@ -50,12 +45,10 @@ export class BackgroundProcess {
     return this.isRunning ? this.#pid : undefined;
   }
 
-  /** Its stdout and stderr, after those of earlier programs with the same log name. */
   log(): string {
     return readFileSync(this.#logPath, "utf8");
   }
 
-  /** Signals the program alone, not its children. */
   signal(signal: NodeJS.Signals): void {
     if (this.pid === undefined) return;
     signalIfPresent(this.pid, signal);

@@ -1,5 +1,5 @@
-import { basename, dirname, join } from "node:path";
-import { type RunOptions, type RunResult, run } from "../process/run.ts";
+import { basename, join } from "node:path";
+import { type RunResult, run } from "../process/run.ts";
 import { BackgroundProcess } from "./background.ts";
 import { type HostCgroups, inCgroups } from "./cgroups.ts";
 import { type Disk, HOME } from "./disk.ts";
@@ -7,20 +7,7 @@ import { Forwarder } from "./forwarder.ts";
 import { mountHost } from "./mounts.ts";
 import { Namespaces, SYSTEM_PATH } from "./namespaces.ts";
 import type { Port, Switch } from "./switch.ts";
-
-export interface CommandOptions {
-  /** Added to PATH and HOME. Nothing of our own environment reaches a host. */
-  env?: Record<string, string>;
-  /** A folder of the host. The default is `/`. */
-  cwd?: string;
-}
-
-export type HostRunOptions = CommandOptions & Pick<RunOptions, "stdin" | "timeoutMs" | "signal" | "allowFailure">;
-
-export interface StartOptions extends CommandOptions {
-  /** Output is appended to the host's /var/log/NAME.log. The default is the program's name. */
-  logName?: string;
-}
+import { type CommandOptions, type HostRunOptions, type StartOptions, TestHost } from "./test-host.ts";
 
 export interface HostParts {
   name: string;
@@ -34,23 +21,22 @@ export interface HostParts {
 // No namespace covers the clock, raw hardware or kexec.
 const DROPPED_CAPABILITIES = "-sys_time,-sys_rawio,-sys_boot";
 
-/** An isolated Linux host. `Network.addHost` makes one. */
-export class Host {
+/** A host made of namespaces, by `Network.addHost`. A cut spares the page cache, so it loses no write. */
+export class Host extends TestHost {
   readonly name: string;
-  /** The address of its eth0, which only hosts of the same network can reach. */
   readonly address: string;
+  readonly isEmulated = false;
   readonly #parts: HostParts;
   readonly #forwarder = new Forwarder();
   #namespaces: Namespaces | undefined;
-  #powerChange: Promise<unknown> = Promise.resolve();
 
   constructor(parts: HostParts) {
+    super();
     this.name = parts.name;
     this.address = parts.port.address;
     this.#parts = parts;
   }
 
-  /** Runs a program to its end. Rejects with a `ProgramError`. */
   async run(program: string, args: readonly string[] = [], options: HostRunOptions = {}): Promise<RunResult> {
     const name = `${basename(program)} on ${this.name}`;
     const outside = { name, env: { PATH: SYSTEM_PATH.join(":") }, cwd: "/" };
@@ -65,18 +51,6 @@ export class Host {
     });
   }
 
-  async readFile(path: string): Promise<string> {
-    return (await this.run("cat", ["--", path])).stdout;
-  }
-
-  /** Makes the folders above it too. */
-  async writeFile(path: string, content: string | Uint8Array, mode = 0o644): Promise<void> {
-    await this.run("mkdir", ["-p", "--", dirname(path)]);
-    await this.run("dd", [`of=${path}`, "bs=1M", "status=none"], { stdin: content });
-    await this.run("chmod", [mode.toString(8), "--", path]);
-  }
-
-  /** A port on the machine's 127.0.0.1 that leads to this one on the host's. It stays the same across boots. */
   forward(port: number): Promise<number> {
     return this.#forwarder.forward(port);
   }
@@ -94,37 +68,17 @@ export class Host {
     return this.#parts.networkSwitch.setPlugged(this.#parts.port, true);
   }
 
-  /** Powers the host on, with its disk as it was and nothing running. */
-  boot(): Promise<void> {
-    return this.#changePower(async () => {
-      if (this.#namespaces !== undefined) return;
-      try {
-        await this.#powerOn();
-      } catch (error) {
-        await this.#powerOff();
-        throw error;
-      }
-    });
-  }
-
-  /** A power cut: everything dies with no warning, and the disk stays. So does the page cache: no write is lost. */
-  cut(): Promise<void> {
-    return this.#changePower(() => this.#powerOff());
-  }
-
   /** Cuts the power and closes the forwarded ports. The disk goes with the network. */
   async retire(): Promise<void> {
     await this.#forwarder.close();
     await this.cut();
   }
 
-  #changePower(change: () => Promise<void>): Promise<void> {
-    const changed = this.#powerChange.then(change);
-    this.#powerChange = changed.catch(() => {});
-    return changed;
+  protected get isOn(): boolean {
+    return this.#namespaces !== undefined;
   }
 
-  async #powerOn(): Promise<void> {
+  protected async powerOn(): Promise<void> {
     const { cgroups, disk, networkSwitch, port } = this.#parts;
     cgroups.create();
     const namespaces = await Namespaces.open(["net", "mount", "uts", "ipc", "cgroup", "pid"], cgroups.roots);
@@ -137,7 +91,7 @@ export class Host {
   }
 
   // The cable goes first, so that no peer hears a dying socket's goodbye and no packet arrives during the rest.
-  async #powerOff(): Promise<void> {
+  protected async powerOff(): Promise<void> {
     const { cgroups, networkSwitch, port } = this.#parts;
     const namespaces = this.#namespaces;
     this.#namespaces = undefined;

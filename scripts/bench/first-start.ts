@@ -17,9 +17,9 @@ const POD = {
 /** From an empty disk to one running pod, and then at rest. */
 export const firstStart: Scenario = {
   name: "first start",
-  async run(cluster, { settleMs }) {
+  async run(cluster, host, { settleMs }) {
     // Neither the relay's start nor what earlier rounds left unwritten belongs on the clock.
-    await cluster.host.forward(API_PORT);
+    await host.forward(API_PORT);
     await run("sync", []);
     const startMs = performance.now();
     const elapsedSeconds = (): number => (performance.now() - startMs) / 1000;
@@ -33,7 +33,7 @@ export const firstStart: Scenario = {
     await setTimeout(settleMs);
     // The memory of a cluster that has lost a part would flatter it.
     await cluster.untilNodeReady();
-    const memory = readMemory(cluster.host);
+    const memory = readMemory(host);
     return [
       { measure: "First start to /readyz", unit: "s", value: readySeconds },
       { measure: "First start to a running pod", unit: "s", value: podSeconds },

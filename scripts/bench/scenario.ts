@@ -11,7 +11,7 @@ export interface Contender {
 /** One run on a new host. It knows the contender only as a `Cluster`, so all are treated alike. */
 export interface Scenario {
   name: string;
-  run(cluster: Cluster, settings: Settings): Promise<Reading[]>;
+  run(cluster: Cluster, host: Host, settings: Settings): Promise<Reading[]>;
 }
 
 export interface Reading {

@@ -1,6 +1,6 @@
 import { Agent, request } from "node:https";
 import { load } from "js-yaml";
-import type { Host } from "../../internal/sandbox/host.ts";
+import type { TestHost } from "../../internal/sandbox/test-host.ts";
 
 export const API_PORT = 6443;
 const REQUEST_TIMEOUT_MS = 30_000;
@@ -27,7 +27,7 @@ export interface ApiConnection {
 }
 
 /** Connects with a kubeconfig of the host that has one cluster and one user, with embedded certificates. */
-export async function connectToApi(host: Host, kubeconfigPath: string): Promise<ApiConnection> {
+export async function connectToApi(host: TestHost, kubeconfigPath: string): Promise<ApiConnection> {
   const url = `https://127.0.0.1:${await host.forward(API_PORT)}`;
   const config = load(await host.readFile(kubeconfigPath)) as Kubeconfig;
   const [{ cluster }] = config.clusters;

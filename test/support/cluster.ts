@@ -1,6 +1,9 @@
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { messageOf } from "../../internal/errors/inspect.ts";
-import type { BackgroundProcess, Exit } from "../../internal/sandbox/background.ts";
-import type { Host, HostRunOptions } from "../../internal/sandbox/host.ts";
+import { run } from "../../internal/process/run.ts";
+import type { Exit, HostRunOptions, StartedProgram, TestHost } from "../../internal/sandbox/test-host.ts";
 import { waitFor } from "../../internal/sandbox/wait.ts";
 import { API_PORT, type ApiConnection, connectToApi, readinessProbe } from "./api-connection.ts";
 import { toolPath } from "./tools.ts";
@@ -9,20 +12,23 @@ const LOG_TAIL_LINES = 20;
 
 /** What proa and upstream on a test host have in common, so that one test or measure can drive either. */
 export abstract class Cluster {
-  readonly host: Host;
+  readonly host: TestHost;
   /** The administrator's kubeconfig, on the host. */
   readonly kubeconfigPath: string;
+  /** Runs kubectl and Helm on the machine, where the host's files and ports are out of their reach. */
+  runsClientsOutside: boolean;
   /** The programs that should be running, by name. */
-  protected readonly programs = new Map<string, BackgroundProcess>();
+  protected readonly programs = new Map<string, StartedProgram>();
 
-  constructor(host: Host, kubeconfigPath: string) {
+  constructor(host: TestHost, kubeconfigPath: string) {
     this.host = host;
     this.kubeconfigPath = kubeconfigPath;
+    this.runsClientsOutside = host.isEmulated;
   }
 
   abstract start(): Promise<void>;
 
-  /** Runs kubectl on the host, and returns what it printed. A failure rejects with its stderr. */
+  /** Runs kubectl, and returns what it printed. A failure rejects with its stderr. */
   kubectl(args: readonly string[], options?: HostRunOptions): Promise<string> {
     return this.#runClient("kubectl", args, options);
   }
@@ -59,7 +65,7 @@ export abstract class Cluster {
       return look();
     };
     try {
-      await waitFor(what, lookWhileRunning, { intervalMs: 20 });
+      await waitFor(what, lookWhileRunning, { intervalMs: this.host.isEmulated ? 500 : 20 });
     } catch (cause) {
       const ended = [...this.programs].filter(([, program]) => !program.isRunning);
       const tails = (ended.length > 0 ? ended : [...this.programs]).map(
@@ -76,7 +82,19 @@ export abstract class Cluster {
   }
 
   async #runClient(tool: "kubectl" | "helm", args: readonly string[], options?: HostRunOptions): Promise<string> {
+    if (this.runsClientsOutside) return await this.#runClientOutside(toolPath(tool), args, options);
     const env = { KUBECONFIG: this.kubeconfigPath, ...options?.env };
     return (await this.host.run(toolPath(tool), args, { ...options, env })).stdout;
+  }
+
+  async #runClientOutside(program: string, args: readonly string[], options?: HostRunOptions): Promise<string> {
+    const home = await mkdtemp(join(tmpdir(), "proa-client-"));
+    try {
+      const env = { PATH: process.env.PATH, HOME: home, KUBECONFIG: join(home, "kubeconfig"), ...options?.env };
+      await writeFile(join(home, "kubeconfig"), (await this.connect()).kubeconfig);
+      return (await run(program, args, { ...options, env })).stdout;
+    } finally {
+      await rm(home, { recursive: true });
+    }
   }
 }

@@ -5,3 +5,5 @@ export { fullRun } from "./full-run.ts";
 export { prepareProa, proaPath, startProa } from "./proa.ts";
 export { checkout, toolPath, toolsFolder } from "./tools.ts";
 export { prepareUpstream, startUpstream } from "./upstream.ts";
+export { SWAP_DEVICE } from "./vm/qemu.ts";
+export { openVirtualMachine } from "./vm/virtual-machine.ts";
