@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, test } from "vitest";
 import {
   VALIDATING_ADMISSION_POLICY_BINDINGS as BINDINGS,
   MUTATING_WEBHOOK_CONFIGURATIONS,
@@ -17,7 +17,6 @@ import { expectSameVerdicts } from "./cel/typed-data.ts";
 import { expectSameValues } from "./cel/values.ts";
 import { binding, policy, rule, webhook } from "./seeds/admission-registration.ts";
 import { Api } from "./support/api.ts";
-import { warningsOf } from "./support/outcome.ts";
 import { usePair } from "./support/pair.ts";
 import { create, inSpec, replacing, showTable, tryCreates, tryPatches } from "./support/variants.ts";
 
@@ -201,19 +200,6 @@ describe("a binding", () => {
         }
       }
     }));
-});
-
-test.for([
-  { resource: VALIDATING_WEBHOOK_CONFIGURATIONS, object: { webhooks: [webhook] } },
-  { resource: MUTATING_WEBHOOK_CONFIGURATIONS, object: { webhooks: [webhook] } },
-  { resource: POLICIES, object: inSpec(policy) },
-  { resource: BINDINGS, object: inSpec(binding) },
-])("each write of a $resource.kind warns once that it has no effect", async ({ resource, object }) => {
-  const api = new Api(pair.servers.proa, "");
-  const created = await api.post(api.path(resource), { metadata: { name: "inert" }, ...object });
-  const updated = await api.patch(api.path(resource, "inert"), "merge", { metadata: { labels: { a: "b" } } });
-  const warning = expect.stringMatching(`^proa does not act on a ${resource.kind}: `);
-  expect([created, updated].map(warningsOf)).toEqual([[warning], [warning]]);
 });
 
 describe("CEL", () => {

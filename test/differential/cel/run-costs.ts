@@ -1,6 +1,6 @@
 import { expect } from "vitest";
+import { compileAdmissionExpression } from "../../../internal/cel/admission.ts";
 import { authorizerValue, PER_CALL_COST_LIMIT } from "../../../internal/cel/index.ts";
-import { compileAdmissionExpression } from "../../../internal/control/resources/admission-registration/environments.ts";
 import { FORMAT_NAMES } from "./libraries.ts";
 import { lines } from "./lines.ts";
 import { configMap, enforce, inputsFor, openNamespace } from "./policies.ts";

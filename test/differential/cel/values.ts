@@ -1,9 +1,6 @@
 import { expect } from "vitest";
+import { admissionEnvironment, compileAdmissionExpression } from "../../../internal/cel/admission.ts";
 import { compile, listOf } from "../../../internal/cel/index.ts";
-import {
-  admissionEnvironment,
-  compileAdmissionExpression,
-} from "../../../internal/control/resources/admission-registration/environments.ts";
 import { configMap, enforce, inputsFor, openNamespace } from "./policies.ts";
 
 const FAILS = "(fails)";

@@ -26,8 +26,10 @@ export interface AdmissionRequest<T = KubeObject> extends RequestContext {
 export interface AdmissionPlugin {
   /** Upstream's name for it, as the plugin lists use it. */
   readonly name: string;
-  /** Runs after defaults, and changes `request.object` in place. */
-  mutate?(request: AdmissionRequest): void | Promise<void>;
+  /** Whether objects in the cluster say what it does. */
+  readonly isConfigured?: boolean;
+  /** Runs after defaults, and changes `request.object` in place. It must bear being run again on its own result. */
+  mutate?(request: AdmissionRequest, rerunEarlier: () => Promise<void>): void | Promise<void>;
   /** Runs after validation, just before the write. */
   validate?(request: AdmissionRequest): void | Promise<void>;
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { createAdmissionPlugins } from "./plugins.ts";
 
-const namesFor = (lists) => createAdmissionPlugins(undefined, lists).map(({ name }) => name);
+const namesFor = (lists) => createAdmissionPlugins({}, lists).map(({ name }) => name);
 
 test("the lists add to and take from the defaults, and leave the order alone", () => {
   const defaults = namesFor({});
@@ -9,17 +9,19 @@ test("the lists add to and take from the defaults, and leave the order alone", (
   expect(namesFor({ disable: ["Priority", "AlwaysPullImages"] })).toEqual(
     defaults.filter((name) => name !== "Priority"),
   );
-  expect(namesFor({ enable: ["ResourceQuota", "DenyServiceExternalIPs"] }).slice(-2)).toEqual([
+  expect(namesFor({ enable: ["ResourceQuota", "DenyServiceExternalIPs"] }).slice(-5)).toEqual([
     "DenyServiceExternalIPs",
+    "MutatingAdmissionWebhook",
+    "ValidatingAdmissionPolicy",
+    "ValidatingAdmissionWebhook",
     "ResourceQuota",
   ]);
-  expect(namesFor({ enable: ["PodTopologyLabels"], disable: ["ValidatingAdmissionWebhook"] })).toEqual(defaults);
+  expect(namesFor({ enable: ["PodTopologyLabels"], disable: ["MutatingAdmissionPolicy"] })).toEqual(defaults);
 });
 
 test.for([
   [{ enable: ["EventRateLimit"] }, '"EventRateLimit" is not supported'],
   [{ disable: ["priority"] }, '"priority" is not supported'],
-  [{ enable: ["ValidatingAdmissionWebhook"] }, '"ValidatingAdmissionWebhook" is not supported'],
   [{ enable: ["Priority"], disable: ["Priority"] }, "Priority is both enabled and disabled"],
 ])("%j is refused by name", ([lists, message]) => {
   expect(() => namesFor(lists)).toThrow(message);

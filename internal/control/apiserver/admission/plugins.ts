@@ -1,7 +1,8 @@
 import { OperatorError } from "../../../errors/operator-error.ts";
-import type { Pipeline } from "../registry/dispatch.ts";
+import type { Registry } from "../registry/registry.ts";
 import { alwaysPullImages } from "./always-pull-images.ts";
 import { certificateApproval, certificateSigning, certificateSubjectRestriction } from "./certificates.ts";
+import { configuredPlugins } from "./configured/plugins.ts";
 import { defaultIngressClass, defaultStorageClass } from "./default-classes.ts";
 import { denyServiceExternalIps } from "./deny-service-external-ips.ts";
 import { limitRanger } from "./limit-ranger.ts";
@@ -23,7 +24,7 @@ export interface AdmissionLists {
 }
 
 /** In upstream's order, which decides what a later plugin sees and which refusal a client gets. */
-const PLUGINS: AdmissionPlugin[] = [
+const allPlugins = (registry: Registry): AdmissionPlugin[] => [
   namespaceLifecycle,
   limitRanger,
   serviceAccount,
@@ -43,6 +44,7 @@ const PLUGINS: AdmissionPlugin[] = [
   certificateSubjectRestriction,
   defaultIngressClass,
   denyServiceExternalIps,
+  ...configuredPlugins(registry),
   resourceQuota,
 ];
 
@@ -51,19 +53,13 @@ const OFF_BY_DEFAULT = [alwaysPullImages, ownerReferencesPermissionEnforcement, 
 /** On by default upstream, where the default feature gates leave them nothing to do. Either list may name them. */
 const IDLE = ["ClusterTrustBundleAttest", "MutatingAdmissionPolicy", "PodTopologyLabels"];
 
-/** On by default upstream, and absent here: they can be disabled, but not enabled. */
-const ABSENT = ["MutatingAdmissionWebhook", "ValidatingAdmissionPolicy", "ValidatingAdmissionWebhook"];
-
 /** The plugins that are on by default, with those of `enable` and without those of `disable`. */
-export function createAdmissionPlugins(
-  _server: Pick<Pipeline, "cluster" | "registry">,
-  lists: AdmissionLists,
-): AdmissionPlugin[] {
+export function createAdmissionPlugins({ registry }: { registry: Registry }, lists: AdmissionLists): AdmissionPlugin[] {
   const { enable = [], disable = [] } = lists;
-  const names = PLUGINS.map(({ name }) => name);
+  const plugins = allPlugins(registry);
+  const names = plugins.map(({ name }) => name);
   for (const name of [...enable, ...disable]) {
-    const isAccepted = IDLE.includes(name) || (ABSENT.includes(name) && !enable.includes(name));
-    if (!isAccepted && !names.includes(name)) {
+    if (!IDLE.includes(name) && !names.includes(name)) {
       throw new OperatorError(`the admission plugin ${JSON.stringify(name)} is not supported`, {
         fix: `take it out of the list; proa has ${names.toSorted().join(", ")}`,
       });
@@ -74,5 +70,5 @@ export function createAdmissionPlugins(
       });
     }
   }
-  return PLUGINS.filter((it) => (OFF_BY_DEFAULT.includes(it) ? enable.includes(it.name) : !disable.includes(it.name)));
+  return plugins.filter((it) => (OFF_BY_DEFAULT.includes(it) ? enable.includes(it.name) : !disable.includes(it.name)));
 }

@@ -2,9 +2,9 @@ import { setImmediate } from "node:timers/promises";
 import { type FieldError, invalid, required, tooMany } from "../../../api/field-error.ts";
 import type { MatchCondition } from "../../../api/generated/admissionregistration-v1.ts";
 import { qualifiedNameErrors } from "../../../api/names.ts";
+import type { ExpressionUse } from "../../../cel/admission.ts";
 import { checkEach, checkRequired, uniqueness } from "../validation/basics.ts";
 import { type Check, when } from "../validation/combinators.ts";
-import type { ExpressionUse } from "./environments.ts";
 
 const MAX_MATCH_CONDITIONS = 64;
 
@@ -22,7 +22,7 @@ export async function checkExpressions(
   { old, hasParams, signal }: { old: Expression[]; hasParams: boolean; signal: AbortSignal },
 ): Promise<FieldError[]> {
   if (expressions.length === 0) return [];
-  const { compileAdmissionExpression, PolicyVariables } = await import("./environments.ts");
+  const { compileAdmissionExpression, PolicyVariables } = await import("../../../cel/admission.ts");
   const variables = expressions.some(({ use }) => use === "variable") ? new PolicyVariables() : undefined;
   const stored = new Set(old.map(({ source }) => source));
   const errors: FieldError[] = [];

@@ -28,9 +28,6 @@ export const policyBindingStrategy: Strategy<Binding> = {
   prepareForUpdate: countSpecChange,
   validate: checkBinding,
   validateUpdate: (binding, _old, context) => checkBinding(binding, context),
-  warnings: () => [
-    "proa does not act on a ValidatingAdmissionPolicyBinding: it is stored, but no request is checked by its policy",
-  ],
   columns: [
     nameColumn,
     { name: "PolicyName", description: "The policy that it puts in force.", cell: ({ spec }) => spec.policyName ?? "" },

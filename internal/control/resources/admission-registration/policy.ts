@@ -35,7 +35,6 @@ export const policyStrategy: Strategy<Policy> = {
   },
   validate: (policy, context) => checkPolicy(policy, undefined, context),
   validateUpdate: checkPolicy,
-  warnings: () => ["proa does not act on a ValidatingAdmissionPolicy: it is stored, but no request is checked by it"],
   ignoredFields: ["status"],
   columns: [
     nameColumn,

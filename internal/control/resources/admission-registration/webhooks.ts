@@ -46,7 +46,6 @@ function webhooksStrategy(resource: Resource<Configuration>): Strategy<Configura
     },
     validate: ({ webhooks }, context) => checkWebhooks(webhooks ?? [], [], context),
     validateUpdate: ({ webhooks }, old, context) => checkWebhooks(webhooks ?? [], old.webhooks ?? [], context),
-    warnings: () => [`proa does not act on a ${resource.kind}: it is stored, but its webhooks are never called`],
     columns: [
       nameColumn,
       { name: "Webhooks", type: "integer", description: "How many it has.", cell: (it) => it.webhooks?.length ?? 0 },

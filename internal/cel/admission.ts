@@ -1,5 +1,5 @@
-import * as cel from "../../../cel/index.ts";
-import { type CelType, DYN, INT, listType, mapType, objectType, STRING, TIMESTAMP } from "../../../cel/types.ts";
+import * as cel from "./index.ts";
+import { type CelType, DYN, INT, listType, mapType, objectType, STRING, TIMESTAMP } from "./types.ts";
 
 /** Where an expression stands, which decides what it sees and what it must give. */
 export type ExpressionUse = "matchCondition" | "variable" | "validation" | "message" | "auditAnnotation";
