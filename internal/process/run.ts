@@ -1,11 +1,13 @@
 import { spawn } from "node:child_process";
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
+import { Readable } from "node:stream";
 import { type Clock, systemClock } from "../clock/clock.ts";
 import { hasCode } from "../errors/inspect.ts";
 
 export interface RunOptions {
-  stdin?: string | Uint8Array;
+  /** A stream that fails kills the program, and the call rejects with its error. */
+  stdin?: string | Uint8Array | Readable;
   /** The program's whole environment. By default it gets ours. */
   env?: NodeJS.ProcessEnv;
   cwd?: string;
@@ -36,7 +38,7 @@ const SYSTEM_FOLDERS = ["/usr/local/sbin", "/usr/sbin", "/sbin"];
 
 /** Runs a host program to its end, with no shell in between. Rejects with a `ProgramError`. */
 export function run(program: string, args: readonly string[], options: RunOptions = {}): Promise<RunResult> {
-  const { env, cwd, signal, timeoutMs, name = program, clock = systemClock } = options;
+  const { stdin, env, cwd, signal, timeoutMs, name = program, clock = systemClock } = options;
   const { maxStdoutBytes = DEFAULT_MAX_STDOUT_BYTES } = options;
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
@@ -88,7 +90,8 @@ export function run(program: string, args: readonly string[], options: RunOption
     });
     // A program may end without reading its input; its exit code then tells what went wrong.
     child.stdin.on("error", () => {});
-    child.stdin.end(options.stdin);
+    if (stdin instanceof Readable) stdin.on("error", giveUp).pipe(child.stdin);
+    else child.stdin.end(stdin);
   });
 }
 

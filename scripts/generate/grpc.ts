@@ -8,14 +8,20 @@ type Program = "kubelet" | "containerd";
 
 const APIS: (GrpcSelection & { file: string; program: Program })[] = [
   { file: "cri.ts", program: "kubelet", services: ["runtime.v1.RuntimeService", "runtime.v1.ImageService"] },
+  { file: "device-plugin.ts", program: "kubelet", services: ["v1beta1.Registration", "v1beta1.DevicePlugin"] },
+  { file: "health.ts", program: "kubelet", services: ["grpc.health.v1.Health"], methods: ["Check"] },
   // The host's containerd may be any release, so take only what all of them describe alike.
   {
     file: "containerd.ts",
     program: "containerd",
     services: ["events.v1.Events", "images.v1.Images", "leases.v1.Leases"].map((name) => `containerd.services.${name}`),
-    methods: ["Subscribe", "List", "Update", "Delete"],
+    methods: ["Subscribe", "List", "Create", "Update", "Delete"],
     messages: ["containerd.events.TaskExit", "containerd.events.ContainerDelete"],
-    omittedFields: ["UpdateImageRequest.sourceDateEpoch", "DeleteImageRequest.target"],
+    omittedFields: [
+      "CreateImageRequest.sourceDateEpoch",
+      "UpdateImageRequest.sourceDateEpoch",
+      "DeleteImageRequest.target",
+    ],
   },
 ];
 

@@ -1,30 +1,24 @@
 import { spawn } from "node:child_process";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { delimiter, dirname } from "node:path";
+import { chmodSync, mkdirSync } from "node:fs";
+import { dirname } from "node:path";
 import { type Backoff, backoffMs, type Clock, sleep } from "../../clock/clock.ts";
 import { explainWriteError } from "../../errors/explain.ts";
 import { messageOf } from "../../errors/inspect.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
 import { isGrpcError } from "../../grpc/error.ts";
 import type { VersionResponse } from "../../grpc/generated/cri.ts";
-import type { Logger } from "../../log/logger.ts";
 import { BoundedLog } from "./bounded-log.ts";
 import { linkCniPlugins } from "./cni-plugins.ts";
-import { type CgroupDriver, renderContainerdConfig } from "./containerd-config.ts";
+import { type Configured, type ConfigureOptions, configureContainerd } from "./config/configure.ts";
 import type { Cri } from "./cri.ts";
-import { CONTAINERD_CONFIG, CONTAINERD_SOCKET, CONTAINERD_STATE, containerdLogPath, containerdRoot } from "./paths.ts";
-import type { RuntimePrograms } from "./preflight.ts";
+import { CONTAINERD_SOCKET, CONTAINERD_STATE, containerdLogPath, containerdRoot } from "./paths.ts";
 import { CONTAINERD_ARGUMENTS, claimContainerd, isListening, STOP_GRACE_MS, stopSurvivors } from "./takeover.ts";
 
-export interface ContainerdOptions {
-  programs: RuntimePrograms;
-  dataDirectory: string;
-  cgroupDriver?: CgroupDriver;
+export interface ContainerdOptions extends ConfigureOptions {
   clock: Clock;
-  log: Logger;
 }
 
-export interface Containerd extends AsyncDisposable {
+export interface Containerd extends Configured, AsyncDisposable {
   /** Rejects if this first run ends sooner: a containerd that cannot start at all is for the operator to mend. */
   untilServing(cri: Cri, signal: AbortSignal): Promise<VersionResponse>;
 }
@@ -32,13 +26,14 @@ export interface Containerd extends AsyncDisposable {
 const RESTART_BACKOFF: Backoff = { initialMs: 100, maxMs: 30_000 };
 const STABLE_AFTER_MS = 60_000;
 const MAX_LOG_BYTES = 10 * 1024 * 1024;
-const CAP_SYS_RESOURCE = 24n;
 
 /** Starts containerd, and starts it again whenever it dies. It does not wait for it to serve. */
 export async function openContainerd(options: ContainerdOptions, signal: AbortSignal): Promise<Containerd> {
-  const { programs, dataDirectory, cgroupDriver, clock, log } = options;
+  const { dataDirectory, clock, log } = options;
   await using stack = new AsyncDisposableStack();
-  mkdirSync(CONTAINERD_STATE, { recursive: true, mode: 0o711 });
+  mkdirSync(CONTAINERD_STATE, { recursive: true });
+  // Whatever the umask: the root of a pod with its own user namespace must get through to its files.
+  for (const directory of [dirname(CONTAINERD_STATE), CONTAINERD_STATE]) chmodSync(directory, 0o711);
   stack.use(await claimContainerd());
   await stopSurvivors(clock, log, signal);
   const root = containerdRoot(dataDirectory);
@@ -47,23 +42,21 @@ export async function openContainerd(options: ContainerdOptions, signal: AbortSi
   } catch (cause) {
     throw explainWriteError(cause, `containerd's directory ${root}`, "--data-dir");
   }
-  const mayLowerOomScore = hasCapability(CAP_SYS_RESOURCE);
-  writeFileSync(
-    CONTAINERD_CONFIG,
-    renderContainerdConfig({ root, runc: programs.runc, cgroupDriver, mayLowerOomScore }),
-  );
+  const configured = await configureContainerd(options, signal);
   stack.use(linkCniPlugins(log));
   const output = stack.use(new BoundedLog(containerdLogPath(dataDirectory), MAX_LOG_BYTES));
 
   const closing = new AbortController();
-  const firstRun = runOnce(options, output, closing.signal);
-  const supervising = supervise(firstRun, options, output, closing.signal);
+  const start = (): Promise<Ending> => runOnce(options, configured.environment, output, closing.signal);
+  const firstRun = start();
+  const supervising = supervise(firstRun, start, options, closing.signal);
   stack.defer(() => {
     closing.abort();
     return supervising;
   });
   const opened = stack.move();
   return {
+    ...configured,
     untilServing: (cri, signal) => untilServing(cri, firstRun, options, signal),
     [Symbol.asyncDispose]: () => opened.disposeAsync(),
   };
@@ -74,11 +67,12 @@ interface Ending {
   lastLine: string;
 }
 
-function runOnce({ programs, clock }: ContainerdOptions, output: BoundedLog, stop: AbortSignal): Promise<Ending> {
-  // With NOTIFY_SOCKET it would tell systemd, in our name, that we are ready or stopping.
-  const { NOTIFY_SOCKET: _, ...inherited } = process.env;
-  const folders = [dirname(programs.shim), inherited.PATH ?? "/usr/bin:/bin", "/usr/local/sbin:/usr/sbin:/sbin"];
-  const env = { ...inherited, PATH: folders.join(delimiter) };
+function runOnce(
+  { programs, clock }: ContainerdOptions,
+  env: NodeJS.ProcessEnv,
+  output: BoundedLog,
+  stop: AbortSignal,
+): Promise<Ending> {
   return new Promise((resolve) => {
     // Detached, so that Ctrl-C reaches us alone and we stop it last.
     const child = spawn(programs.containerd, CONTAINERD_ARGUMENTS, {
@@ -112,10 +106,14 @@ function runOnce({ programs, clock }: ContainerdOptions, output: BoundedLog, sto
   });
 }
 
-async function supervise(first: Promise<Ending>, options: ContainerdOptions, output: BoundedLog, stop: AbortSignal) {
-  const { clock, log } = options;
+async function supervise(
+  first: Promise<Ending>,
+  start: () => Promise<Ending>,
+  { clock, log }: ContainerdOptions,
+  stop: AbortSignal,
+) {
   let failures = 0;
-  for (let run = first; ; run = runOnce(options, output, stop)) {
+  for (let run = first; ; run = start()) {
     const startedMs = clock.monotonicMs();
     const { how, lastLine } = await run;
     failures = clock.monotonicMs() - startedMs > STABLE_AFTER_MS ? 1 : failures + 1;
@@ -148,9 +146,4 @@ async function untilServing(cri: Cri, run: Promise<Ending>, options: ContainerdO
     await sleep(clock, Math.min(100, 4 + attempt / 10), signal);
   }
   throw new OperatorError(`containerd cannot start (${ending.how}): ${ending.lastLine}`, { fix });
-}
-
-function hasCapability(bit: bigint): boolean {
-  const mask = /^CapEff:\s*(\w+)$/m.exec(readFileSync("/proc/self/status", "utf8"))?.[1] ?? "0";
-  return ((BigInt(`0x${mask}`) >> bit) & 1n) === 1n;
 }

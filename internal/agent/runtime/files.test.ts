@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { BoundedLog } from "./bounded-log.ts";
 import { mergeFolders } from "./cni-plugins.ts";
-import { renderContainerdConfig } from "./containerd-config.ts";
 import { readImportJournal } from "./import-journal.ts";
 
 let folder = "";
@@ -37,10 +36,4 @@ test("an add-on's plugin hides the distribution's for as long as it is there", (
 test.each(["", "{", "null", '{"archives":{"a":{}}}'])("the damaged journal %j reads as empty", async (text) => {
   writeFileSync(at("journal"), text);
   expect(await readImportJournal(at("journal"))).toEqual({ archives: {} });
-});
-
-test("a path stays one string in containerd's configuration", () => {
-  const config = renderContainerdConfig({ root: '/a"\nstate = "\x7f', runc: "/runc", mayLowerOomScore: false });
-  expect(config).toContain(String.raw`root = "/a\"\nstate = \"\u007f"`);
-  expect(config).toContain("restrict_oom_score_adj = true");
 });

@@ -1,26 +1,47 @@
 import { setMaxListeners } from "node:events";
+import { mkdirSync, watch } from "node:fs";
 import { PAUSE_IMAGE_NAME } from "../../assets/pause-image-name.ts";
+import { WorkQueue } from "../../client/work-queue.ts";
+import type { Clock } from "../../clock/clock.ts";
+import type { Image } from "../../grpc/generated/cri.ts";
 import { abortable } from "../../lifecycle/run.ts";
 import type { Logger } from "../../log/logger.ts";
 import { listArchives } from "./archives.ts";
 import { connectContainerd } from "./containerd-api.ts";
 import type { Cri } from "./cri.ts";
-import { Importer, type ImporterOptions, pinnedNames } from "./importer.ts";
-import { CONTAINERD_SOCKET } from "./paths.ts";
+import { isImageList, pullListedImages } from "./image-lists.ts";
+import { type ImageRecords, listRecords, pinnedNames } from "./image-records.ts";
+import { Importer, type ImporterOptions } from "./importer.ts";
+import { CONTAINERD_SOCKET, imagesDirectory } from "./paths.ts";
+import { hasEntries, type RegistrySettings } from "./registries/endpoints.ts";
+import { MirroredPulls } from "./registries/mirrored-pulls.ts";
+
+export interface ImagesOptions extends ImporterOptions {
+  cri: Cri;
+  registries: RegistrySettings;
+}
+
+// A file that is being copied in keeps changing.
+const QUIET_MS = 1000;
 
 /**
- * Starts to import the pause image and the operator's archives, and returns a CRI client that waits for them. Whenever
- * an image turns out to be missing the archives are looked at again, which finds a new archive and mends a removed image.
+ * Starts to import the pause image and what is in the operator's folder, and returns a CRI client that waits for the
+ * archives and pulls through the mirrors. The folder is looked at again when it changes, and whenever an image turns out
+ * to be missing, which mends a removed one.
  */
-export function importArchives(options: ImporterOptions): { cri: Cri } & AsyncDisposable {
-  const { cri, log } = options;
+export function openImages(options: ImagesOptions): { cri: Cri } & AsyncDisposable {
+  const { registries, dataDirectory, clock, log } = options;
   const closing = new AbortController();
-  setMaxListeners(0, closing.signal);
+  const { signal } = closing;
+  setMaxListeners(0, signal);
   const containerd = connectContainerd(CONTAINERD_SOCKET);
-  const importer = new Importer(options, containerd, closing.signal);
+  const direct = { cri: options.cri, containerd, clock, signal };
+  const { pullImage } = hasEntries(registries) ? new MirroredPulls(registries, direct) : options.cri;
+  const records = { ...direct, cri: { ...options.cri, pullImage } };
+  const importer = new Importer(options, records);
   const importNow = (): Promise<void> =>
     importer.importMissing().catch((error: unknown) => {
-      if (!closing.signal.aborted) log.error("cannot import images", { error });
+      if (!signal.aborted) log.error("cannot import images", { error });
     });
 
   const first = importNow();
@@ -36,35 +57,22 @@ export function importArchives(options: ImporterOptions): { cri: Cri } & AsyncDi
     return next;
   };
 
-  const amended: Pick<Cri, "listImages" | "runPodSandbox" | "imageStatus"> = {
-    // The CRI of containerd 1.6 can leave `pinned` unset, and garbage collection goes by it.
-    async listImages(request, call) {
-      const { images } = await cri.listImages(request, call);
-      const pinned = pinnedNames((await containerd.images.list({}, call)).images);
-      for (const image of images)
-        image.pinned ||= [...image.repoTags, ...image.repoDigests].some((name) => pinned.has(name));
-      return { images };
-    },
-    async runPodSandbox(request, call) {
-      await abortable(first, call?.signal ?? closing.signal);
-      if ((await cri.imageStatus({ image: { image: PAUSE_IMAGE_NAME } }, call)).image === undefined) {
-        await abortable(importAgain(), call?.signal ?? closing.signal);
-      }
-      return await cri.runPodSandbox(request, call);
-    },
-    async imageStatus(request, call) {
-      await abortable(first, call?.signal ?? closing.signal);
-      const answer = await cri.imageStatus(request, call);
-      if (answer.image !== undefined) return answer;
-      await abortable(importAgain(), call?.signal ?? closing.signal);
-      return await cri.imageStatus(request, call);
-    },
+  // No pod waits for a list, whose registry may be out of reach for long.
+  const directory = imagesDirectory(dataDirectory);
+  const lists = new WorkQueue({ clock, log, workers: 1, backoff: { initialMs: 10_000, maxMs: 300_000 } });
+  const pulling = lists.run((path) => pullListedImages(records, path, log).then(() => undefined), signal);
+  const readLists = async (): Promise<void> => {
+    for (const { path } of await listArchives(directory).catch(() => [])) if (isImageList(path)) lists.add(path);
   };
+  void first.then(readLists);
+  const watcher = watchFolder(directory, { clock, log }, () => void importAgain().then(readLists));
+
   return {
-    cri: { ...cri, ...amended },
+    cri: awaitingImports(records, first, importAgain),
     async [Symbol.asyncDispose]() {
+      watcher[Symbol.dispose]();
       closing.abort();
-      await last;
+      await Promise.all([last, pulling]);
       containerd[Symbol.dispose]();
     },
   };
@@ -75,4 +83,60 @@ export async function warnOfUnusedArchives(directory: string, log: Logger): Prom
   log.warn("image archives are not imported with --container-runtime-endpoint: load them with that runtime's tools", {
     directory,
   });
+}
+
+function awaitingImports(records: ImageRecords, first: Promise<void>, importAgain: () => Promise<void>): Cri {
+  const { cri, signal } = records;
+  // The CRI of containerd 1.6 can leave `pinned` unset, and garbage collection goes by it.
+  const withPins = async (images: Image[]): Promise<Image[]> => {
+    const pinned = pinnedNames(await listRecords(records));
+    const isPinned = (image: Image): boolean =>
+      [...image.repoTags, ...image.repoDigests].some((name) => pinned.has(name));
+    return images.map((image) => ({ ...image, pinned: image.pinned || isPinned(image) }));
+  };
+  return {
+    ...cri,
+    listImages: async (request, call) => ({ images: await withPins((await cri.listImages(request, call)).images) }),
+    // An image is pinned only at the end of its import, and a pull by 1.6 can take the pin off.
+    async removeImage(request, call) {
+      await abortable(importAgain(), call?.signal ?? signal);
+      const { image } = await cri.imageStatus(request, call);
+      if (image !== undefined && (await withPins([image]))[0]?.pinned) throw new Error("the image is pinned");
+      return await cri.removeImage(request, call);
+    },
+    async runPodSandbox(request, call) {
+      await abortable(first, call?.signal ?? signal);
+      if ((await cri.imageStatus({ image: { image: PAUSE_IMAGE_NAME } }, call)).image === undefined) {
+        await abortable(importAgain(), call?.signal ?? signal);
+      }
+      return await cri.runPodSandbox(request, call);
+    },
+    async imageStatus(request, call) {
+      await abortable(first, call?.signal ?? signal);
+      const answer = await cri.imageStatus(request, call);
+      if (answer.image !== undefined) return answer;
+      await abortable(importAgain(), call?.signal ?? signal);
+      return await cri.imageStatus(request, call);
+    },
+  };
+}
+
+function watchFolder(directory: string, { clock, log }: { clock: Clock; log: Logger }, onChange: () => void) {
+  const stack = new DisposableStack();
+  const warn = (error: unknown): void =>
+    log.warn("cannot follow changes to the folder of images", { directory, error });
+  let cancel: (() => void) | undefined;
+  stack.defer(() => cancel?.());
+  try {
+    mkdirSync(directory, { recursive: true });
+    const watcher = watch(directory, () => {
+      cancel?.();
+      cancel = clock.after(QUIET_MS, onChange);
+    });
+    watcher.on("error", warn);
+    stack.defer(() => watcher.close());
+  } catch (error) {
+    warn(error);
+  }
+  return stack;
 }

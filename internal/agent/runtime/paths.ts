@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 export const CONTAINERD_STATE = "/run/proa/containerd";
 export const CONTAINERD_SOCKET = `${CONTAINERD_STATE}/containerd.sock`;
 export const CONTAINERD_CONFIG = `${CONTAINERD_STATE}/config.toml`;
+export const REGISTRY_HOSTS = `${CONTAINERD_STATE}/certs.d`;
 export const CNI_LINKS = "/run/proa/cni/bin";
 export const CNI_ADDRESSES = "/run/proa/cni/networks";
 export const CNI_CONFIG_DIRECTORY = "/etc/cni/net.d";
@@ -22,4 +23,8 @@ export function containerdLogPath(dataDirectory: string): string {
 
 export function imagesDirectory(dataDirectory: string): string {
   return resolve(dataDirectory, "agent/images");
+}
+
+export function containerdSettingsDirectory(dataDirectory: string): string {
+  return resolve(dataDirectory, "agent/etc/containerd");
 }

@@ -1,15 +1,20 @@
+import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { renderImageArchive } from "../../../images/archive.ts";
-import { BUSYBOX_IMAGE, fullRun, openNetwork } from "../../../test/support/index.ts";
-import { NODE_DATA, NODE_IMAGES, RuntimeNode } from "../../../test/support/runtime-node.ts";
+import { BUSYBOX_IMAGE, openNetwork } from "../../../test/support/index.ts";
+import {
+  CONTAINERD_RELEASES,
+  NODE_DATA,
+  NODE_DROP_INS,
+  NODE_IMAGES,
+  RuntimeNode,
+} from "../../../test/support/runtime-node.ts";
 import { PAUSE_IMAGE_NAME } from "../../assets/pause-image-name.ts";
 import { CONTAINERD_SOCKET } from "./paths.ts";
 
-const otherReleases = fullRun ? (process.env.PROA_TEST_CONTAINERDS?.split(":") ?? []) : [];
 const JOURNAL = `${NODE_DATA}/agent/containerd/imports.json`;
 
 const statusOf = async (node, containerId) => (await node.call("containerStatus", { containerId })).status;
-const imageOf = async (node, image) => (await node.call("imageStatus", { image: { image } })).image;
 const importCount = (node) => node.program.log().match(/imported images/g).length;
 const containerdPids = async (host) =>
   (await host.run("pgrep", ["-x", "containerd"], { allowFailure: true })).stdout.split("\n").filter(Boolean);
@@ -20,74 +25,115 @@ const archiveOf = (name) =>
     config: {},
   });
 
-describe.each([{ path: [] }, ...otherReleases.map((folder) => ({ path: [folder] }))])(
-  "containerd $path",
-  ({ path }) => {
-    test("a container outlives containerd, a kill of proa and a clean stop, and its exit is told", async () => {
-      await using network = await openNetwork();
-      const host = await network.addHost({ path });
-      const node = await RuntimeNode.open(host);
-      const { podSandboxId, containerId } = await node.runPod("web", "until [ -e /end ]; do sleep 0.1; done; exit 7");
-      const { startedAt } = await statusOf(node, containerId);
-      expect((await node.call("podSandboxStatus", { podSandboxId })).status.network.ip).toBe("10.42.0.2");
+describe.each(CONTAINERD_RELEASES)("containerd $path", ({ path }) => {
+  test("a container outlives containerd, a kill of proa and a clean stop, and its exit is told", async () => {
+    await using network = await openNetwork();
+    const host = await network.addHost({ path });
+    const node = await RuntimeNode.open(host);
+    const { podSandboxId, containerId } = await node.runPod("web", "until [ -e /end ]; do sleep 0.1; done; exit 7");
+    const { startedAt } = await statusOf(node, containerId);
+    expect((await node.call("podSandboxStatus", { podSandboxId })).status.network.ip).toBe("10.42.0.2");
 
-      const [first] = await containerdPids(host);
-      await host.run("kill", ["-KILL", first]);
-      await expect.poll(() => node.call("notices")).toEqual([{ kind: "resync" }, { kind: "resync" }]);
+    const [first] = await containerdPids(host);
+    await host.run("kill", ["-KILL", first]);
+    await expect.poll(() => node.call("notices")).toEqual([{ kind: "resync" }, { kind: "resync" }]);
 
-      await node.program.stop("SIGKILL");
-      await node.start();
-      expect(await containerdPids(host)).toHaveLength(1);
+    await node.program.stop("SIGKILL");
+    await node.start();
+    expect(await containerdPids(host)).toHaveLength(1);
 
-      expect(await node.program.stop("SIGTERM")).toMatchObject({ exitCode: 0 });
-      expect(await containerdPids(host)).toEqual([]);
-      await node.start();
-      expect(await statusOf(node, containerId)).toMatchObject({ state: "CONTAINER_RUNNING", startedAt });
-      expect(await imageOf(node, BUSYBOX_IMAGE)).toBeDefined();
-      expect(importCount(node)).toBe(2);
+    expect(await node.program.stop("SIGTERM")).toMatchObject({ exitCode: 0 });
+    expect(await containerdPids(host)).toEqual([]);
+    await node.start();
+    expect(await statusOf(node, containerId)).toMatchObject({ state: "CONTAINER_RUNNING", startedAt });
+    expect(await node.imageOf(BUSYBOX_IMAGE)).toBeDefined();
+    expect(importCount(node)).toBe(2);
 
-      await node.call("execSync", { containerId, cmd: ["true"] });
-      await node.call("execSync", { containerId, cmd: ["touch", "/end"] }).catch(() => {});
-      const notices = [{ kind: "resync" }, { kind: "changed", id: containerId, podUid: "uid-web" }];
-      await expect.poll(() => node.call("notices")).toEqual(notices);
-      expect(await statusOf(node, containerId)).toMatchObject({ state: "CONTAINER_EXITED", exitCode: 7 });
+    await node.call("execSync", { containerId, cmd: ["true"] });
+    await node.call("execSync", { containerId, cmd: ["touch", "/end"] }).catch(() => {});
+    const notices = [{ kind: "resync" }, { kind: "changed", id: containerId, podUid: "uid-web" }];
+    await expect.poll(() => node.call("notices")).toEqual(notices);
+    expect(await statusOf(node, containerId)).toMatchObject({ state: "CONTAINER_EXITED", exitCode: 7 });
 
-      await node.call("removeContainer", { containerId });
-      await expect.poll(() => node.call("notices")).toContainEqual({ kind: "changed", id: containerId });
-    });
+    await node.call("removeContainer", { containerId });
+    await expect.poll(() => node.call("notices")).toContainEqual({ kind: "changed", id: containerId });
+  });
 
-    test("archives are pinned, found late, mended, and imported again after a power cut midway", async () => {
-      await using network = await openNetwork();
-      const host = await network.addHost({ path });
-      await host.writeFile(`${NODE_IMAGES}/a-cut.tar`, archiveOf("proa.test/cut:1").subarray(0, 700));
-      await host.writeFile(`${NODE_IMAGES}/b-notes.txt`, "notes");
-      const node = await RuntimeNode.open(host);
-      expect(await imageOf(node, BUSYBOX_IMAGE)).toBeDefined();
-      expect(node.program.log()).toMatch(/cannot import an image archive.*a-cut\.tar/);
-      expect(node.program.log()).toMatch(/b-notes\.txt.*does not end in \.tar/);
-      const pinned = (await node.call("listImages")).images.filter((image) => image.pinned);
-      expect(pinned.flatMap(({ repoTags }) => repoTags)).toEqual(
-        expect.arrayContaining([PAUSE_IMAGE_NAME, BUSYBOX_IMAGE]),
-      );
+  test("no shim is left when proa or containerd is killed during the making of a sandbox", async () => {
+    await using network = await openNetwork();
+    const host = await network.addHost({ path });
+    // These stop a sandbox just after its shim has started, and just after runc has made its process.
+    const hold = (program, word) =>
+      `#!/bin/sh\n${program} "$@" || exit\ncase " $* " in *" ${word} "*) touch /run/held; exec sleep 600;; esac\n`;
+    await host.writeFile("/opt/held/shim", hold("containerd-shim-runc-v2", "start"), 0o755);
+    await host.writeFile("/opt/held/runc", hold("runc", "create"), 0o755);
+    const handler = (name, setting) =>
+      `[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.${name}]\nruntime_type = "io.containerd.runc.v2"\n${setting}\n`;
+    await host.writeFile(`${NODE_DROP_INS}/a.toml`, handler("shim", 'runtime_path = "/opt/held/shim"'));
+    await host.writeFile(`${NODE_DROP_INS}/b.toml`, handler("task", 'options.BinaryName = "/opt/held/runc"'));
+    const node = await RuntimeNode.open(host);
+    const { podSandboxId, containerId } = await node.runPod("kept", "sleep 600");
+    await node.ctr("run", "--detach", "--null-io", BUSYBOX_IMAGE, "by-hand", "sleep", "600");
+    const shimIds = async () => (await host.run("ps", ["-eww", "-o", "args"])).stdout.match(/(?<=-id )\S+/g).sort();
+    const untilHeld = async (name, runtimeHandler) => {
+      node.runPod(name, "true", {}, runtimeHandler).catch(() => {});
+      await expect.poll(async () => (await host.run("rm", ["/run/held"], { allowFailure: true })).exitCode).toBe(0);
+    };
 
-      await host.writeFile(`${NODE_IMAGES}/late.tar`, archiveOf("late:1"));
-      expect(await imageOf(node, "late:1")).toMatchObject({ repoTags: ["docker.io/library/late:1"] });
-      for (const image of [PAUSE_IMAGE_NAME, BUSYBOX_IMAGE]) await node.call("removeImage", { image: { image } });
-      expect(await imageOf(node, BUSYBOX_IMAGE)).toBeDefined();
+    await untilHeld("a", "shim");
+    await node.program.stop("SIGKILL");
+    await node.start();
+    await untilHeld("b", "shim");
+    await untilHeld("c", "task");
+    await host.run("kill", ["-KILL", ...(await containerdPids(host))]);
 
-      // What a power cut before the sync leaves: an unfinished journal, and files without their content.
-      await host.writeFile(JOURNAL, JSON.stringify({ archives: {}, unfinished: { bootId: "earlier", sound: [] } }));
-      await host.run("find", [NODE_DATA, "-type", "f", "-name", "busybox", "-exec", "truncate", "-s0", "{}", "+"]);
-      await host.cut();
-      await host.boot();
-      await node.start();
-      await node.call("configurePodNetwork", ["10.42.7.0/24"]);
-      const { containerId } = await node.runPod("after", "sleep 600");
-      const { stdout } = await node.call("execSync", { containerId, cmd: ["ip", "address"] });
-      expect(Buffer.from(stdout).toString()).toContain("10.42.7.2/24");
-    });
-  },
-);
+    await expect.poll(shimIds).toEqual([podSandboxId, "by-hand"].sort());
+    await expect.poll(async () => (await host.run("ps", ["-eww", "-o", "args"])).stdout).not.toContain("runc init");
+    await expect.poll(async () => (await host.run("ls", ["/run/containerd/s"])).stdout.match(/\w+/g)).toHaveLength(2);
+    const removeOthers = async () => {
+      const others = (await node.call("listPodSandbox")).items.filter(({ id }) => id !== podSandboxId);
+      for (const { id } of others) await node.call("removePodSandbox", { podSandboxId: id });
+      return others;
+    };
+    await expect.poll(removeOthers).toEqual([]);
+    expect(await statusOf(node, containerId)).toMatchObject({ state: "CONTAINER_RUNNING" });
+  });
+
+  test("archives are pinned, found late, mended, and imported again after a power cut midway", async () => {
+    await using network = await openNetwork();
+    const host = await network.addHost({ path });
+    await host.writeFile(`${NODE_IMAGES}/a-cut.tar`, archiveOf("proa.test/cut:1").subarray(0, 700));
+    await host.writeFile(`${NODE_IMAGES}/b-notes.md`, "notes");
+    const node = await RuntimeNode.open(host);
+    expect(await node.imageOf(BUSYBOX_IMAGE)).toBeDefined();
+    expect(node.program.log()).toMatch(/cannot import an image archive.*a-cut\.tar/);
+    expect(node.program.log()).toMatch(/b-notes\.md.*does not end in \.tar/);
+    const pinned = (await node.call("listImages")).images.filter((image) => image.pinned);
+    expect(pinned.flatMap(({ repoTags }) => repoTags)).toEqual(
+      expect.arrayContaining([PAUSE_IMAGE_NAME, BUSYBOX_IMAGE]),
+    );
+
+    await host.writeFile(`${NODE_IMAGES}/late.tgz`, gzipSync(archiveOf("late:1")));
+    expect(await node.imageOf("late:1")).toMatchObject({ repoTags: ["docker.io/library/late:1"] });
+    const { id } = await node.imageOf(BUSYBOX_IMAGE);
+    await expect(node.call("removeImage", { image: { image: id } })).rejects.toThrow("pinned");
+    await node.ctr("images", "remove", PAUSE_IMAGE_NAME, BUSYBOX_IMAGE);
+    await expect
+      .poll(() => node.imageOf(BUSYBOX_IMAGE).then(() => node.ctr("images", "list")))
+      .toContain(BUSYBOX_IMAGE);
+
+    // What a power cut before the sync leaves: an unfinished journal, and files without their content.
+    await host.writeFile(JOURNAL, JSON.stringify({ archives: {}, unfinished: { bootId: "earlier", sound: [] } }));
+    await host.run("find", [NODE_DATA, "-type", "f", "-name", "busybox", "-exec", "truncate", "-s0", "{}", "+"]);
+    await host.cut();
+    await host.boot();
+    await node.start();
+    await node.call("configurePodNetwork", ["10.42.7.0/24"]);
+    const { containerId } = await node.runPod("after", "sleep 600");
+    const { stdout } = await node.call("execSync", { containerId, cmd: ["ip", "address"] });
+    expect(Buffer.from(stdout).toString()).toContain("10.42.7.2/24");
+  });
+});
 
 test("a second proa leaves the first one's containerd alone, but may use it as an endpoint", async () => {
   await using network = await openNetwork();

@@ -3,33 +3,30 @@ import { messageOf } from "../../errors/inspect.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
 import { isGrpcError } from "../../grpc/error.ts";
 import type { VersionResponse } from "../../grpc/generated/cri.ts";
-import type { Logger } from "../../log/logger.ts";
 import { configurePodNetwork } from "./cni.ts";
-import { openContainerd } from "./containerd.ts";
-import type { CgroupDriver } from "./containerd-config.ts";
+import { type ContainerdOptions, openContainerd } from "./containerd.ts";
 import { type Cri, connectCri } from "./cri.ts";
 import { type RuntimeNotice, watchRuntime } from "./notices.ts";
 import { CONTAINERD_SOCKET, imagesDirectory } from "./paths.ts";
 import { checkRuntimeHost } from "./preflight.ts";
+import { Turns } from "./turns.ts";
 
-export interface RuntimeOptions {
-  dataDirectory: string;
+export interface RuntimeOptions extends Omit<ContainerdOptions, "programs"> {
   /** A CRI runtime that is already running. By default, a containerd of our own is started. */
   containerRuntimeEndpoint?: string;
-  /** Of our own containerd. By default, cgroupfs. */
-  cgroupDriver?: CgroupDriver;
-  clock: Clock;
-  log: Logger;
+  kubelet?: { serializesPulls: boolean; maxParallelPulls: number };
 }
 
 /** Disposal stops our containerd. Containers belong to its shims, and run on. */
 export interface Runtime extends AsyncDisposable {
   /**
-   * With our own containerd, `runPodSandbox` and `imageStatus` first wait for
-   * the images that are being imported. `listImages` shows these as pinned.
+   * With our own containerd, `runPodSandbox` and `imageStatus` first wait for the images that are being imported.
+   * `listImages` shows these as pinned, and `removeImage` refuses them.
    */
   readonly cri: Cri;
   readonly version: VersionResponse;
+  /** Bounds how many pods pull at once. */
+  readonly pulls: Turns;
   /** Calls back for each change that the runtime makes by itself. Returns a function that ends the calls. */
   subscribe(listener: (notice: RuntimeNotice) => void): () => void;
   /** Resolves once sandboxes can get addresses from these ranges. It is cheap to repeat. */
@@ -40,7 +37,7 @@ const EXTERNAL_WAIT_MS = 30_000;
 
 /** Resolves as soon as the runtime answers. Images are imported in the background. */
 export async function openRuntime(options: RuntimeOptions, signal: AbortSignal): Promise<Runtime> {
-  const { dataDirectory, containerRuntimeEndpoint, clock, log } = options;
+  const { dataDirectory, containerRuntimeEndpoint, kubelet, clock, log } = options;
   const programs = checkRuntimeHost(options);
   const endpoint = containerRuntimeEndpoint ?? CONTAINERD_SOCKET;
   await using stack = new AsyncDisposableStack();
@@ -48,23 +45,51 @@ export async function openRuntime(options: RuntimeOptions, signal: AbortSignal):
   // gRPC is slow to load, so it loads while containerd starts.
   const containerd = programs && stack.use(await openContainerd({ ...options, programs }, signal));
   const connection = stack.use(await connectCri(endpoint));
-  const { importArchives, warnOfUnusedArchives } = await import("./images.ts");
+  const [{ openImages, warnOfUnusedArchives }, { ShimReaper }] = await Promise.all([
+    import("./images.ts"),
+    import("./shim-reaper.ts"),
+  ]);
   const version = await (containerd?.untilServing(connection, signal) ??
     untilAnswering(connection, endpoint, clock, signal));
   log.info("the container runtime is up", { name: version.runtimeName, version: version.runtimeVersion });
 
+  const { subscribe } = stack.use(
+    watchRuntime({ cri: connection, endpoint, runtimeName: version.runtimeName, clock, log }),
+  );
+
   let cri: Cri = connection;
-  if (programs === undefined) await warnOfUnusedArchives(imagesDirectory(dataDirectory), log);
-  else cri = stack.use(importArchives({ cri, ctr: programs.ctr, dataDirectory, clock, log })).cri;
-  const { subscribe } = stack.use(watchRuntime({ cri, endpoint, runtimeName: version.runtimeName, clock, log }));
+  if (programs === undefined || containerd === undefined) {
+    await warnOfUnusedArchives(imagesDirectory(dataDirectory), log);
+  } else {
+    const reaper = stack.use(new ShimReaper({ cri, clock, log }));
+    subscribe(({ kind }) => kind === "resync" && reaper.lookSoon());
+    const { registries, handlers } = containerd;
+    const images = stack.use(openImages({ cri: reaper.cri, ctr: programs.ctr, registries, dataDirectory, clock, log }));
+    cri = namingHandlers(images.cri, handlers);
+  }
 
   const opened = stack.move();
   return {
     cri,
     version,
+    pulls: new Turns(kubelet?.serializesPulls ? 1 : (kubelet?.maxParallelPulls ?? Number.POSITIVE_INFINITY)),
     subscribe,
     configurePodNetwork: (podCidrs, signal) => configurePodNetwork(podCidrs, { cri, clock, log }, signal),
     [Symbol.asyncDispose]: () => opened.disposeAsync(),
+  };
+}
+
+// Before 2.0 containerd does not list its handlers, from which the server makes RuntimeClasses.
+function namingHandlers(cri: Cri, handlers: readonly string[]): Cri {
+  if (handlers.length === 1) return cri;
+  const features = { recursiveReadOnlyMounts: false, userNamespaces: false };
+  const runtimeHandlers = ["", ...handlers].map((name) => ({ name, features }));
+  return {
+    ...cri,
+    async status(request, call) {
+      const answer = await cri.status(request, call);
+      return answer.runtimeHandlers.length > 0 ? answer : { ...answer, runtimeHandlers };
+    },
   };
 }
 

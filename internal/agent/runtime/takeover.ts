@@ -1,11 +1,11 @@
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { type Clock, sleep } from "../../clock/clock.ts";
-import { hasCode } from "../../errors/inspect.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
 import type { Logger } from "../../log/logger.ts";
 import { CONTAINERD_CONFIG, CONTAINERD_STATE } from "./paths.ts";
+import { commandLineOf, listProcesses, send, sharesOurState } from "./processes.ts";
 
 export const CONTAINERD_ARGUMENTS = ["--config", CONTAINERD_CONFIG];
 export const STOP_GRACE_MS = 5000;
@@ -40,8 +40,7 @@ export function isListening(path: string): Promise<boolean> {
  */
 export async function stopSurvivors(clock: Clock, log: Logger, signal: AbortSignal): Promise<void> {
   if (!existsSync(CONTAINERD_CONFIG)) return;
-  const pids = readdirSync("/proc").map(Number).filter(Number.isInteger);
-  for (const pid of pids.filter(isOurContainerd)) {
+  for (const pid of listProcesses().filter(isOurContainerd)) {
     log.info("replacing the containerd of an earlier proa; containers run on", { pid });
     const killAtMs = clock.monotonicMs() + STOP_GRACE_MS;
     send(pid, "SIGTERM");
@@ -54,21 +53,6 @@ export async function stopSurvivors(clock: Clock, log: Logger, signal: AbortSign
 
 // A recorded pid may be another program's by now, so a process is known by what it is.
 function isOurContainerd(pid: number): boolean {
-  try {
-    const [program = "", ...args] = readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0").slice(0, -1);
-    if (!program.endsWith("/containerd") || args.join("\0") !== CONTAINERD_ARGUMENTS.join("\0")) return false;
-    // A proa inside a container has the same command line, and a /run of its own.
-    const [theirs, ours] = [statSync(`/proc/${pid}/root${CONTAINERD_STATE}`), statSync(CONTAINERD_STATE)];
-    return theirs.dev === ours.dev && theirs.ino === ours.ino;
-  } catch {
-    return false;
-  }
-}
-
-function send(pid: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(pid, signal);
-  } catch (error) {
-    if (!hasCode(error, "ESRCH")) throw error;
-  }
+  const [program = "", ...args] = commandLineOf(pid);
+  return program.endsWith("/containerd") && args.join("\0") === CONTAINERD_ARGUMENTS.join("\0") && sharesOurState(pid);
 }

@@ -10,6 +10,23 @@ export interface ContainerDelete {
   id: string;
 }
 
+export interface CreateImageRequest {
+  image?: Image;
+}
+
+export interface CreateImageResponse {
+  image?: Image;
+}
+
+export interface CreateRequest {
+  id: string;
+  labels: Record<string, string>;
+}
+
+export interface CreateResponse {
+  lease?: Lease;
+}
+
 export interface DeleteImageRequest {
   name: string;
   sync: boolean;
@@ -101,6 +118,10 @@ export const SCHEMA: grpc.Schema = {
   messages: {
     Any: [[1,"typeUrl","string"],[2,"value","bytes"]],
     ContainerDelete: [[1,"id","string"]],
+    CreateImageRequest: [[1,"image","Image"]],
+    CreateImageResponse: [[1,"image","Image"]],
+    CreateRequest: [[1,"id","string"],[3,"labels","string","map"]],
+    CreateResponse: [[1,"lease","Lease"]],
     DeleteImageRequest: [[1,"name","string"],[2,"sync","bool"]],
     DeleteRequest: [[1,"id","string"],[2,"sync","bool"]],
     Descriptor: [[1,"mediaType","string"],[2,"digest","string"],[3,"size","int64"],[5,"annotations","string","map"]],
@@ -135,6 +156,7 @@ export const EVENTS: grpc.Service<Events> = {
 };
 
 export interface Images {
+  create: grpc.Rpc<"unary", CreateImageRequest, CreateImageResponse>;
   delete: grpc.Rpc<"unary", DeleteImageRequest, Empty>;
   list: grpc.Rpc<"unary", ListImagesRequest, ListImagesResponse>;
   update: grpc.Rpc<"unary", UpdateImageRequest, UpdateImageResponse>;
@@ -143,6 +165,7 @@ export interface Images {
 export const IMAGES: grpc.Service<Images> = {
   schema: SCHEMA,
   methods: {
+    create: {"path":"/containerd.services.images.v1.Images/Create","request":"CreateImageRequest","response":"CreateImageResponse","kind":"unary"},
     delete: {"path":"/containerd.services.images.v1.Images/Delete","request":"DeleteImageRequest","response":"Empty","kind":"unary"},
     list: {"path":"/containerd.services.images.v1.Images/List","request":"ListImagesRequest","response":"ListImagesResponse","kind":"unary"},
     update: {"path":"/containerd.services.images.v1.Images/Update","request":"UpdateImageRequest","response":"UpdateImageResponse","kind":"unary"},
@@ -150,6 +173,7 @@ export const IMAGES: grpc.Service<Images> = {
 };
 
 export interface Leases {
+  create: grpc.Rpc<"unary", CreateRequest, CreateResponse>;
   delete: grpc.Rpc<"unary", DeleteRequest, Empty>;
   list: grpc.Rpc<"unary", ListRequest, ListResponse>;
 }
@@ -157,6 +181,7 @@ export interface Leases {
 export const LEASES: grpc.Service<Leases> = {
   schema: SCHEMA,
   methods: {
+    create: {"path":"/containerd.services.leases.v1.Leases/Create","request":"CreateRequest","response":"CreateResponse","kind":"unary"},
     delete: {"path":"/containerd.services.leases.v1.Leases/Delete","request":"DeleteRequest","response":"Empty","kind":"unary"},
     list: {"path":"/containerd.services.leases.v1.Leases/List","request":"ListRequest","response":"ListResponse","kind":"unary"},
   },

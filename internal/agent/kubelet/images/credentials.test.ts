@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { parseImageReference } from "../../runtime/image-reference.ts";
 import { credentialsFor } from "./credentials.ts";
-import { parseImageReference } from "./reference.ts";
 
 const DIGEST = `sha256:${"a".repeat(64)}`;
 const secretOf = (text) => ({

@@ -1,6 +1,12 @@
+import { readFile } from "node:fs/promises";
+import { homedir } from "node:os";
+import { join } from "node:path";
 import type { Secret } from "../../../api/generated/core-v1.ts";
 import { isRecord } from "../../../api/json.ts";
-import { canonicalRegistry, type ImageReference } from "./reference.ts";
+import { hasCode } from "../../../errors/inspect.ts";
+import type { Logger } from "../../../log/logger.ts";
+import { KUBELET_DIRECTORY } from "../../host/paths.ts";
+import { canonicalRegistry, type ImageReference } from "../../runtime/image-reference.ts";
 
 export interface Credential {
   username: string;
@@ -9,12 +15,33 @@ export interface Credential {
 
 /** The logins in these pull secrets that are meant for the image, the most specific first. */
 export function credentialsFor(image: ImageReference, secrets: readonly Secret[]): Credential[] {
-  return secrets
-    .flatMap((secret) => Object.entries(loginsOf(secret)))
+  return matching(
+    image,
+    secrets.flatMap((secret) => Object.entries(loginsOf(secret))),
+  );
+}
+
+/** Those that "docker login" left on this host. A damaged file must not stop the pulls that need none. */
+export async function readNodeCredentials(image: ImageReference, log: Logger): Promise<Credential[]> {
+  // Where upstream's kubelet looks. The first that can be read counts.
+  for (const file of [join(KUBELET_DIRECTORY, "config.json"), join(homedir(), ".docker/config.json")]) {
+    try {
+      const config: unknown = JSON.parse(new TextDecoder().decode(await readFile(file)));
+      return matching(image, isRecord(config) && isRecord(config.auths) ? Object.entries(config.auths) : []);
+    } catch (error) {
+      if (!hasCode(error, "ENOENT")) log.warn("cannot read a file of logins as JSON", { file });
+    }
+  }
+  return [];
+}
+
+function matching(image: ImageReference, logins: [key: string, login: unknown][]): Credential[] {
+  return logins
     .map(([key, login]) => ({ scope: scopeOf(key), login }))
     .filter(({ scope }) => covers(scope, image))
     .sort((a, b) => b.scope.length - a.scope.length)
-    .flatMap(({ login }) => (isRecord(login) ? [credentialOf(login)] : []));
+    .flatMap(({ login }) => (isRecord(login) ? [credentialOf(login)] : []))
+    .filter(({ username }) => username !== "");
 }
 
 function loginsOf({ metadata, type, data = {} }: Secret): Record<string, unknown> {

@@ -3,11 +3,11 @@ import type { Backoff } from "../../../clock/clock.ts";
 import { messageOf } from "../../../errors/inspect.ts";
 import type { Image, PullImageRequest } from "../../../grpc/generated/cri.ts";
 import type { Init } from "../../../grpc/schema.ts";
+import { type ImageReference, parseImageReference } from "../../runtime/image-reference.ts";
 import type { PodContext } from "../pods/context.ts";
 import type { Member } from "../pods/state.ts";
 import { causeOf, Setback } from "../pods/tasks.ts";
-import { type Credential, credentialsFor } from "./credentials.ts";
-import { type ImageReference, parseImageReference } from "./reference.ts";
+import { type Credential, credentialsFor, readNodeCredentials } from "./credentials.ts";
 
 const PULL_BACKOFF: Backoff = { initialMs: 10_000, maxMs: 300_000 };
 
@@ -34,16 +34,23 @@ export async function ensureImage(context: PodContext, pod: Pod, member: Member,
     throw new Setback("ErrImageNeverPull", `Container image "${name}" is not present with pull policy of Never`);
   }
   report("Normal", "Pulling", `Pulling image "${name}"`, member);
-  const startedMs = clock.monotonicMs();
+  const askedMs = clock.monotonicMs();
+  const since = (startMs: number): string => `${((clock.monotonicMs() - startMs) / 1000).toFixed(3)}s`;
   try {
     const request = { image: { image: reference.tagged, userSpecifiedImage: name } };
-    const pulled = await inspect(await pull(context, request, await readCredentials(context, pod, reference), signal));
+    const logins = await readCredentials(context, pod, reference);
+    let startedMs = askedMs;
+    const id = await runtime.pulls.take(() => {
+      startedMs = clock.monotonicMs();
+      return pull(context, request, logins, signal);
+    }, signal);
+    const pulled = await inspect(id);
     if (pulled === undefined) throw new Error("it was removed as soon as it arrived");
-    const seconds = ((clock.monotonicMs() - startedMs) / 1000).toFixed(3);
+    const took = `in ${since(startedMs)} (${since(askedMs)} including waiting)`;
     report(
       "Normal",
       "Pulled",
-      `Successfully pulled image "${name}" in ${seconds}s. Image size: ${pulled.size} bytes.`,
+      `Successfully pulled image "${name}" ${took}. Image size: ${pulled.size} bytes.`,
       member,
     );
     return pulled;
@@ -59,11 +66,13 @@ async function pull(
   signal: AbortSignal,
 ): Promise<string> {
   const failures = new Set<string>();
+  // With no login of ours, containerd uses those of registries.yaml.
   for (const auth of logins.length > 0 ? logins : [undefined]) {
     try {
       return (await runtime.cri.pullImage({ ...request, auth }, { signal, timeoutMs: Number.POSITIVE_INFINITY }))
         .imageRef;
     } catch (error) {
+      signal.throwIfAborted();
       failures.add(causeOf(error));
     }
   }
@@ -71,7 +80,7 @@ async function pull(
 }
 
 async function readCredentials(
-  { objects, report }: PodContext,
+  { objects, report, log }: PodContext,
   { spec }: Pod,
   image: ImageReference,
 ): Promise<Credential[]> {
@@ -85,8 +94,9 @@ async function readCredentials(
       `Pulling without the secrets that cannot be read: ${missing.join(", ")}`,
     );
   }
-  return credentialsFor(
+  const own = credentialsFor(
     image,
     secrets.flatMap((secret) => secret ?? []),
   );
+  return [...own, ...(await readNodeCredentials(image, log))];
 }

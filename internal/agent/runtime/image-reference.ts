@@ -4,6 +4,8 @@ export interface ImageReference {
   path: string;
   /** The name as written, with `:latest` where it has neither tag nor digest. */
   tagged: string;
+  /** `@DIGEST` where it has one, or else `:TAG`. */
+  version: string;
 }
 
 const MAX_LENGTH = 512;
@@ -21,7 +23,17 @@ export function parseImageReference(text: string): ImageReference | undefined {
   const registry = canonicalRegistry(hasRegistry ? first : "docker.io");
   if (!REGISTRY.test(registry) || !segments.every((segment) => PATH_SEGMENT.test(segment))) return undefined;
   if (registry === "docker.io" && segments.length === 1) segments.unshift("library");
-  return { registry, path: segments.join("/"), tagged: (tag ?? digest) ? text : `${text}:latest` };
+  const tagged = (tag ?? digest) ? text : `${text}:latest`;
+  return { registry, path: segments.join("/"), tagged, version: digest ?? tag ?? ":latest" };
+}
+
+/** The name under which the runtime lists the image. */
+export function fullNameOf({ registry, path, version }: Omit<ImageReference, "tagged">): string {
+  return `${registry}/${path}${version}`;
+}
+
+export function isRegistry(text: string): boolean {
+  return REGISTRY.test(text);
 }
 
 export function canonicalRegistry(host: string): string {
