@@ -15,6 +15,13 @@ test("the defaults follow the host", () => {
   expect(resolveServerConfig({ "service-cidr": ["172.20.0.0/20"] }, HOST).clusterDns).toBe("172.20.0.10");
 });
 
+test("a disabled name that is no built-in part is a manifest's", () => {
+  expect(resolveServerConfig({ disable: ["coredns,app", "metrics-server"] }, HOST)).toMatchObject({
+    disabled: { dns: true, metrics: true, runtimes: false },
+    disabledManifests: ["app"],
+  });
+});
+
 test("a gate may be given its default, and the last setting counts", () => {
   const settings = [
     "feature-gates=WatchList=false,JobManagedBy=false",
@@ -33,7 +40,8 @@ test.each([
   ["cluster-dns", "10.44.0.10", /give an address in 10.43.0.0\/16/],
   ["node-taint", "a=b", /key=value:effect/],
   ["node-name", "not_valid", /--node-name cannot be "not_valid"/],
-  ["disable", "other", /--disable cannot be "other"/],
+  ["disable", "app.yaml", /--disable cannot be "app.yaml"\n.*name without its ending/],
+  ["disable", "--disable-agent", /--disable cannot be "--disable-agent"/],
   ["kube-apiserver-arg", "other=1", /other is not supported/],
   ["kube-apiserver-arg", "feature-gates=Other=true", /Other is no feature gate/],
   ["kube-apiserver-arg", "feature-gates=constructor=true", /constructor is no feature gate/],

@@ -21,11 +21,14 @@ export interface ServerConfig extends NodeConfig {
   /** Set when this server has no API server: the kubeconfig of the one that it works for. */
   remoteKubeconfig: string | undefined;
   disabled: Record<"agent" | "scheduler" | "controllers" | "proxy" | "dns" | "metrics" | "runtimes" | "helm", boolean>;
+  /** The names of `--disable` that are no built-in part. */
+  disabledManifests: string[];
 }
 
 type ServerFlags = Flags<ServerFlag>;
 
 const PARTS = [...DNS_PART_NAMES, "metrics-server", "runtimes"];
+const MANIFEST_FILE = /\.(?:ya?ml|json)$/i;
 
 /** Checks the flags of `proa server` and fills in the defaults. Throws an `OperatorError` for the first that is wrong. */
 export function resolveServerConfig(values: FlagValues<ServerFlag>, host: HostFacts): ServerConfig {
@@ -59,6 +62,7 @@ export function resolveServerConfig(values: FlagValues<ServerFlag>, host: HostFa
     scheduler: readSchedulerArguments(flags.texts("kube-scheduler-arg")),
     remoteKubeconfig,
     disabled,
+    disabledManifests: disabledNames(flags).filter((name) => !PARTS.includes(name)),
   };
 }
 
@@ -66,11 +70,15 @@ function isLoopback(address: string): boolean {
   return address === "::1" || address.startsWith("127.");
 }
 
-function readDisabled(flags: ServerFlags): ServerConfig["disabled"] {
-  const parts = flags.all("disable", (flag, text) => {
-    if (PARTS.includes(text)) return text;
-    throw badValue(flag, text, `give one of ${PARTS.join(", ")}`);
+function disabledNames(flags: ServerFlags): string[] {
+  return flags.all("disable", (flag, text) => {
+    if (!text.startsWith("-") && !MANIFEST_FILE.test(text)) return text;
+    throw badValue(flag, text, `give one of ${PARTS.join(", ")}, or a manifest's name without its ending`);
   });
+}
+
+function readDisabled(flags: ServerFlags): ServerConfig["disabled"] {
+  const parts = disabledNames(flags);
   return {
     agent: flags.one("disable-agent", readSwitch) ?? flags.isOn("disable-apiserver"),
     scheduler: flags.isOn("disable-scheduler"),

@@ -34,9 +34,9 @@ export const SERVER_FLAGS = {
   },
   kubeconfig: { value: "file", help: "with --disable-apiserver: the API server to work for" },
   disable: {
-    value: "part",
+    value: "name",
     repeatable: true,
-    help: "leave out a built-in part: dns (or coredns), metrics-server or runtimes",
+    help: "leave out a built-in part (dns or coredns, metrics-server, runtimes), or remove a manifest's objects",
   },
   "disable-agent": { help: "run the control plane alone, which needs no root" },
   "disable-apiserver": { help: "run only the scheduler and the controllers, on the API server of --kubeconfig" },

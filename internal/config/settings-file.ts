@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import { isRecord } from "../api/json.ts";
 import { hasCode, messageOf } from "../errors/inspect.ts";
 import { OperatorError } from "../errors/operator-error.ts";
+import { decodeText } from "../files/text.ts";
 
 export interface SettingsFileOptions {
   mayBeAbsent: boolean;
@@ -42,8 +43,7 @@ async function readText(file: string, { mayBeAbsent, flag }: SettingsFileOptions
   try {
     const bytes = await readFile(file);
     if (bytes.length > MAX_FILE_BYTES) throw new Error("it is larger than 1 MiB");
-    const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
-    return new TextDecoder(encoding).decode(bytes);
+    return decodeText(bytes);
   } catch (cause) {
     if (mayBeAbsent && hasCode(cause, "ENOENT")) return undefined;
     throw unreadableSettings(file, flag, cause);

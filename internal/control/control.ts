@@ -8,6 +8,7 @@ import { addressAt, formatIp, hostAndPort, parseIp } from "../net/ip.ts";
 import { TokenKey } from "./apiserver/authn/service-account-token-key.ts";
 import { apiServerOptions } from "./apiserver/options.ts";
 import type { ApiServer } from "./apiserver/server.ts";
+import { addOnParts } from "./cluster/add-ons.ts";
 import { writeAdminKubeconfig } from "./cluster/admin-kubeconfig.ts";
 import { type Certificates, ensureCertificates } from "./cluster/certificates.ts";
 import { planComponents } from "./components/components.ts";
@@ -23,7 +24,7 @@ export interface ControlDeps {
   onServing(api: Pick<ApiServer, "clientFor">, certificates: Certificates): void;
 }
 
-/** Runs the store, the API server, the scheduler and the controllers until the signal aborts. */
+/** Runs the store, the API server, the scheduler, the controllers and the add-ons until the signal aborts. */
 export async function runControl(deps: ControlDeps, signal: AbortSignal): Promise<void> {
   const { config, clock, log } = deps;
   // No second server can open the same SQLite file.
@@ -61,7 +62,8 @@ export async function runControl(deps: ControlDeps, signal: AbortSignal): Promis
   });
   log.info("the API server is ready", { url: serverUrl, kubeconfig: config.kubeconfig.path });
   deps.onServing(api, certificates);
-  await runAll([api.run, ...opened.parts], signal);
+  const addOns = addOnParts({ config, clock, log, clientFor: api.clientFor, serverUrl, certificates });
+  await runAll([api.run, ...opened.parts, ...addOns], signal);
 }
 
 function apiServerNames(config: ServerConfig): string[] {

@@ -5,6 +5,7 @@ import { dnsSubdomainErrors } from "../../api/names.ts";
 import type { ElectionSettings } from "../../config/component-arguments.ts";
 import { messageOf } from "../../errors/inspect.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
+import { decodeText } from "../../files/text.ts";
 import {
   DEFAULT_PROFILE,
   DEFAULT_SETTINGS,
@@ -28,7 +29,7 @@ export async function readSchedulerFile(path: string): Promise<SchedulerFile> {
   try {
     const stats = await stat(path);
     if (!stats.isFile() || stats.size > MAX_FILE_BYTES) throw new Error("it must be a file of at most 1 MiB");
-    return parseSchedulerFile(decode(await readFile(path)));
+    return parseSchedulerFile(decodeText(await readFile(path)));
   } catch (cause) {
     throw new OperatorError(`cannot use the scheduler's configuration ${path}: ${messageOf(cause)}`, {
       fix: "correct the file, or its path in --kube-scheduler-arg config=FILE",
@@ -45,12 +46,6 @@ export function parseSchedulerFile(text: string): SchedulerFile {
   const more = problems.length > MAX_PROBLEMS_SHOWN ? [`and ${problems.length - MAX_PROBLEMS_SHOWN} more`] : [];
   const count = problems.length === 1 ? "it has a problem" : `it has ${problems.length} problems`;
   throw new Error([count, ...problems.slice(0, MAX_PROBLEMS_SHOWN), ...more].join("\n  "));
-}
-
-// Windows PowerShell writes UTF-16.
-function decode(bytes: Buffer): string {
-  const mark = bytes.toString("hex", 0, 2);
-  return new TextDecoder(mark === "fffe" ? "utf-16le" : mark === "feff" ? "utf-16be" : "utf-8").decode(bytes);
 }
 
 function readRoot(root: Section): SchedulerFile {
