@@ -19,7 +19,7 @@ import {
   tryRoots,
   versionOf,
 } from "./extensions/definitions.ts";
-import { localJudge, servedJudge } from "./extensions/judges.ts";
+import { servedJudge } from "./extensions/judges.ts";
 import { RULE_CASES, RULED_FIELDS, RULED_ROOTS } from "./extensions/rules.ts";
 import { FIELDS, ROOTS } from "./extensions/schemas.ts";
 import { VALUE_CASES } from "./extensions/values.ts";
@@ -182,11 +182,10 @@ describe("a new definition's", () => {
     }));
 });
 
-// Upstream serves the resource; proa's side is the functions that will.
 test.for(Object.entries(ALL_VALUE_CASES))("a custom resource is pruned, defaulted and judged alike: %s", ([, cases]) =>
   pair.agree(async (api) => {
     const root = objectOf(Object.fromEntries(cases.map(([schema], index) => [`field${index}`, schema])));
-    const judge = await (api.server.name === "upstream" ? servedJudge(api.quiet, root) : localJudge(root));
+    const judge = await servedJudge(api.quiet, root);
     for (const [index, [schema, ...values]] of cases.entries()) {
       for (const value of [...values, null]) {
         api.note(JSON.stringify([schema, value]).slice(0, 300), await judge(`field${index}`, value));

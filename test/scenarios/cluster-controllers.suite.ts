@@ -21,7 +21,7 @@ type Start = (
 ) => Promise<{ client: Client; setMetrics: SetMetrics }>;
 
 /** What any Kubernetes does about nodes, quotas, budgets, endpoints, tokens and autoscalers. */
-export function clusterControllerScenarios(start: Start, { servesCustomKinds = true } = {}): void {
+export function clusterControllerScenarios(start: Start): void {
   const useCluster = (flags, prepare = async (_running, _client) => {}) => {
     const running = new AsyncDisposableStack();
     const cluster = { open: () => Scenario.open(cluster.client) };
@@ -45,7 +45,7 @@ export function clusterControllerScenarios(start: Start, { servesCustomKinds = t
       running.use(startPart((signal) => runSimulatedNodes(client, signal)));
     });
     describe("Endpoints", () => endpointsScenarios(cluster.open));
-    describe("ResourceQuota", () => resourceQuotaScenarios(cluster.open, servesCustomKinds));
+    describe("ResourceQuota", () => resourceQuotaScenarios(cluster.open));
     describe("PodDisruptionBudget", () => disruptionScenarios(cluster.open));
     describe("token Secrets", () => tokenScenarios(cluster.open));
     describe("volume protection", () => volumeProtectionScenarios(cluster.open));

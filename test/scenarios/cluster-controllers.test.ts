@@ -17,5 +17,5 @@ describe.each([
     running.use(startControllers(clientFor, { args, signToken: (claims) => key.sign(claims) }));
     return { client: api.client, setMetrics };
   };
-  clusterControllerScenarios(start, { servesCustomKinds: false });
+  clusterControllerScenarios(start);
 });

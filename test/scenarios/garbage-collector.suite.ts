@@ -11,7 +11,7 @@ const reference = (owner, resource = CONFIG_MAPS) => ({ ...controllerReference(r
 const ownedBy = (...ownerReferences) => ({ metadata: { ownerReferences } });
 const NO_SUCH_UID = "00000000-0000-4000-8000-000000000000";
 
-export function garbageCollectorScenarios(open, servesCustomKinds) {
+export function garbageCollectorScenarios(open) {
   test("a Deployment takes its ReplicaSets and pods along", async () => {
     const s = await open();
     await s.create(DEPLOYMENTS, "web", workloadOf(2));
@@ -80,7 +80,7 @@ export function garbageCollectorScenarios(open, servesCustomKinds) {
     await s.untilGone(CONFIG_MAPS, "b");
   });
 
-  test.runIf(servesCustomKinds)("collects for a kind that was defined after it started", async () => {
+  test("collects for a kind that was defined after it started", async () => {
     const s = await open();
     const widgets = {
       group: `${s.namespace}.example`,

@@ -13,7 +13,7 @@ describe.each([
     running.use(startControllers(wrap(api.clientFor)));
     return api.client;
   };
-  scenarios(start, { servesCustomKinds: false });
+  scenarios(start);
 });
 
 describe("faults", () => faultScenarios(async (running) => running.use(await openTestApiServer())));

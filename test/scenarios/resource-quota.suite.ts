@@ -9,7 +9,7 @@ const asking = (requests, spec = {}) =>
 const untilUsed = (s, used) =>
   expect.poll(async () => (await s.get(RESOURCE_QUOTAS, "quota")).status.used).toEqual(used);
 
-export function resourceQuotaScenarios(open, servesCustomKinds) {
+export function resourceQuotaScenarios(open) {
   test("counts what was there before it, and what is given back", async () => {
     const s = await open();
     await s.create(PODS, "a", asking({ cpu: "250m", memory: "1Gi" }));
@@ -63,7 +63,7 @@ export function resourceQuotaScenarios(open, servesCustomKinds) {
     await untilUsed(s, { secrets: "7" });
   });
 
-  test.runIf(servesCustomKinds)("counts a kind that is defined later", async () => {
+  test("counts a kind that is defined later", async () => {
     const s = await open();
     const group = `${s.namespace}.example.com`;
     const widgets = { group, version: "v1", plural: "widgets", kind: "Widget", namespaced: true };

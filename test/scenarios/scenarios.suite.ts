@@ -16,10 +16,7 @@ import { replicaSetScenarios } from "./replica-set.suite.ts";
 import { statefulSetScenarios } from "./stateful-set.suite.ts";
 
 /** What any Kubernetes does. `start` brings up an API server with controllers, and returns an administrator. */
-export function scenarios(
-  start: (running: AsyncDisposableStack) => Promise<Client>,
-  { servesCustomKinds = true } = {},
-): void {
+export function scenarios(start: (running: AsyncDisposableStack) => Promise<Client>): void {
   const running = new AsyncDisposableStack();
   let client: Client;
   beforeAll(async () => {
@@ -38,7 +35,7 @@ export function scenarios(
   describe("Indexed Job", () => indexedJobScenarios(open));
   describe("CronJob", () => cronJobScenarios(open));
   describe("EndpointSlice", () => endpointSliceScenarios(open));
-  describe("garbage collector", () => garbageCollectorScenarios(open, servesCustomKinds));
+  describe("garbage collector", () => garbageCollectorScenarios(open));
   describe("Namespace", () => namespaceScenarios(open));
   describe("cluster", () => clusterScenarios(open));
 }

@@ -7,6 +7,7 @@ import { deepFreeze, isRecord, parseJson } from "../../api/json.ts";
 import { apiVersionOf, type KubeList, type Resource } from "../../api/object.ts";
 import { StatusError } from "../../api/status.ts";
 import { hasCode } from "../../errors/inspect.ts";
+import { preferredResources } from "../discovery.ts";
 import { type Call, PATCH_MEDIA_TYPES, type ServedResource, type Transport, type WatchEvent } from "../transport.ts";
 import { Connections } from "./connections.ts";
 import type { Endpoint } from "./kubeconfig.ts";
@@ -81,19 +82,7 @@ export class HttpTransport implements Transport {
     const lists = await Promise.all(
       ["/api", "/apis"].map((path) => this.#json({ method: "GET", path, accept: DISCOVERY_TYPE, signal })),
     );
-    return (lists as APIGroupDiscoveryList[]).flatMap(({ items }) =>
-      (items ?? []).flatMap(({ metadata, versions = [] }) => {
-        const preferred = new Map<string, ServedResource>();
-        for (const { version, resources = [] } of versions) {
-          for (const { resource: plural, responseKind, scope, verbs } of resources) {
-            if (preferred.has(plural) || responseKind === undefined) continue;
-            const names = { group: metadata.name ?? "", version, plural, kind: responseKind.kind };
-            preferred.set(plural, { ...names, namespaced: scope === "Namespaced", verbs: verbs ?? [] });
-          }
-        }
-        return [...preferred.values()];
-      }),
-    );
+    return preferredResources((lists as APIGroupDiscoveryList[]).flatMap(({ items }) => items ?? []));
   }
 
   async #json(exchange: Exchange): Promise<unknown> {

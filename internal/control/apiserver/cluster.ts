@@ -1,5 +1,5 @@
 import type { Key, KubeObject, Resource } from "../../api/object.ts";
-import type { User } from "../../api/user.ts";
+import { authenticatedUser, MASTERS_GROUP, type User } from "../../api/user.ts";
 import type { Client } from "../../client/client.ts";
 import type { Change } from "../../client/informer.ts";
 import type { Clock } from "../../clock/clock.ts";
@@ -8,6 +8,8 @@ import type { Store } from "../../kine/store.ts";
 import type { Logger } from "../../log/logger.ts";
 import type { Cidr } from "../../net/ip.ts";
 import type { Access, Decision } from "./authz/authorizer.ts";
+
+export const SERVER_USER = authenticatedUser("system:apiserver", MASTERS_GROUP);
 
 /** One collection in the watch cache. It holds every write that this server has acknowledged. Objects are frozen. */
 export interface Cached<T> {

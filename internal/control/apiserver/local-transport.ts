@@ -1,6 +1,6 @@
-import { groupResourceOf } from "../../api/object.ts";
 import { badRequestError } from "../../api/status.ts";
 import type { User } from "../../api/user.ts";
+import { preferredResources } from "../../client/discovery.ts";
 import {
   type Call,
   PATCH_MEDIA_TYPES,
@@ -8,9 +8,11 @@ import {
   type Transport,
   type WatchEvent,
 } from "../../client/transport.ts";
+import { catalogOf } from "./catalog.ts";
 import { collectionAccess } from "./http/access.ts";
 import { dispatch, type Pipeline } from "./registry/dispatch.ts";
 import type { Outcome } from "./request.ts";
+import { aggregatedGroups } from "./routes/discovery.ts";
 
 /** A function call in place of HTTP: the same authorisation and admission, and the watch cache's own objects. */
 export class LocalTransport implements Transport {
@@ -30,7 +32,7 @@ export class LocalTransport implements Transport {
     if (outcome.type === "object") return outcome.object;
     if (outcome.type !== "list") throw badRequestError("this is a stream, not an object");
     const { kind, apiVersion, metadata, items } = outcome;
-    return Object.freeze({ kind: `${kind}List`, apiVersion, metadata, items: Object.freeze([...items]) });
+    return Object.freeze({ kind, apiVersion, metadata, items: Object.freeze([...items]) });
   }
 
   async watch(call: Call, onEvent: (event: WatchEvent<unknown>) => void): Promise<void> {
@@ -46,10 +48,8 @@ export class LocalTransport implements Transport {
   }
 
   async discover(): Promise<ServedResource[]> {
-    const versions = Map.groupBy(this.#pipeline().registry.served, ({ resource }) => groupResourceOf(resource));
-    return [...versions.values()].flatMap(([kind]) =>
-      kind === undefined ? [] : [{ ...kind.resource, verbs: kind.facts.verbs }],
-    );
+    const pipeline = this.#pipeline();
+    return preferredResources(aggregatedGroups(catalogOf(pipeline), pipeline.cluster));
   }
 
   #dispatch({ verb, resource, name, subresource = "", query, body, patchType, ...call }: Call): Promise<Outcome> {

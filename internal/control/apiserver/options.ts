@@ -1,3 +1,4 @@
+import { METRICS_GROUP } from "../../api/metrics-facts.ts";
 import type { ServerConfig } from "../../config/server-config.ts";
 import type { Certificates } from "../cluster/certificates.ts";
 import type { ApiServerOptions } from "./server.ts";
@@ -18,7 +19,7 @@ export function apiServerOptions(
     listen: { ...config.listen, tls },
     clusterDns: config.disabled.dns ? undefined : config.clusterDns,
     admissionPlugins: apiServer.admissionPlugins,
-    isEnabled: apiServer.isEnabled,
+    isEnabled: (facts) => (facts.group === METRICS_GROUP ? !config.disabled.metrics : apiServer.isEnabled(facts)),
     settings: {
       serviceCidrs,
       nodePortRange,

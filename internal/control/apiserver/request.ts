@@ -41,9 +41,11 @@ export interface ObjectOutcome {
 
 export interface ListOutcome {
   type: "list";
-  /** Of its items. */
   apiVersion: string;
+  /** Of the list, such as `PodList`. */
   kind: string;
+  /** The items of a custom kind's list name their own kind too. */
+  isCustom: boolean;
   metadata: ListMeta;
   /** Each is decoded as it is reached, so that a long list can be sent in pieces. It can be walked again. */
   items: Iterable<KubeObject>;

@@ -3,7 +3,7 @@ import { setMaxListeners } from "node:events";
 import type { KubeObject, Resource } from "../../api/object.ts";
 import type { ResourceFacts } from "../../api/schema-table.ts";
 import { formatTime } from "../../api/time.ts";
-import { authenticatedUser, MASTERS_GROUP, type User } from "../../api/user.ts";
+import type { User } from "../../api/user.ts";
 import { Client } from "../../client/client.ts";
 import type { Clock } from "../../clock/clock.ts";
 import type { Store } from "../../kine/store.ts";
@@ -14,12 +14,14 @@ import { repairAllocations } from "../resources/service/repair.ts";
 import { STRATEGIES } from "../resources/strategies.ts";
 import { AdmissionChain } from "./admission/chain.ts";
 import { createAdmissionPlugins } from "./admission/plugins.ts";
+import { registerCustomVersions } from "./aggregation/registration.ts";
 import { createAuthorizer } from "./authz/chain.ts";
 import { ensureDefaultObjects } from "./bootstrap/defaults.ts";
 import { markDanglingSchemas } from "./bootstrap/flow-schemas.ts";
 import { WatchCache } from "./cache/watch-cache.ts";
-import type { Cluster, ClusterSettings } from "./cluster.ts";
+import { type Cluster, type ClusterSettings, SERVER_USER } from "./cluster.ts";
 import { runCompactor } from "./compactor.ts";
+import { keepDefinitions } from "./custom/controller.ts";
 import type { Exchange } from "./http/exchange.ts";
 import { handleExchange } from "./http/handler.ts";
 import { type ListenOptions, openListener } from "./http/listener.ts";
@@ -52,8 +54,6 @@ export interface ApiServer extends AsyncDisposable {
   run(signal: AbortSignal): Promise<void>;
 }
 
-const OWN_USER = authenticatedUser("system:apiserver", MASTERS_GROUP);
-
 /** Resolves when the cluster's own objects are in place and the port is open. */
 export async function openApiServer(options: ApiServerOptions, signal: AbortSignal): Promise<ApiServer> {
   const { store, clusterDns } = options;
@@ -69,17 +69,24 @@ export async function openApiServer(options: ApiServerOptions, signal: AbortSign
     options.isEnabled ?? (() => true),
   );
   await cache.load();
-  const pipeline = createPipeline(options, registry, clientFor(OWN_USER, "kube-apiserver"));
+  const pipeline = createPipeline(options, registry, clientFor(SERVER_USER, "kube-apiserver"));
   const { cluster } = pipeline;
 
   const bootstrapped = Promise.withResolvers<void>();
   const upkeep = async (running: AbortSignal): Promise<void> => {
-    await ensureDefaultObjects(cluster, (resource, object) => seed(pipeline, resource, object));
-    await repairAllocations(cluster);
-    await ensureServiceBootstrap(cluster, { clusterDns });
+    await pipeline.admission.withoutConfigured(async () => {
+      await ensureDefaultObjects(cluster, (resource, object) => seed(pipeline, resource, object));
+      await repairAllocations(cluster);
+      await ensureServiceBootstrap(cluster, { clusterDns });
+    });
     bootstrapped.resolve();
     await runAll(
-      [(it) => keepServiceBootstrap(cluster, { clusterDns }, it), (it) => markDanglingSchemas(cluster, it)],
+      [
+        (it) => keepServiceBootstrap(cluster, { clusterDns }, it),
+        (it) => markDanglingSchemas(cluster, it),
+        (it) => keepDefinitions(pipeline, it),
+        (it) => registerCustomVersions(pipeline, it),
+      ],
       running,
     );
   };
@@ -132,7 +139,7 @@ function createPipeline(options: ApiServerOptions, registry: Registry, client: C
       return made.get(make) as T;
     },
   };
-  const admission = new AdmissionChain(createAdmissionPlugins({ cluster, registry }, admissionPlugins));
+  const admission = new AdmissionChain(createAdmissionPlugins({ registry }, admissionPlugins));
   return { cluster, registry, admission };
 }
 

@@ -36,7 +36,8 @@ export async function settleStatus(api: Api, path: string): Promise<void> {
   const isDefinition = object.kind === "CustomResourceDefinition";
   if (!isDefinition && object.spec.service === undefined) return;
   const status = (isDefinition ? establishedStatus : unavailableStatus)(object.spec, new Date().toISOString());
-  if (api.server.name === "proa") await api.put(`${path}/status?fieldManager=kube-apiserver`, { ...object, status });
+  if (api.server.name === "proa" && !isDefinition)
+    await api.put(`${path}/status?fieldManager=kube-apiserver`, { ...object, status });
   const reasons = async () => (await api.get(path)).json.status.conditions?.map(({ reason }) => reason);
   await expect.poll(reasons, { timeout: 30_000, interval: 20 }).toEqual(status.conditions.map(({ reason }) => reason));
 }

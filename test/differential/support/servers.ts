@@ -23,7 +23,13 @@ export interface Servers {
 export type ApiServerSettings = Record<string, string>;
 
 const SERVICE_NETWORK = "10.43.0.0/16";
-const API_ALONE = ["--disable=dns", "--disable-agent", "--disable-scheduler", "--disable-controller-manager"];
+const API_ALONE = [
+  "--disable=dns,metrics-server",
+  "--disable-agent",
+  "--disable-helm-controller",
+  "--disable-scheduler",
+  "--disable-controller-manager",
+];
 
 /** Each server is the first host of a network of its own, so both have the same address. */
 export async function openServers(
@@ -37,7 +43,7 @@ export async function openServers(
   const flags = [...API_ALONE, `--service-cidr=${serviceCidr}`, ...pairs.map((pair) => `--kube-apiserver-arg=${pair}`)];
   const proa = fromSource
     ? await openFromSource(running, {
-        disable: ["dns"],
+        disable: ["dns", "metrics-server"],
         "service-cidr": serviceCidr.split(","),
         "kube-apiserver-arg": pairs,
       })

@@ -1,5 +1,6 @@
 import { type KubeObject, keyText, type Resource } from "../../../api/object.ts";
 import { StatusError } from "../../../api/status.ts";
+import { metricsDefaults } from "../../resources/metrics/defaults.ts";
 import type { Cluster } from "../cluster.ts";
 import { coreDefaults, restoreSystemNamespaces } from "./core.ts";
 import type { DefaultSet } from "./default-set.ts";
@@ -13,7 +14,12 @@ export type Seed = (resource: Resource, object: KubeObject) => Promise<void>;
 export async function ensureDefaultObjects(cluster: Cluster, seed: Seed): Promise<void> {
   const seeds: Promise<void>[] = [];
   const repairs: (() => Promise<void>)[] = [];
-  for (const set of [...coreDefaults(cluster), ...rbacDefaults(), ...systemDefaults(cluster)]) {
+  for (const set of [
+    ...coreDefaults(cluster),
+    ...rbacDefaults(),
+    ...systemDefaults(cluster),
+    ...metricsDefaults(cluster),
+  ]) {
     const cached = cluster.cached(set.resource);
     for (const wanted of set.objects) {
       const existing = cached.get(wanted.metadata);

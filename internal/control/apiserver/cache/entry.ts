@@ -41,9 +41,15 @@ export class Entry {
     return new Entry({ key: this.key, revision, bytes: this.bytes }, this.#format);
   }
 
-  #decode(): KubeObject {
+  /** Decodes the object anew, for a caller that will change it. */
+  copy(): KubeObject {
     const object = this.#format.decode(this.bytes);
     object.metadata = this.#versioned(object.metadata);
+    return object;
+  }
+
+  #decode(): KubeObject {
+    const object = this.copy();
     const shared = this.#metadata?.deref();
     if (shared !== undefined && deepEqual(shared, object.metadata)) object.metadata = shared;
     else this.#metadata = new WeakRef(object.metadata);

@@ -1,6 +1,7 @@
 import { keyAfter, keyToText, prefixRange } from "../../../kine/keys.ts";
 import type { KeyValue, Store, WatchBatch } from "../../../kine/store.ts";
 import { abortable } from "../../../lifecycle/run.ts";
+import { CUSTOM_FORMAT } from "../custom/stored-format.ts";
 import { type CacheEvent, Collection } from "./collection.ts";
 import { Entry } from "./entry.ts";
 import type { StoredFormat } from "./stored-format.ts";
@@ -21,6 +22,7 @@ export class WatchCache {
   readonly #recent: CacheEvent[] = [];
   readonly #waiters = new Set<{ revision: number; resolve: () => void }>();
   #historyBytes = 0;
+  #loadedRevision = 0;
   #revision = 0;
 
   constructor(store: Store) {
@@ -31,10 +33,14 @@ export class WatchCache {
     return this.#revision;
   }
 
-  /** Adds the collection under `/registry/<prefix>/`. Call it before `load`. */
-  addCollection(prefix: string, format: StoredFormat): Collection {
-    const collection = new Collection(format);
-    this.#collections.set(prefix, collection);
+  /** The collection under `/registry/<prefix>/`. Ask for that of a built-in kind before `load`. */
+  collectionAt(prefix: string, format: StoredFormat): Collection {
+    let collection = this.#collections.get(prefix);
+    if (collection === undefined) {
+      collection = new Collection(format);
+      collection.forget(this.#loadedRevision);
+      this.#collections.set(prefix, collection);
+    }
     return collection;
   }
 
@@ -51,6 +57,7 @@ export class WatchCache {
       more = page.more;
     }
     for (const collection of this.#collections.values()) collection.forget(revision);
+    this.#loadedRevision = revision;
     this.#revision = revision;
   }
 
@@ -106,16 +113,17 @@ export class WatchCache {
     }
   }
 
-  // A collection's prefix is one segment, such as `pods`, or two, such as `services/specs`.
+  // A collection's prefix is one segment, such as `pods`, or two, such as `services/specs` or `example.com/things`.
   #locate({ key: storeKey, modRevision, value }: KeyValue): { collection: Collection; entry: Entry } | undefined {
     const path = keyToText(storeKey).slice(REGISTRY_PREFIX.length);
     const first = path.indexOf("/");
-    for (const slash of [first, path.indexOf("/", first + 1)]) {
-      const collection = this.#collections.get(path.slice(0, slash));
-      if (slash < 0 || collection === undefined) continue;
-      const stored = { key: path.slice(slash + 1), revision: modRevision, bytes: value };
-      return { collection, entry: new Entry(stored, collection.format) };
-    }
-    return undefined;
+    const root = path.slice(0, first);
+    const slash = this.#collections.has(root) ? first : path.indexOf("/", first + 1);
+    if (slash < 0) return undefined;
+    const prefix = path.slice(0, slash);
+    // Only a group has a dot. Custom objects are kept whether their definition has been read yet or not.
+    const collection = root.includes(".") ? this.collectionAt(prefix, CUSTOM_FORMAT) : this.#collections.get(prefix);
+    const stored = { key: path.slice(slash + 1), revision: modRevision, bytes: value };
+    return collection && { collection, entry: new Entry(stored, collection.format) };
   }
 }

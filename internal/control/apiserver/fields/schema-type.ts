@@ -14,6 +14,7 @@ const SCALAR_TYPES: Record<Scalar, FieldType> = {
   int32: NUMBER,
   int64: NUMBER,
   double: NUMBER,
+  Duration: STRING,
   Time: ANY_SCALAR,
   MicroTime: ANY_SCALAR,
   Quantity: ANY_SCALAR,

@@ -5,6 +5,7 @@ import { authenticate } from "../authn/authenticate.ts";
 import { impersonate } from "../authn/impersonate.ts";
 import type { Access, PathAccess, ResourceAccess } from "../authz/authorizer.ts";
 import { requireAccess } from "../authz/require.ts";
+import { CustomKind } from "../custom/custom-kind.ts";
 import { dispatch, type Pipeline, unknownMethodError, unknownPathError } from "../registry/dispatch.ts";
 import { integerParameter } from "../registry/options.ts";
 import { parseTarget, type Target } from "./access.ts";
@@ -64,13 +65,14 @@ class Handling {
   }
 
   async #serve(): Promise<void> {
-    const { cluster, metrics } = this.#deps;
+    const { cluster, metrics, registry } = this.#deps;
     const exchange = this.#exchange;
     const { method = "", url = "", rawHeaders } = exchange.request;
     const target = parseTarget(method, url);
     const { access, query } = target;
     this.#access = access;
-    const format = negotiate(headerOf(exchange, "accept"), FOR_RESOURCES);
+    const isCustom = !("path" in access) && registry.find(access) instanceof CustomKind;
+    const format = negotiate(headerOf(exchange, "accept"), FOR_RESOURCES, { isCustom });
     this.#format = format && { ...format, pretty: wantsPretty(query, headerOf(exchange, "user-agent")) };
     const user = await impersonate(cluster, await authenticate(cluster, exchange), rawHeaders);
     using _limit = isLongRunning(access) ? metrics.openStream(access) : this.#startTimeout(timeoutMsOf(query));

@@ -57,7 +57,10 @@ export class ApiMetrics {
   }
 
   render(): string {
-    const stored = this.#registry.served.filter(({ strategy }) => ownsStorage(strategy));
+    const stored = [
+      ...this.#registry.served.filter(({ strategy }) => ownsStorage(strategy)),
+      ...new Set(this.#registry.custom.served().map(({ definition }) => definition.storageKind)),
+    ];
     const all: Metric[] = [
       this.#requests,
       this.#durations,

@@ -40,13 +40,18 @@ export function parseAccept(accept: string): MediaRange[] {
   return ranges.sort((a, b) => quality(b) - quality(a) || wildcards(a) - wildcards(b));
 }
 
-/** The first format in the `Accept` header that can be served. */
-export function negotiate(accept: string, alternatives: Alternatives = []): Format | undefined {
+/** The first format in the `Accept` header that can be served. Of a custom kind, only the metadata has protobuf. */
+export function negotiate(
+  accept: string,
+  alternatives: Alternatives = [],
+  { isCustom = false } = {},
+): Format | undefined {
   for (const { mediaType, parameters } of parseAccept(accept)) {
     const syntax = SYNTAXES.get(mediaType);
     if (syntax === undefined) continue;
     const [kind, version, group] = ["as", "v", "g"].map((name) => parameters.get(name));
-    if (kind === undefined && version === undefined && group === undefined) return { syntax };
+    const isPlain = kind === undefined && version === undefined && group === undefined;
+    if (isPlain && !(isCustom && syntax === "protobuf")) return { syntax };
     if (kind === undefined || !alternatives.includes(`${kind}.${version}.${group}`)) continue;
     if (kind !== "Table" || syntax !== "protobuf") return { syntax, as: { kind, apiVersion: `${group}/${version}` } };
   }

@@ -46,12 +46,20 @@ export function showObject(
   return { ...as, metadata: object.metadata };
 }
 
-function listingOf({ apiVersion, kind, metadata, items, presentation }: ListOutcome, display: Display): Listing {
+function listingOf(outcome: ListOutcome, display: Display): Listing {
+  const { apiVersion, kind, metadata, items, presentation } = outcome;
   const each = (show: (object: KubeObject) => object) => () => Iterator.from(items).map(show);
   const { as } = display;
+  if (as === undefined && outcome.isCustom) {
+    return {
+      head: { kind, apiVersion, metadata: { continue: "", ...metadata } },
+      field: "items",
+      elements: () => items,
+    };
+  }
   if (as === undefined) {
     const elements = each(({ kind: _kind, apiVersion: _apiVersion, ...item }) => item);
-    return { head: { kind: `${kind}List`, apiVersion, metadata }, field: "items", elements };
+    return { head: { kind, apiVersion, metadata }, field: "items", elements };
   }
   if (as.kind === "Table") {
     const options = { ...display, ...as, presentation };

@@ -19,8 +19,8 @@ export function parseIncludeObject(query: URLSearchParams): TableOptions["includ
 }
 
 export function columnDefinitions({ presentation: { columns = DEFAULT_COLUMNS } }: TableOptions): object[] {
-  return columns.map(({ name, type = "string", format = "", description, wide }) => {
-    return { name, type, format, description, priority: wide ? 1 : 0 };
+  return columns.map(({ name, type = "string", format = "", description, wide, priority = wide ? 1 : 0 }) => {
+    return { name, type, format, description, priority };
   });
 }
 

@@ -38,6 +38,7 @@ const ELEMENT_ZEROS: Partial<Record<Scalar, unknown>> = { string: "", int32: 0, 
 const OPAQUE: Record<string, Schema & { prefix: string }> = {
   Time: { prefix: META, description: "A time in RFC 3339 form, to the second.", ...TIME },
   MicroTime: { prefix: META, description: "A time in RFC 3339 form, to the microsecond.", ...TIME },
+  Duration: { prefix: META, description: "A length of time, such as 1m30s.", type: "string" },
   FieldsV1: { prefix: META, description: "A set of fields, as a tree.", type: "object" },
   Patch: { prefix: META, description: "The body of a PATCH request.", type: "object" },
   RawExtension: { prefix: "io.k8s.apimachinery.pkg.runtime", description: "An object of any shape.", type: "object" },

@@ -16,6 +16,7 @@ import { lensOf } from "./lens.ts";
 import { dropRepeatedOwners, settleNamespace } from "./metadata.ts";
 import { parseWriteOptions } from "./options.ts";
 import { describeWrite, mutateKeepingManagers, trackUpdate } from "./ownership.ts";
+import { untilAnswered } from "./pending.ts";
 import { admissionRequest, objectOutcome, refuseIfInvalid, type Scope, withReservation } from "./scope.ts";
 
 const MAX_NAME_ATTEMPTS = 8;
@@ -27,7 +28,8 @@ export async function handleCreate(base: Scope): Promise<ObjectOutcome> {
   const object = await decodeBody(await request.body(), kind, { ...options, warn: scope.warn });
   settleNamespace(scope, object);
   clearServersOwn(object);
-  trackUpdate(describeWrite(scope, lensOf(scope), options.fieldManager), undefined, object);
+  const write = describeWrite(scope, lensOf(scope), options.fieldManager);
+  await untilAnswered(() => trackUpdate(write, undefined, object));
   await admitNew(scope, object);
   if (kind.strategy.answer !== undefined) return answer(scope, object);
   if (!scope.dryRun && /^0*[1-9]\d*$/.test(object.metadata.resourceVersion ?? "")) {
@@ -37,7 +39,7 @@ export async function handleCreate(base: Scope): Promise<ObjectOutcome> {
   for (let attempt = 1; ; attempt++) {
     const named = prefix ? withName(clone(object), generateName(prefix)) : object;
     const entry = await insert(scope, named);
-    if (entry !== undefined) return objectOutcome(scope, 201, kind.objectOf(entry));
+    if (entry !== undefined) return objectOutcome(scope, 201, await kind.read(entry, scope));
     if (!prefix || attempt === MAX_NAME_ATTEMPTS) throw takenError(scope, named);
   }
 }
@@ -86,7 +88,7 @@ export async function insert(scope: Scope, object: KubeObject): Promise<Entry | 
     }
     for (const warning of strategy.warnings?.(object, undefined) ?? []) scope.warn(warning);
     await scope.admission.validate(admissionRequest(scope, "CREATE", { object }));
-    return kind.storage.write(kind.toStored(object), undefined, scope);
+    return kind.write(object, undefined, scope);
   });
 }
 

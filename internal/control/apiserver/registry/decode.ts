@@ -11,7 +11,7 @@ import type { RequestContext } from "../cluster.ts";
 import type { Body } from "../request.ts";
 import { rememberSent } from "./as-sent.ts";
 import type { WriteOptions } from "./options.ts";
-import type { Shape } from "./served-kind.ts";
+import { conformTo, type Shape } from "./served-kind.ts";
 
 export const MEDIA_TYPES = {
   json: "application/json",
@@ -44,7 +44,7 @@ export function toObject({ value, complaints }: Parsed, shape: Shape, strictness
     throw tooLargeError(`the object's lists hold more than ${MAX_LIST_ITEMS} items in all`);
   }
   const all = [...complaints];
-  const object = { ...typeMeta, ...conform<KubeObject>(shape.struct, value ?? {}, all) };
+  const object = { ...typeMeta, ...conformTo(shape, value ?? {}, all) };
   if (all.length > 0 && strictness.fieldValidation === "Strict")
     throw new DecodeError(`strict decoding error: ${all.join(", ")}`);
   if (strictness.fieldValidation === "Warn") for (const complaint of all) strictness.warn(complaint);
@@ -90,10 +90,11 @@ export function unsupportedMediaTypeError(accepted: readonly string[]): StatusEr
   return new StatusError(415, "UnsupportedMediaType", message);
 }
 
-async function readBody(body: Body, { struct }: Pick<Shape, "struct">): Promise<Parsed> {
+async function readBody(body: Body, { struct, schema }: Pick<Shape, "struct" | "schema">): Promise<Parsed> {
   const mediaType = body.mediaType || MEDIA_TYPES.json;
   if (mediaType === MEDIA_TYPES.json) return readText(body, "json");
   if (mediaType === MEDIA_TYPES.yaml) return readText(body, "yaml");
+  if (schema !== undefined) throw unsupportedMediaTypeError([MEDIA_TYPES.json, MEDIA_TYPES.yaml]);
   if (mediaType !== MEDIA_TYPES.protobuf || "value" in body)
     throw unsupportedMediaTypeError(Object.values(MEDIA_TYPES));
   const { message, ...typeMeta } = openEnvelope(body.bytes);

@@ -1,10 +1,12 @@
 import type { DeleteOptions } from "../../../api/generated/meta-v1.ts";
-import type { KubeObject } from "../../../api/object.ts";
+import type { Key, KubeObject } from "../../../api/object.ts";
 import { forbiddenError, ignoring } from "../../../api/status.ts";
 import type { Entry } from "../cache/entry.ts";
-import type { ListOutcome, ObjectOutcome } from "../request.ts";
+import { SERVER_USER } from "../cluster.ts";
+import type { ApiRequest, ListOutcome, ObjectOutcome } from "../request.ts";
 import { decodeDeleteOptions } from "./decode.ts";
 import { planDeletion } from "./deletion-plan.ts";
+import type { Pipeline } from "./dispatch.ts";
 import { handleList } from "./list.ts";
 import { checkPreconditions } from "./metadata.ts";
 import { deleteOptionsOf, validateDeleteOptions } from "./options.ts";
@@ -31,14 +33,45 @@ export async function handleDelete(base: Scope): Promise<ObjectOutcome> {
 export async function handleDeleteCollection(base: Scope): Promise<ListOutcome> {
   const { scope, options } = await withOptions(base);
   const list = await handleList(scope);
-  const names = Array.from(list.items, ({ metadata }) => metadata.name);
-  for (let start = 0; start < names.length; start += COLLECTION_BATCH_SIZE) {
-    const batch = names.slice(start, start + COLLECTION_BATCH_SIZE);
+  const keys = Array.from(list.items, ({ metadata }) => ({ name: metadata.name, namespace: metadata.namespace }));
+  await deleteEach(scope, keys, options, { admit: true });
+  return list;
+}
+
+/** For the server's own clean-up, which no admission plugin may hold up. Finalizers still count. */
+export function deleteUnasked(
+  { cluster, admission }: Pipeline,
+  kind: ServedKind,
+  keys: readonly Key[],
+  signal: AbortSignal,
+): Promise<void> {
+  const names = { namespace: "", name: "", subresource: "" };
+  const caller = { user: SERVER_USER, signal, warn() {} };
+  const request: ApiRequest = {
+    ...caller,
+    access: { ...kind.resource, ...names, verb: "deletecollection" },
+    userAgent: "",
+    query: new URLSearchParams(),
+    body: async () => ({ mediaType: "", value: undefined }),
+    metadataOnly: false,
+  };
+  return deleteEach(
+    { ...caller, ...names, cluster, admission, kind, request, dryRun: false },
+    keys,
+    {},
+    { admit: false },
+  );
+}
+
+async function deleteEach(scope: Scope, keys: readonly Key[], options: DeleteOptions, how: { admit: boolean }) {
+  for (let start = 0; start < keys.length; start += COLLECTION_BATCH_SIZE) {
+    const batch = keys.slice(start, start + COLLECTION_BATCH_SIZE);
     await Promise.all(
-      batch.map((name) => ignoring("NotFound", deleteNamed({ ...scope, name }, options, { admit: true }))),
+      batch.map(({ namespace = "", name }) =>
+        ignoring("NotFound", deleteNamed({ ...scope, namespace, name }, options, how)),
+      ),
     );
   }
-  return list;
 }
 
 /** Deletes the object that the scope names, or marks it for deletion if it has to linger. */
@@ -52,7 +85,7 @@ export async function deleteNamed(
   for (;;) {
     scope.signal.throwIfAborted();
     const entry = await readNamed(scope);
-    const old = kind.objectOf(entry);
+    const old = await kind.read(entry, scope);
     const refusal = rules.refusal?.(old);
     if (refusal !== undefined) throw forbiddenError(kind.resource, scope.name, refusal);
     const admitted = admissionRequest(scope, "DELETE", { old, deleteOptions });
@@ -67,15 +100,15 @@ export async function deleteNamed(
     let last: Entry | undefined = entry;
     if (plan.action === "mark") {
       if (old.metadata.deletionTimestamp === undefined) rules.markTerminating?.(plan.object, scope);
-      last = await kind.storage.write(kind.toStored(plan.object), entry, scope);
+      last = await kind.write(plan.object, entry, scope);
       if (last === undefined) continue;
-      if (!isReadyToGo(kind, plan.object)) return { object: kind.objectOf(last), isGone: false };
+      if (!isReadyToGo(kind, plan.object)) return { object: await kind.read(last, scope), isGone: false };
     }
     const removed = await removeForGood(scope, last);
-    if (removed !== undefined) return { object: kind.objectOf(removed), isGone: true };
+    if (removed !== undefined) return { object: await kind.read(removed, scope), isGone: true };
     // It was marked, and someone else's write has finished the job.
     if (plan.action === "mark" && kind.storage.collection.get(entry.key)?.metadata.uid !== old.metadata.uid) {
-      return { object: kind.objectOf(last), isGone: true };
+      return { object: await kind.read(last, scope), isGone: true };
     }
   }
 }

@@ -53,8 +53,7 @@ export function subresourceShape({ kind: { facts }, subresource }: Scope): Shape
 function viewLens(scope: Scope, view: ViewSubresource<KubeObject>): Lens {
   const shape = subresourceShape(scope);
   const typeMeta = { kind: shape.resource.kind, apiVersion: apiVersionOf(shape.resource) };
-  const show = (object: KubeObject): KubeObject =>
-    deepFreeze(conform(shape.struct, { ...typeMeta, ...view.read(object) }));
+  const canonical = (shown: KubeObject): KubeObject => deepFreeze(conform(shape.struct, { ...typeMeta, ...shown }));
   const mapping = {
     objectVersion: scope.kind.typeMeta.apiVersion,
     viewVersion: typeMeta.apiVersion,
@@ -65,9 +64,9 @@ function viewLens(scope: Scope, view: ViewSubresource<KubeObject>): Lens {
     view,
     rules: scope.kind.strategy,
     presentation: view,
-    show,
+    show: (object) => canonical(view.read(object)),
     showForEdit(object) {
-      const shown = show(object);
+      const shown = canonical(view.readForEdit?.(object) ?? view.read(object));
       const managedFields = toManagedFields(managersOfView(mapping, object.metadata.managedFields ?? []));
       return deepFreeze({ ...shown, metadata: { ...shown.metadata, managedFields } });
     },

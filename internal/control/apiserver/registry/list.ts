@@ -5,6 +5,7 @@ import { type KubeObject, keyText, parseKey } from "../../../api/object.ts";
 import { badRequestError, expiredError, notFoundError } from "../../../api/status.ts";
 import { isStoreError } from "../../../kine/store.ts";
 import type { Entry } from "../cache/entry.ts";
+import { CustomKind } from "../custom/custom-kind.ts";
 import type { ListOutcome, ObjectOutcome } from "../request.ts";
 import { ContinuationExpiredError, formatContinueToken, NEWEST, parseContinueToken } from "./continue-token.ts";
 import { awaitFreshness, awaitRevision } from "./freshness.ts";
@@ -34,18 +35,25 @@ export async function handleGet(scope: Scope): Promise<ObjectOutcome> {
   const entry = kind.storage.collection.get(keyText(scope));
   if (entry === undefined) throw notFoundError(kind.resource, name);
   const { show, presentation } = lensOf(scope);
-  return { type: "object", code: 200, object: show(kind.objectOf(entry)), presentation };
+  return { type: "object", code: 200, object: show(await kind.read(entry, scope)), presentation };
 }
 
 export async function handleList(scope: Scope): Promise<ListOutcome> {
   const { kind, request } = scope;
   const selection = parseSelection(scope);
   validateListOptions(scope, "list");
-  const list = { type: "list", ...kind.typeMeta, presentation: kind.strategy } as const;
+  const typeMeta = { apiVersion: kind.typeMeta.apiVersion, kind: kind.listKind };
+  const list = {
+    type: "list",
+    ...typeMeta,
+    isCustom: kind instanceof CustomKind,
+    presentation: kind.strategy,
+  } as const;
   if (kind.strategy.compute !== undefined) {
     return { ...list, metadata: {}, items: (await computeAll(scope)).filter(selection.matchesObject) };
   }
   const { entries, metadata } = await readPage(scope, selection);
+  if (!request.metadataOnly) await kind.fetch(entries, scope);
   const items = { [Symbol.iterator]: () => entries.values().map((entry) => kind.shown(entry, request.metadataOnly)) };
   return { ...list, metadata, items };
 }
@@ -108,6 +116,7 @@ async function takePage(
         metadata.remainingItemCount = await scope.kind.storage.countAt(revision, scope.namespace, start);
       break;
     }
+    if (selection.readsObjects) await scope.kind.fetch([entry], scope);
     if (selection.matches(entry)) entries.push(entry);
     if (++seen % ENTRIES_PER_TURN === 0) await setImmediate(undefined, { signal: scope.signal });
   }
@@ -116,6 +125,6 @@ async function takePage(
 
 async function computeAll(scope: Scope): Promise<KubeObject[]> {
   const { strategy, struct, typeMeta } = scope.kind;
-  const objects = (await strategy.compute?.(scope)) ?? [];
+  const objects = (await strategy.compute?.({ ...scope, selects: parseSelection(scope).matchesObject })) ?? [];
   return objects.map((object) => conform(struct, { ...typeMeta, ...object }));
 }

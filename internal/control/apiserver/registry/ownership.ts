@@ -1,10 +1,12 @@
 import { emptyStruct } from "../../../api/codec/canonical.ts";
-import { conform } from "../../../api/codec/conform.ts";
 import { DecodeError } from "../../../api/codec/decode-error.ts";
+import { goJson } from "../../../api/go-json.ts";
 import { semanticEqual } from "../../../api/json.ts";
 import { apiVersionOf, type KubeObject } from "../../../api/object.ts";
+import { StatusError } from "../../../api/status.ts";
 import { formatTime } from "../../../api/time.ts";
 import type { AdmissionRequest } from "../admission/plugin.ts";
+import type { FieldType } from "../fields/field-type.ts";
 import { differOnlyInTime, type Managers, readManagers, toManagedFields } from "../fields/managers.ts";
 import { typeOfStruct } from "../fields/schema-type.ts";
 import { recordUpdate } from "../fields/update.ts";
@@ -12,8 +14,9 @@ import type { Write } from "../fields/write.ts";
 import { sentNoManagers, withEmptyLists } from "./as-sent.ts";
 import type { Lens } from "./lens.ts";
 import { dropRepeatedOwners, settleNamespace } from "./metadata.ts";
+import { Answers } from "./pending.ts";
 import type { Scope } from "./scope.ts";
-import type { ServedKind } from "./served-kind.ts";
+import type { ServedKind, Shape } from "./served-kind.ts";
 
 /** Where the handlers keep `metadata.managedFields` up to date. */
 
@@ -23,11 +26,17 @@ export function describeWrite(
   manager: string,
 ): Write {
   const apiVersion = apiVersionOf(shape.resource);
-  const type = typeOfStruct(shape.struct);
+  const type = fieldTypeOf(shape);
   const kindIn = (version: string): ServedKind | undefined =>
     view === undefined ? scope.kind.versions.get(version) : undefined;
   const { strategy, versions } = scope.kind;
   const isConverted = shape === scope.kind && strategy.storedAs !== undefined && versions.size > 1;
+  const conversions = new Answers<KubeObject>();
+  const convert = (object: unknown, from: ServedKind | undefined, to: ServedKind | undefined): KubeObject => {
+    if (from === undefined || to === undefined) throw new Error("a manager's version was not checked");
+    const question = (): string => goJson([from.typeMeta, to.typeMeta, object]);
+    return conversions.get(question, () => from.convert((object ?? {}) as KubeObject, to, scope));
+  };
   return {
     manager,
     subresource: scope.subresource,
@@ -39,28 +48,38 @@ export function describeWrite(
     typeIn(version) {
       if (version === apiVersion) return type;
       const kind = kindIn(version);
-      return kind && typeOfStruct(kind.struct);
+      return kind && fieldTypeOf(kind);
     },
     convert: (object, from, to) => (from === to ? object : convert(object, kindIn(from), kindIn(to))),
     readBack: (object) => (isConverted ? convert(object, scope.kind, scope.kind) : object),
   };
 }
 
-function convert(object: unknown, from: ServedKind | undefined, to: ServedKind | undefined): unknown {
-  if (from === undefined || to === undefined) throw new Error("a manager's version was not checked");
-  return to.fromStored(from.toStored(conform<KubeObject>(from.struct, object ?? {})));
+function fieldTypeOf({ struct, schema }: Shape): FieldType {
+  return schema?.fieldType ?? typeOfStruct(struct);
 }
 
-/** Gives `object`, which is to replace `live` by any write but an apply, its managedFields. It may be a copy of `decoded`. */
+/**
+ * Gives `object`, which is to replace `live` by any write but an apply, its managedFields. It may be a copy of
+ * `decoded`. Call it within `untilAnswered`.
+ */
 export function trackUpdate(write: Write, live: KubeObject | undefined, object: KubeObject, decoded = object): void {
   const given = sentNoManagers(decoded) ? [{}] : (object.metadata.managedFields ?? []);
   const managers = startingManagers(write, live?.metadata.managedFields ?? [], given);
-  object.metadata.managedFields = undefined;
   // An object that has no managers has been opted out, and stays so until it is applied.
-  if (live !== undefined && managers.length === 0) return;
+  if (live !== undefined && managers.length === 0) {
+    object.metadata.managedFields = undefined;
+    return;
+  }
   const before = live === undefined ? write.blank() : withoutManagers(live);
-  const after = withEmptyLists(write.readBack(object), decoded);
-  object.metadata.managedFields = toManagedFields(recordUpdate(write, before, after, managers));
+  const after = withEmptyLists(write.readBack(withoutManagers(object)), decoded);
+  try {
+    object.metadata.managedFields = toManagedFields(recordUpdate(write, before, after, managers));
+  } catch (error) {
+    if (!(error instanceof StatusError)) throw error;
+    // A conversion webhook that is down must not keep anyone from taking a finalizer off in the stored version.
+    object.metadata.managedFields = live?.metadata.managedFields;
+  }
 }
 
 /** A client may rewrite the entries, or clear them with `[{}]` or `[]`. Leaving them out or garbling them changes nothing. */

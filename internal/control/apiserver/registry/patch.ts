@@ -19,11 +19,13 @@ import type { Shape } from "./served-kind.ts";
 import { update } from "./update.ts";
 
 const MEDIA_TYPES: readonly string[] = Object.values(PATCH_MEDIA_TYPES);
+const CUSTOM_MEDIA_TYPES = MEDIA_TYPES.filter((mediaType) => mediaType !== PATCH_MEDIA_TYPES.strategic);
 
 export async function handlePatch(base: Scope): Promise<ObjectOutcome> {
   const body = await base.request.body();
   const { mediaType } = body;
-  if (!MEDIA_TYPES.includes(mediaType)) throw unsupportedMediaTypeError(MEDIA_TYPES);
+  const accepted = base.kind.schema === undefined ? MEDIA_TYPES : CUSTOM_MEDIA_TYPES;
+  if (!accepted.includes(mediaType)) throw unsupportedMediaTypeError(accepted);
   const options = parseWriteOptions(base.request, "PatchOptions", mediaType);
   const scope = { ...base, dryRun: options.dryRun };
   const lens = lensOf(scope);

@@ -1,3 +1,5 @@
+import { CUSTOM_RESOURCE_DEFINITIONS } from "../../../api/generated/apiextensions-v1.ts";
+import { METRICS_FACTS } from "../../../api/metrics-facts.ts";
 import { groupResourceOf, type KubeObject, keyText, type Resource } from "../../../api/object.ts";
 import { RESOURCE_FACTS } from "../../../api/schema.ts";
 import type { ResourceFacts } from "../../../api/schema-table.ts";
@@ -5,18 +7,20 @@ import type { Change } from "../../../client/informer.ts";
 import type { Logger } from "../../../log/logger.ts";
 import { PROTOBUF_FORMAT, withDefaults } from "../cache/stored-format.ts";
 import type { Cached } from "../cluster.ts";
+import { Definitions } from "../custom/definitions.ts";
 import { ServedKind } from "./served-kind.ts";
 import { Storage, type StorageDeps } from "./storage.ts";
 import type { Strategy } from "./strategy.ts";
 
-type Address = Pick<Resource, "group" | "version" | "plural">;
+export type Address = Pick<Resource, "group" | "version" | "plural">;
 
 const idOf = ({ group, version, plural }: Address): string => `${group}/${version}/${plural}`;
 
 /** The kinds that the server knows. One that is turned off is not served, but its objects are still kept and cached. */
 export class Registry {
-  /** In upstream's order of preference. */
+  /** The built-in ones, in upstream's order of preference. */
   readonly served: readonly ServedKind[];
+  readonly custom: Definitions;
   readonly #known = new Map<string, ServedKind>();
   readonly #served: ReadonlySet<ServedKind>;
   readonly #log: Logger;
@@ -28,7 +32,7 @@ export class Registry {
   ) {
     const byId = new Map(strategies.map((strategy) => [idOf(strategy.resource), strategy]));
     const storages = new Map(strategies.filter(ownsStorage).map((it) => [idOf(it.resource), storageOf(it, deps)]));
-    for (const facts of RESOURCE_FACTS) {
+    for (const facts of [...RESOURCE_FACTS, ...METRICS_FACTS]) {
       const strategy = byId.get(idOf(facts));
       if (strategy === undefined) continue;
       const storage = storages.get(idOf(strategy.storedAs?.resource ?? facts));
@@ -39,11 +43,12 @@ export class Registry {
     this.served = [...this.#known.values()].filter(({ facts }) => isEnabled(facts));
     this.#served = new Set(this.served);
     this.#log = deps.log;
+    this.custom = new Definitions(this.kindOf(CUSTOM_RESOURCE_DEFINITIONS).storage.collection, deps);
   }
 
   find(address: Address): ServedKind | undefined {
     const kind = this.#known.get(idOf(address));
-    return kind !== undefined && this.#served.has(kind) ? kind : undefined;
+    return kind !== undefined && this.#served.has(kind) ? kind : this.custom.find(address);
   }
 
   /** Whether served or not. */

@@ -15,6 +15,8 @@ export interface Selection {
   isEverything: boolean;
   /** Set where only one key can match. */
   onlyKey: Key | undefined;
+  /** Whether `matches` looks past the metadata, and so needs its entry fetched. */
+  readsObjects: boolean;
   matches(entry: Entry): boolean;
   matchesObject(object: KubeObject): boolean;
 }
@@ -40,6 +42,7 @@ export function parseSelection({ request, kind, namespace, name }: Scope): Selec
     (labels.length === 0 || matchesRequirements(labels, candidate.metadata().labels));
   return {
     isEverything: labels.length === 0 && fields.length === 0,
+    readsObjects: fields.some(({ field }) => own(kind.strategy.selectableFields, field) !== undefined),
     onlyKey: name !== "" && (namespace !== "" || !kind.resource.namespaced) ? { namespace, name } : undefined,
     matches: (entry) =>
       matches({ key: parseKey(entry.key), metadata: () => entry.metadata, object: () => kind.objectOf(entry) }),

@@ -4,7 +4,9 @@ import { apiVersionOf, type KubeObject, type Resource } from "../../../api/objec
 import { type Struct, structForResource } from "../../../api/schema.ts";
 import type { ResourceFacts } from "../../../api/schema-table.ts";
 import type { Entry } from "../cache/entry.ts";
-import type { Storage } from "./storage.ts";
+import type { RequestContext } from "../cluster.ts";
+import type { FieldType } from "../fields/field-type.ts";
+import type { Storage, WriteOptions } from "./storage.ts";
 import type { Strategy } from "./strategy.ts";
 
 /** What a body is decoded as. */
@@ -13,8 +15,25 @@ export interface Shape {
   formerApiVersion?: string;
   readonly resource: Pick<Resource, "group" | "version" | "kind">;
   readonly struct: Struct;
+  /** Set for a custom kind, whose struct has no more than its metadata. */
+  readonly schema?: OwnSchema;
   setDefaults?(object: KubeObject): void;
 }
+
+export interface OwnSchema {
+  readonly fieldType: FieldType;
+  /** As `conform` does for a struct. */
+  conform(value: unknown, complaints?: string[]): KubeObject;
+}
+
+export function conformTo({ struct, schema }: Shape, value: unknown, complaints?: string[]): KubeObject {
+  return schema?.conform(value, complaints) ?? conform<KubeObject>(struct, value, complaints);
+}
+
+/** On whose behalf a conversion webhook may be called. */
+export type Caller = Pick<RequestContext, "cluster" | "signal">;
+
+let kindsMade = 0;
 
 /** A resource that this server serves: its facts, its strategy and its place in the store. */
 export class ServedKind implements Shape {
@@ -24,6 +43,8 @@ export class ServedKind implements Shape {
   readonly typeMeta: { kind: string; apiVersion: string };
   /** This resource in each version of its group, by `apiVersion`. The two Event APIs are of different groups. */
   readonly versions = new Map<string, ServedKind>();
+  /** Tells it from every other, also from the same version of an earlier definition. */
+  readonly serial = ++kindsMade;
   readonly #storage: Storage | undefined;
 
   constructor(facts: ResourceFacts, strategy: Strategy, storage: Storage | undefined) {
@@ -38,6 +59,19 @@ export class ServedKind implements Shape {
     return structForResource(this.resource);
   }
 
+  get schema(): OwnSchema | undefined {
+    return undefined;
+  }
+
+  get listKind(): string {
+    return `${this.facts.kind}List`;
+  }
+
+  /** Aborts, with a revision as its reason, once the kind is served in another way or not at all. */
+  get retired(): AbortSignal | undefined {
+    return undefined;
+  }
+
   get storage(): Storage {
     if (this.#storage === undefined) throw new Error(`${this.facts.plural} are not stored`);
     return this.#storage;
@@ -45,6 +79,29 @@ export class ServedKind implements Shape {
 
   setDefaults(object: KubeObject): void {
     this.strategy.setDefaults?.(object);
+  }
+
+  /** Whether `fetch` can have anything to wait for, as it has with a conversion webhook. */
+  get needsFetching(): boolean {
+    return false;
+  }
+
+  /** Makes `objectOf` possible for these entries. */
+  async fetch(_entries: readonly Entry[], _caller: Caller): Promise<void> {}
+
+  async read(entry: Entry, caller: Caller): Promise<KubeObject> {
+    await this.fetch([entry], caller);
+    return this.objectOf(entry);
+  }
+
+  /** As `Storage.write`, for an object in this resource's version. */
+  write(object: KubeObject, old: Entry | undefined, scope: Caller & WriteOptions): Promise<Entry | undefined> {
+    return this.storage.write(this.toStored(object), old, scope);
+  }
+
+  /** The object, which may be partial, as another resource of the same storage shows it. It may share parts. */
+  convert(object: KubeObject, to: ServedKind, _caller: Caller): KubeObject | Promise<KubeObject> {
+    return to.fromStored(this.toStored(conform<KubeObject>(this.struct, object)));
   }
 
   /** The stored object in this resource's version. */

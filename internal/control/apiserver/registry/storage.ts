@@ -35,7 +35,7 @@ export class Storage {
   #lease: { id: Promise<LeaseId>; untilMs: number } | undefined;
 
   constructor(deps: StorageDeps, options: { prefix: string; ttlSeconds?: number; format: StoredFormat }) {
-    this.collection = deps.cache.addCollection(options.prefix, options.format);
+    this.collection = deps.cache.collectionAt(options.prefix, options.format);
     this.#deps = deps;
     this.#prefix = `${REGISTRY_PREFIX}${options.prefix}/`;
     this.#ttlSeconds = options.ttlSeconds;

@@ -55,7 +55,14 @@ export interface Strategy<T extends KubeObject = KubeObject> extends UpdateRules
   /** Set where nothing is stored: the kind is a question, such as a review, and this fills in the answer. */
   answer?(object: T, context: RequestContext & { namespace: string }): Promise<unknown>;
   /** Set where nothing is stored: the objects are worked out on each read. */
-  compute?(context: RequestContext): Promise<T[]>;
+  compute?(context: ComputeContext): Promise<T[]>;
+}
+
+export interface ComputeContext extends RequestContext {
+  /** Empty for a read across namespaces. */
+  namespace: string;
+  /** Whether the request's name and selectors take an object with this metadata. */
+  selects(object: KubeObject): boolean;
 }
 
 export interface UpdateRules<T> {
@@ -84,10 +91,12 @@ export interface Column<T> {
   name: string;
   /** "string" if unset. */
   type?: "string" | "integer" | "number" | "boolean" | "date";
-  format?: "name";
+  format?: string;
   description: string;
   /** Shown by `-o wide` only. */
   wide?: boolean;
+  /** In place of `wide`, where a definition gives the number. */
+  priority?: number;
   cell(object: T, nowMs: number): unknown;
 }
 
@@ -128,6 +137,8 @@ export interface PartSubresource<T> extends UpdateRules<T> {
 export interface ViewSubresource<T, View extends KubeObject = KubeObject> {
   type: "view";
   read(object: T): View;
+  /** What a write starts from, where `read` refuses some objects. */
+  readForEdit?(object: T): View;
   validate(view: View): FieldError[];
   write(object: T, view: View): void;
   /** From each path that the view can change to the object's path for it, so that ownership carries over. */

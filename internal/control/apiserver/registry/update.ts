@@ -1,4 +1,3 @@
-import { conform } from "../../../api/codec/conform.ts";
 import { invalid } from "../../../api/field-error.ts";
 import { clone } from "../../../api/json.ts";
 import { dnsSubdomainErrors, pathSegmentErrors } from "../../../api/names.ts";
@@ -27,7 +26,9 @@ import {
   trackUpdate,
   withoutManagers,
 } from "./ownership.ts";
+import { untilAnswered } from "./pending.ts";
 import { admissionRequest, refuseIfInvalid, type Scope, withReservation } from "./scope.ts";
+import { conformTo } from "./served-kind.ts";
 
 const STALE = "the object has been modified; please apply your changes to the latest version and try again";
 
@@ -81,20 +82,20 @@ export async function update(scope: Scope, lens: Lens, edit: Edit): Promise<Obje
 
 async function createInstead(scope: Scope, edit: Edit): Promise<KubeObject | undefined> {
   if (!edit.mayCreate || scope.subresource !== "") throw notFoundError(scope.kind.resource, scope.name);
-  const object = edit.wanted(undefined);
+  const object = await untilAnswered(() => edit.wanted(undefined));
   await requireAccess(scope.cluster, scope.user, { ...scope.request.access, verb: "create" });
   clearServersOwn(object);
   await admitNew(scope, object);
   checkNameMatchesUrl(scope, object);
   const entry = await insert(scope, object);
-  return entry && scope.kind.objectOf(entry);
+  return entry && scope.kind.read(entry, scope);
 }
 
 async function replace(scope: Scope, lens: Lens, entry: Entry, edit: Edit): Promise<KubeObject | undefined> {
   const { kind, admission } = scope;
-  const old = kind.objectOf(entry);
+  const old = await kind.read(entry, scope);
   const oldShown = lens.showForEdit(old);
-  const shown = edit.wanted(oldShown);
+  const shown = await untilAnswered(() => edit.wanted(oldShown));
   dropRepeatedOwners(scope, shown);
   const admitted = admissionRequest(scope, "UPDATE", { object: shown, old: oldShown });
   await mutateKeepingManagers(scope, admitted, shown);
@@ -104,20 +105,23 @@ async function replace(scope: Scope, lens: Lens, entry: Entry, edit: Edit): Prom
   const written = await withReservation(reservation, async () => {
     await prepareAndValidate(scope, lens, object, old);
     keepTimesIfUnchanged(object, old);
-    await admission.validate(lens.view ? { ...admitted, object: lens.show(object), old: lens.show(old) } : admitted);
+    await admission.validate(
+      lens.view ? { ...admitted, object: lens.show(object), old: withoutManagers(oldShown) } : admitted,
+    );
     // The update that takes the last finalizer off a deleted object is what removes it.
     if (isReadyToGo(kind, object)) return (await removeForGood(scope, entry)) && "removed";
+    if (kind.strategy.storedAs === undefined) return kind.write(object, entry, scope);
     const stored = edit.storedForm?.(object, old, entry) ?? kind.toStored(object);
-    return kind.storage.write(keepIgnoredParts(stored, entry, scope, lens), entry, scope);
+    return kind.storage.write(keepIgnoredParts(stored, entry, lens), entry, scope);
   });
-  if (written !== "removed") return written && kind.objectOf(written as Entry);
-  return conform<KubeObject>(kind.struct, object);
+  if (written !== "removed") return written && kind.read(written as Entry, scope);
+  return conformTo(kind, object);
 }
 
 /** A conversion may lose something, so what the write leaves alone, such as `spec`, stays as it was stored. */
-function keepIgnoredParts(stored: KubeObject, entry: Entry, { kind }: Scope, { rules }: Lens): KubeObject {
+function keepIgnoredParts(stored: KubeObject, entry: Entry, { rules }: Lens): KubeObject {
   const { ignoredFields } = rules;
-  if (kind.strategy.storedAs === undefined || !Array.isArray(ignoredFields)) return stored;
+  if (!Array.isArray(ignoredFields)) return stored;
   const parts = Object.entries(entry.object).filter(([part]) => part !== "metadata" && ignoredFields.includes(part));
   return { ...stored, ...Object.fromEntries(parts) };
 }

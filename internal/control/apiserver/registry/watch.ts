@@ -2,6 +2,7 @@ import { conform } from "../../../api/codec/conform.ts";
 import type { KubeObject, StoredMeta } from "../../../api/object.ts";
 import { expiredError } from "../../../api/status.ts";
 import type { CacheEvent } from "../cache/collection.ts";
+import type { Entry } from "../cache/entry.ts";
 import type { Notice, WatchOutcome } from "../request.ts";
 import { awaitFreshness } from "./freshness.ts";
 import { cachedCandidates } from "./list.ts";
@@ -61,16 +62,22 @@ class Watcher {
     const wake = (): void => this.#wake?.();
     using cleanup = new DisposableStack();
     cleanup.defer(kind.storage.collection.listen(wake));
-    signal.addEventListener("abort", wake);
-    cleanup.defer(() => signal.removeEventListener("abort", wake));
+    for (const ending of [signal, kind.retired]) {
+      ending?.addEventListener("abort", wake);
+      cleanup.defer(() => ending?.removeEventListener("abort", wake));
+    }
     cleanup.defer(() => this.#cancelBookmark?.());
     if (timeoutMs !== 0) cleanup.defer(cluster.clock.after(timeoutMs, () => this.#endSoon()));
     yield* this.#start();
     if (sendsBookmarks) this.#scheduleBookmark();
     while (!signal.aborted && !this.#isTimeUp) {
-      const notices = this.#next();
-      if (notices.length > 0) yield notices;
-      else await new Promise<void>((resolve) => (this.#wake = resolve));
+      const events = this.#nextEvents();
+      if (events.length > 0) yield* this.#noticesOf(events);
+      else if (kind.retired?.aborted) break;
+      else if (this.#isBookmarkDue) {
+        this.#scheduleBookmark();
+        yield [this.#bookmark()];
+      } else await new Promise<void>((resolve) => (this.#wake = resolve));
     }
     if (sendsBookmarks && !signal.aborted) yield [this.#bookmark()];
   }
@@ -84,28 +91,38 @@ class Watcher {
     if (!sendsInitialEvents) return;
     const entries = cachedCandidates(this.#scope, this.#selection);
     while (entries.length > 0 && !this.#scope.signal.aborted) {
-      const selected = entries.splice(0, BATCH_SIZE).filter(this.#selection.matches);
+      const batch = entries.splice(0, BATCH_SIZE);
+      await this.#fetch(batch);
+      const selected = batch.filter(this.#selection.matches);
       yield selected.map((entry) => ({ type: "ADDED", object: kind.shown(entry, request.metadataOnly) }));
     }
     if (sendsBookmarks) yield [this.#bookmark(INITIAL_EVENTS_END)];
   }
 
-  /** What there is to send now. It is empty only when the watcher has caught up. */
-  #next(): Notice[] {
-    const { collection, cache } = this.#scope.kind.storage;
+  /** Empty only when the watcher has caught up. What follows a change of the definition is for its next watch. */
+  #nextEvents(): CacheEvent[] {
+    const { storage, retired } = this.#scope.kind;
+    const { collection, cache } = storage;
     if (this.#position < collection.historyStart) {
       throw expiredError(`too old resource version: ${this.#position} (${collection.historyStart})`);
     }
-    for (;;) {
-      const events = collection.eventsAfter(this.#position, BATCH_SIZE);
-      this.#position = events.at(-1)?.revision ?? Math.max(this.#position, cache.revision);
-      if (events.length === 0) break;
-      const notices = events.flatMap((event) => this.#noticeOf(event) ?? []);
-      if (notices.length > 0) return notices;
-    }
-    if (!this.#isBookmarkDue) return [];
-    this.#scheduleBookmark();
-    return [this.#bookmark()];
+    const last = retired?.aborted ? Number(retired.reason) : cache.revision;
+    const events = collection.eventsAfter(this.#position, BATCH_SIZE).filter(({ revision }) => revision <= last);
+    this.#position = events.at(-1)?.revision ?? Math.max(this.#position, last);
+    return events;
+  }
+
+  async *#noticesOf(events: CacheEvent[]): AsyncGenerator<Notice[]> {
+    await this.#fetch(events.flatMap(({ previous, current }) => [previous ?? [], current ?? []].flat()));
+    const notices = events.flatMap((event) => this.#noticeOf(event) ?? []);
+    if (notices.length > 0) yield notices;
+  }
+
+  async #fetch(entries: Entry[]): Promise<void> {
+    const { kind, request } = this.#scope;
+    const { readsObjects, matches } = this.#selection;
+    if (!kind.needsFetching || (request.metadataOnly && !readsObjects)) return;
+    await kind.fetch(readsObjects ? entries : entries.filter(matches), this.#scope);
   }
 
   // An object that comes to match is ADDED, and one that stops matching is DELETED, as it was before the write.
@@ -114,7 +131,7 @@ class Watcher {
     const previous = event.previous && this.#selection.matches(event.previous) ? event.previous : undefined;
     const current = event.current && this.#selection.matches(event.current) ? event.current : undefined;
     const type = current === undefined ? "DELETED" : previous === undefined ? "ADDED" : "MODIFIED";
-    const id = `${type} ${kind.typeMeta.apiVersion} ${request.metadataOnly}`;
+    const id = `${type} ${kind.serial} ${request.metadataOnly}`;
     const entry = current ?? previous?.at(event.revision);
     if (entry === undefined) return undefined;
     const notice = (event.derived?.get(id) as Notice | undefined) ?? {

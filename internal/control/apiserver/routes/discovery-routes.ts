@@ -1,5 +1,6 @@
 import { Hono } from "hono";
 import { hostAndPort } from "../../../net/ip.ts";
+import { catalogOf } from "../catalog.ts";
 import { encodeObject } from "../http/encode.ts";
 import { headerOf } from "../http/exchange.ts";
 import { negotiate, notAcceptableError, wantsPretty } from "../http/negotiate.ts";
@@ -10,20 +11,20 @@ import { aggregatedGroups, apiGroups, apiResourceList } from "./discovery.ts";
 
 const AGGREGATED = ["APIGroupDiscoveryList.v2.apidiscovery.k8s.io"];
 
-export function discoveryRoutes({ registry, cluster }: Pipeline): Hono<Routing> {
-  const served = () => registry.served.map(({ facts }) => facts);
-  const core = () => served().filter(({ group }) => group === "");
-  const named = () => served().filter(({ group }) => group !== "");
+export function discoveryRoutes(pipeline: Pipeline): Hono<Routing> {
+  const { cluster } = pipeline;
+  const core = () => catalogOf(pipeline).filter(({ group }) => group === "");
+  const named = () => catalogOf(pipeline).filter(({ group }) => group !== "");
   return new Hono<Routing>()
     .all("/api", (context) => {
       const { address, port } = cluster.settings.advertise;
       const serverAddressByClientCIDRs = [{ clientCIDR: "0.0.0.0/0", serverAddress: hostAndPort(address, port) }];
       const versions = { kind: "APIVersions", versions: ["v1"], serverAddressByClientCIDRs };
-      return show(context, versions, () => aggregatedGroups(core()));
+      return show(context, versions, () => aggregatedGroups(core(), cluster));
     })
     .all("/apis", (context) => {
       const list = { kind: "APIGroupList", apiVersion: "v1", groups: apiGroups(named()) };
-      return show(context, list, () => aggregatedGroups(named()));
+      return show(context, list, () => aggregatedGroups(named(), cluster));
     })
     .get("/api/:version", (context) => {
       const list = apiResourceList(core(), "", context.req.param("version"));

@@ -1,24 +1,33 @@
-import type { APIGroupDiscovery, APIResourceDiscovery } from "../../../api/generated/apidiscovery-v2.ts";
+import type {
+  APIGroupDiscovery,
+  APIResourceDiscovery,
+  APIVersionDiscovery,
+} from "../../../api/generated/apidiscovery-v2.ts";
 import type { APIGroup, APIResource, APIResourceList } from "../../../api/generated/meta-v1.ts";
 import { apiVersionOf } from "../../../api/object.ts";
 import type { ResourceFacts } from "../../../api/schema-table.ts";
+import { apiServicesOf } from "../aggregation/api-services.ts";
+import type { ListedVersion } from "../catalog.ts";
+import type { Cluster } from "../cluster.ts";
+import { CustomKind } from "../custom/custom-kind.ts";
+import type { ServedKind } from "../registry/served-kind.ts";
 
 /** The discovery documents, in both the old form, one a group, and the aggregated one. */
 
-type Served = readonly ResourceFacts[];
+type Catalog = readonly ListedVersion[];
 
-export function apiGroups(served: Served): APIGroup[] {
-  return Array.from(byGroupAndVersion(served), ([name, byVersion]) => {
-    const versions = Array.from(byVersion.keys(), (version) => ({
-      groupVersion: apiVersionOf({ group: name, version }),
-      version,
-    }));
+const NOT_WHILE_TERMINATING = ["create", "update", "patch"];
+
+export function apiGroups(catalog: Catalog): APIGroup[] {
+  return Array.from(byGroup(catalog), ([name, listed]) => {
+    const versions = listed.map((it) => ({ groupVersion: apiVersionOf(it), version: it.version }));
     return { name, versions, preferredVersion: versions[0] ?? { groupVersion: "", version: "" } };
   });
 }
 
-export function apiResourceList(served: Served, group: string, version: string): APIResourceList | undefined {
-  const resources = byGroupAndVersion(served).get(group)?.get(version)?.flatMap(apiResources);
+export function apiResourceList(catalog: Catalog, group: string, version: string): APIResourceList | undefined {
+  const listed = catalog.find((it) => it.group === group && it.version === version);
+  const resources = listed?.kinds.map(factsShown).flatMap(apiResources);
   return (
     resources && {
       kind: "APIResourceList",
@@ -29,20 +38,30 @@ export function apiResourceList(served: Served, group: string, version: string):
   );
 }
 
-export function aggregatedGroups(served: Served): APIGroupDiscovery[] {
-  return Array.from(byGroupAndVersion(served), ([name, byVersion]) => ({
-    metadata: name === "" ? {} : { name },
-    versions: Array.from(byVersion, ([version, all]) => ({
+export function aggregatedGroups(catalog: Catalog, cluster: Cluster): APIGroupDiscovery[] {
+  const describe = ({ version, kinds, remote }: ListedVersion): APIVersionDiscovery => {
+    if (remote === undefined) return { version, resources: kinds.map(aggregatedResource), freshness: "Current" };
+    const { resources = [], isStale = true } = apiServicesOf(cluster).offers.get(remote.metadata.name) ?? {};
+    return {
       version,
-      resources: all.map(aggregatedResource),
-      freshness: "Current",
-    })),
+      resources: resources.length > 0 ? resources : undefined,
+      freshness: isStale ? "Stale" : "Current",
+    };
+  };
+  return Array.from(byGroup(catalog), ([name, listed]) => ({
+    metadata: name === "" ? {} : { name },
+    versions: listed.map(describe),
   }));
 }
 
-function byGroupAndVersion(served: Served): Map<string, Map<string, ResourceFacts[]>> {
-  const groups = Map.groupBy(served, ({ group }) => group);
-  return new Map(Array.from(groups, ([group, all]) => [group, Map.groupBy(all, ({ version }) => version)]));
+function byGroup(catalog: Catalog): Map<string, ListedVersion[]> {
+  return Map.groupBy(catalog, ({ group }) => group);
+}
+
+function factsShown(kind: ServedKind): ResourceFacts {
+  const { facts } = kind;
+  if (!(kind instanceof CustomKind && kind.definition.isTerminating)) return facts;
+  return { ...facts, verbs: facts.verbs.filter((verb) => !NOT_WHILE_TERMINATING.includes(verb)) };
 }
 
 function apiResources(facts: ResourceFacts): APIResource[] {
@@ -58,14 +77,18 @@ function apiResources(facts: ResourceFacts): APIResource[] {
   ];
 }
 
-function aggregatedResource(facts: ResourceFacts): APIResourceDiscovery {
+function aggregatedResource(served: ServedKind): APIResourceDiscovery {
+  const facts = factsShown(served);
+  // Upstream leaves out the group and version of a built-in kind where they are those of the list.
+  const own =
+    served instanceof CustomKind ? { group: facts.group, version: facts.version } : { group: "", version: "" };
   const { plural, singular, namespaced, kind, verbs, shortNames, categories } = facts;
-  const subresources = facts.subresources.map(({ name, group = "", version = "", kind, verbs }) => {
+  const subresources = facts.subresources.map(({ name, group = own.group, version = own.version, kind, verbs }) => {
     return { subresource: name, responseKind: { group, version, kind }, verbs };
   });
   return {
     resource: plural,
-    responseKind: { group: "", version: "", kind },
+    responseKind: { ...own, kind },
     scope: namespaced ? "Namespaced" : "Cluster",
     singularResource: singular,
     verbs,

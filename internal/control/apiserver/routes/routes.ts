@@ -1,10 +1,10 @@
 import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
-import { apiVersionOf } from "../../../api/object.ts";
 import { internalError, StatusError } from "../../../api/status.ts";
 import { ARCHITECTURE, KUBERNETES_VERSION } from "../../../api/version.ts";
 import { METRICS_MEDIA_TYPE } from "../../../metrics/metrics.ts";
 import { HEALTH_PATHS } from "../../health.ts";
+import { catalogOf } from "../catalog.ts";
 import type { HandlerDeps } from "../http/handler.ts";
 import type { ApiMetrics } from "../http/metrics.ts";
 import { MEDIA_TYPES } from "../registry/decode.ts";
@@ -75,11 +75,9 @@ function versionInfo(): object {
   };
 }
 
-function knownPaths({ registry }: Pipeline): string[] {
-  const groups = registry.served.flatMap(({ facts }) =>
-    facts.group === ""
-      ? ["/api", `/api/${facts.version}`]
-      : ["/apis", `/apis/${facts.group}`, `/apis/${apiVersionOf(facts)}`],
+function knownPaths(pipeline: Pipeline): string[] {
+  const groups = catalogOf(pipeline).flatMap(({ group, version }) =>
+    group === "" ? ["/api", `/api/${version}`] : ["/apis", `/apis/${group}`, `/apis/${group}/${version}`],
   );
   return [...new Set([...groups, ...HEALTH_PATHS, "/metrics", "/openapi/v2", "/openapi/v3", "/version"])].sort();
 }

@@ -1,18 +1,16 @@
 import { withCondition } from "../../../api/conditions.ts";
 import { CUSTOM_RESOURCE_DEFINITIONS, type CustomResourceDefinition } from "../../../api/generated/apiextensions-v1.ts";
 import { clone } from "../../../api/json.ts";
+import { forEachSchema } from "../../../api/openapi-schema.ts";
 import { formatTime } from "../../../api/time.ts";
 import type { RequestContext } from "../../apiserver/cluster.ts";
 import { knownFormat } from "../../apiserver/custom/schema/format-names.ts";
-import { forEachSchema } from "../../apiserver/custom/schema/schema.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
 import { countSpecChange, startGeneration } from "../networking/generation.ts";
 import { definitionFormat } from "./stored.ts";
 
-const CLEANUP_FINALIZER = "customresourcecleanup.apiextensions.k8s.io";
-const NOT_SERVED = "proa does not act on a CustomResourceDefinition: it is stored, but its resources are not served";
+export const CLEANUP_FINALIZER = "customresourcecleanup.apiextensions.k8s.io";
 
-// RE2 and CEL come with it.
 const loadValidation = () => import("./validation.ts");
 
 export const definitionStrategy: Strategy<CustomResourceDefinition> = {
@@ -37,7 +35,7 @@ export const definitionStrategy: Strategy<CustomResourceDefinition> = {
   validateUpdate: async (definition, old) => (await loadValidation()).checkDefinition(definition, old),
   warnings(definition, old) {
     const added = unknownFormats(definition).difference(old === undefined ? new Set() : unknownFormats(old));
-    return [...[...added].map((format) => `unrecognized format ${JSON.stringify(format)}`), NOT_SERVED];
+    return [...added].map((format) => `unrecognized format ${JSON.stringify(format)}`);
   },
   ignoredFields: ["status"],
   deletion: {
@@ -90,8 +88,7 @@ function unknownFormats({ spec }: CustomResourceDefinition): Set<string> {
 }
 
 function markTerminating({ metadata, status }: CustomResourceDefinition, { cluster }: RequestContext): void {
-  // It has no instances to wait for, even if it came with upstream's finalizer for them.
-  metadata.finalizers = metadata.finalizers?.filter((name) => name !== CLEANUP_FINALIZER);
+  metadata.finalizers = [...new Set([...(metadata.finalizers ?? []), CLEANUP_FINALIZER])];
   const terminating = {
     type: "Terminating",
     status: "True",

@@ -5,12 +5,34 @@ import {
 } from "../../../api/generated/apiextensions-v1.ts";
 import { goJson } from "../../../api/go-json.ts";
 import { type JsonObject, parseJson } from "../../../api/json.ts";
-import { jsonFormat } from "../../apiserver/cache/stored-format.ts";
-import { forEachSchema, type Schema } from "../../apiserver/custom/schema/schema.ts";
+import { forEachSchema, type Schema } from "../../../api/openapi-schema.ts";
+import type { Entry } from "../../apiserver/cache/entry.ts";
+import { jsonFormat, type StoredFormat } from "../../apiserver/cache/stored-format.ts";
+import { APPROVAL } from "./approval.ts";
 import { isShared, PARTS, type Part, SHARED_NAMES } from "./shared-parts.ts";
+import { withoutSchemas } from "./without-schemas.ts";
+
+const whole = jsonFormat(CUSTOM_RESOURCE_DEFINITIONS, { toStored, fromStored });
 
 /** Upstream stores a definition as JSON in `v1beta1`, a version that it no longer serves. */
-export const definitionFormat = jsonFormat(CUSTOM_RESOURCE_DEFINITIONS, { toStored, fromStored });
+export const definitionFormat: StoredFormat = {
+  ...whole,
+  decodeMetadata: (bytes) => whole.decodeMetadata(withoutSchemas(bytes)),
+};
+
+/** The definition with empty schemas, and without the metadata that can be as large as they are. */
+export function decodeOutline({ bytes, revision }: Entry): CustomResourceDefinition {
+  const outline = whole.decode(withoutSchemas(bytes)) as CustomResourceDefinition;
+  const approval = outline.metadata.annotations?.[APPROVAL];
+  const annotations = approval === undefined ? undefined : { [APPROVAL]: approval };
+  const metadata = { ...outline.metadata, resourceVersion: String(revision), annotations, managedFields: undefined };
+  return { ...outline, metadata };
+}
+
+export function decodeSchema(bytes: Uint8Array, version: string): Schema | undefined {
+  const { spec } = fromStored(parseJson(new TextDecoder().decode(bytes)) as JsonObject) as CustomResourceDefinition;
+  return spec.versions?.find(({ name }) => name === version)?.schema?.openAPIV3Schema;
+}
 
 interface StoredSpec extends JsonObject {
   versions?: JsonObject[];

@@ -7,21 +7,27 @@ import type {
 } from "../../../api/generated/apiextensions-v1.ts";
 import { own } from "../../../api/json.ts";
 import { dns1035LabelErrors, dnsSubdomainErrors, type NameRule } from "../../../api/names.ts";
-import { parseUrl } from "../../../net/url.ts";
 import { kindErrors } from "../../apiserver/custom/schema/embedded.ts";
+import { loadEnginesFor } from "../../apiserver/custom/schema/engines.ts";
 import { checkEach, checkImmutable, checkName, checkRequired } from "../validation/basics.ts";
 import { each, fields, optionalName, present, requiredOneOf, when } from "../validation/combinators.ts";
 import { checkFixedName } from "../validation/fixed-name.ts";
 import { checkAgainstOld, lateRule } from "../validation/late-rules.ts";
+import { APPROVAL, approvalOf, isProtectedGroup } from "./approval.ts";
 import { checkConversion } from "./conversion.ts";
 import { checkVersions } from "./versions.ts";
 
-const APPROVAL = "api-approved.kubernetes.io";
 // A large schema can repeat one mistake without end.
 const MAX_ERRORS = 1000;
 
-export function checkDefinition(definition: CustomResourceDefinition, old?: CustomResourceDefinition): FieldError[] {
+export async function checkDefinition(
+  definition: CustomResourceDefinition,
+  old?: CustomResourceDefinition,
+): Promise<FieldError[]> {
   const { metadata, spec } = definition;
+  for (const { schema } of [...(spec.versions ?? []), ...(old?.spec.versions ?? [])]) {
+    await loadEnginesFor(schema?.openAPIV3Schema ?? {});
+  }
   const isEstablished = isConditionTrue(old?.status.conditions, "Established");
   const check = (which: CustomResourceDefinition): FieldError[] =>
     which === definition ? checkSpec(spec, old?.spec, isEstablished) : checkSpec(which.spec, undefined, isEstablished);
@@ -110,9 +116,8 @@ function checkStoredVersions({ spec, status }: CustomResourceDefinition): FieldE
   ];
 }
 
-/** The Kubernetes project's own groups need a link to their review, or an admission that there was none. */
 function checkApproval(definition: CustomResourceDefinition, old: CustomResourceDefinition | undefined): FieldError[] {
-  if (!/(?:^|\.)(?:k8s|kubernetes)\.io$/.test(definition.spec.group)) return [];
+  if (!isProtectedGroup(definition.spec.group)) return [];
   const state = approvalOf(definition);
   if (state === "given" || (old !== undefined && approvalOf(old) === state)) return [];
   const path = `metadata.annotations[${APPROVAL}]`;
@@ -120,11 +125,4 @@ function checkApproval(definition: CustomResourceDefinition, old: CustomResource
   return [
     state === "missing" ? required(path, why) : invalid(path, own(definition.metadata.annotations, APPROVAL), why),
   ];
-}
-
-function approvalOf({ metadata }: CustomResourceDefinition): "missing" | "given" | "malformed" {
-  const text = own(metadata.annotations, APPROVAL);
-  if (!text) return "missing";
-  const url = parseUrl(text);
-  return text.startsWith("unapproved") || (url?.scheme && url.host) ? "given" : "malformed";
 }

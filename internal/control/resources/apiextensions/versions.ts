@@ -8,9 +8,9 @@ import type {
 } from "../../../api/generated/apiextensions-v1.ts";
 import { deepEqual } from "../../../api/json.ts";
 import { dns1035LabelErrors, type NameRule } from "../../../api/names.ts";
+import { type Schema, someSchema } from "../../../api/openapi-schema.ts";
 import { checkRootWithStatus, checkSchema } from "../../apiserver/custom/schema/check-schema.ts";
 import { resolveFieldPath } from "../../apiserver/custom/schema/field-path.ts";
-import { type Schema, someSchema } from "../../apiserver/custom/schema/schema.ts";
 import { isExpressible } from "../../apiserver/custom/schema/structural.ts";
 import { checkEach, checkName } from "../validation/basics.ts";
 import { each, fields, optionalName, present, requiredName, when } from "../validation/combinators.ts";

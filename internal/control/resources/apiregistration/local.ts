@@ -5,7 +5,7 @@ import { type DefaultSet, parseObjects } from "../../apiserver/bootstrap/default
 import generated from "../../apiserver/bootstrap/generated/objects.json" with { type: "json" };
 import type { Cluster } from "../../apiserver/cluster.ts";
 
-const MANAGED = "kube-aggregator.kubernetes.io/automanaged";
+export const MANAGED = "kube-aggregator.kubernetes.io/automanaged";
 const AT_START = "onstart";
 
 /** An APIService for each built-in group and version that is served. One that has lost its label is left alone. */
@@ -19,7 +19,7 @@ export function localApiServices({ clock, served }: Cluster): DefaultSet<APIServ
       .map((object) => ({ ...object, status: localStatus(clock.nowMs()) })),
     repair: (existing, { spec }) =>
       isManaged(existing) && !semanticEqual(existing.spec, spec) ? { ...existing, spec } : undefined,
-    isObsolete: (existing) => isManaged(existing) && !names.has(existing.metadata.name),
+    isObsolete: (existing) => isManaged(existing) && !existing.spec.service && !names.has(existing.metadata.name),
   };
 }
 

@@ -1,11 +1,10 @@
 import { describeFieldError, type FieldError, invalid } from "../../../../api/field-error.ts";
 import { clone, type JsonObject } from "../../../../api/json.ts";
+import { isResource, itemsOf, propertiesOf, RESOURCE_FIELDS, type Schema } from "../../../../api/openapi-schema.ts";
 import { lateRule } from "../../../resources/validation/late-rules.ts";
-import type { CompiledRules } from "./compile-rules.ts";
 import { checkEmbedded, conformEmbedded } from "./embedded.ts";
 import { prune } from "./prune.ts";
-import { RuleRunner } from "./run-rules.ts";
-import { isResource, itemsOf, propertiesOf, RESOURCE_FIELDS, type Schema } from "./schema.ts";
+import type { RuleRunner } from "./run-rules.ts";
 import { checkValue } from "./validate.ts";
 
 type RuleCheck = (path: string, value: unknown) => FieldError[];
@@ -17,17 +16,16 @@ interface Surroundings {
 }
 
 /** Each default in a structural schema must be valid, with nothing to prune. Those of a map's values are exempt. */
-export function checkDefaults(rootPath: string, root: Schema, compiled: CompiledRules): FieldError[] {
+export function checkDefaults(rootPath: string, root: Schema, runner: RuleRunner | undefined): FieldError[] {
   const errors: FieldError[] = [];
   const resource = { ...root, "x-kubernetes-embedded-resource": true };
-  const runner = new RuleRunner(compiled);
   const visit = (path: string, schema: Schema, outer: Surroundings | undefined): void => {
     const around = isResource(schema) ? undefined : outer;
     if (schema.default !== undefined) {
       const ruled = schema === resource ? root : schema;
       // It may stand in an update that keeps it, and in a create.
       const checkRules: RuleCheck = (at, value) =>
-        firstErrors([value, undefined].map((old) => () => [...runner.check(at, ruled, value, old)]));
+        firstErrors([value, undefined].map((old) => () => [...(runner?.check(at, ruled, value, old) ?? [])]));
       for (const error of checkDefault(`${path}.default`, schema, around, checkRules)) errors.push(error);
     }
     const items = itemsOf(schema);

@@ -1,12 +1,20 @@
 import { type FieldError, forbidden, invalid, notSupported, required } from "../../../../api/field-error.ts";
 import type { ValidationRule } from "../../../../api/generated/apiextensions-v1.ts";
 import { isRecord } from "../../../../api/json.ts";
+import {
+  constraintsOf,
+  isResource,
+  propertiesOf,
+  RESOURCE_FIELDS,
+  type Schema,
+  valuesOf,
+} from "../../../../api/openapi-schema.ts";
 import { checkEach, checkOneOf } from "../../../resources/validation/basics.ts";
 import { when } from "../../../resources/validation/combinators.ts";
 import { lateRule } from "../../../resources/validation/late-rules.ts";
 import { checkTopology } from "./check-topology.ts";
 import { resolveFieldPath } from "./field-path.ts";
-import { constraintsOf, isResource, propertiesOf, RESOURCE_FIELDS, type Schema, valuesOf } from "./schema.ts";
+import { isOneLine } from "./one-line.ts";
 import { FOREIGN_KEYWORDS, isExpressible } from "./structural.ts";
 
 const TYPES = ["array", "boolean", "integer", "number", "object", "string"];
@@ -96,8 +104,4 @@ function checkFieldPath(path: string, text: string | undefined, schema: Schema |
   if (text === undefined) return [];
   const isValid = text.trim() !== "" && isOneLine(text) && (!schema || resolveFieldPath(schema, text) !== undefined);
   return when(!isValid, invalid(path, text, "must name a field below the rule, as in .name or .labels['a.b']"));
-}
-
-export function isOneLine(text: string): boolean {
-  return text !== "" && !LINE_BREAK.test(text);
 }

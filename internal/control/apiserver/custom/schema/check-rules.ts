@@ -1,8 +1,8 @@
 import { type FieldError, forbidden, invalid } from "../../../../api/field-error.ts";
+import { itemsOf, propertiesOf, type Schema, valuesOf } from "../../../../api/openapi-schema.ts";
 import { maxSizeAt, type Program } from "../../../../cel/index.ts";
-import { bound, MAX_REQUEST_BYTES, type Typed } from "./cel-types.ts";
+import { bound, MAX_REQUEST_BYTES, type Typed } from "../../../../cel/schema-types.ts";
 import type { CompiledRule, CompiledRules } from "./compile-rules.ts";
-import { itemsOf, propertiesOf, type Schema, valuesOf } from "./schema.ts";
 
 const MAX_EXPRESSION_COST = 10_000_000;
 const MAX_SCHEMA_COST = 100_000_000;

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { checkSchema } from "./check-schema.ts";
+import { loadEnginesFor } from "./engines.ts";
 
 const many = (length, make) => Array.from({ length }, (_, index) => make(index));
 const listOf = (items, values) => ({ type: "array", items, default: values });
@@ -13,7 +14,8 @@ test.for([
     { type: "string", allOf: many(50_000, (index) => ({ pattern: `a{1000}${index}` })) },
     /its patterns take over/,
   ],
-])("a schema whose check would take minutes for %s is refused", ([, field, why]) => {
+])("a schema whose check would take minutes for %s is refused", async ([, field, why]) => {
+  await loadEnginesFor(field);
   const errors = checkSchema("schema", { type: "object", properties: { field } }, { isPruned: true });
   expect(errors.map(({ detail }) => detail)).toEqual([expect.stringMatching(why)]);
 });

@@ -1,12 +1,11 @@
 import { type FieldError, forbidden, invalid } from "../../../../api/field-error.ts";
+import type { Schema } from "../../../../api/openapi-schema.ts";
 import { when } from "../../../resources/validation/combinators.ts";
 import { lateRule } from "../../../resources/validation/late-rules.ts";
 import { checkDefaults } from "./check-defaults.ts";
 import { checkKeywords } from "./check-keywords.ts";
-import { checkRules } from "./check-rules.ts";
-import { compileRules } from "./compile-rules.ts";
+import { ruleEngineFor } from "./engines.ts";
 import { hasOversizedPatterns, MAX_PATTERN_INSTRUCTIONS } from "./pattern.ts";
-import type { Schema } from "./schema.ts";
 import { checkStructural, isExpressible } from "./structural.ts";
 
 /** All that a definition's schema must meet. `isPruned` is false for the few old ones that keep unknown fields. */
@@ -22,9 +21,15 @@ export function checkSchema(path: string, root: Schema, { isPruned }: { isPruned
   }
   const structural = checkStructural(path, root);
   if (structural.length > 0) return [...(isPruned ? structural : lateRule("structure", structural)), ...errors];
-  const compiled = compileRules(root);
-  const defaults = checkDefaults(path, root, compiled);
-  return [...defaults, ...errors, ...(defaults.length > 0 ? [] : checkRules(path, root, compiled, keywords.faulty))];
+  const engine = ruleEngineFor(root);
+  if (engine === undefined) return [...checkDefaults(path, root, undefined), ...errors];
+  const compiled = engine.compileRules(root);
+  const defaults = checkDefaults(path, root, new engine.RuleRunner(compiled));
+  return [
+    ...defaults,
+    ...errors,
+    ...(defaults.length > 0 ? [] : engine.checkRules(path, root, compiled, keywords.faulty)),
+  ];
 }
 
 const UNSPLITTABLE = [

@@ -1,8 +1,8 @@
 import { type FieldError, forbidden, invalid, required } from "../../../../api/field-error.ts";
 import { own } from "../../../../api/json.ts";
+import { itemsOf, type Schema } from "../../../../api/openapi-schema.ts";
 import { checkOneOf } from "../../../resources/validation/basics.ts";
 import { lateRule } from "../../../resources/validation/late-rules.ts";
-import { itemsOf, type Schema } from "./schema.ts";
 import { wrongType } from "./structural.ts";
 
 const MAP_TYPE = "x-kubernetes-map-type";

@@ -1,8 +1,8 @@
 import type { ValidationRule } from "../../../../api/generated/apiextensions-v1.ts";
+import { itemsOf, propertiesOf, type Schema, valuesOf } from "../../../../api/openapi-schema.ts";
 import * as cel from "../../../../cel/index.ts";
-import { asResource, createTyper, type Typed } from "./cel-types.ts";
+import { asResource, createTyper, type Typed } from "../../../../cel/schema-types.ts";
 import { resolveFieldPath } from "./field-path.ts";
-import { itemsOf, propertiesOf, type Schema, valuesOf } from "./schema.ts";
 
 /** One of `x-kubernetes-validations`. An expression that does not compile is held as what is wrong with it. */
 export interface CompiledRule {

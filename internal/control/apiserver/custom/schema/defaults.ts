@@ -1,5 +1,5 @@
 import { clone, isRecord, setOwn } from "../../../../api/json.ts";
-import { itemsOf, memberOf, propertiesOf, type Schema } from "./schema.ts";
+import { itemsOf, memberOf, propertiesOf, type Schema } from "../../../../api/openapi-schema.ts";
 
 /** Fills in the schema's defaults, in place. A null counts as absent where the schema is not nullable. */
 export function applyDefaults(schema: Schema | undefined, value: unknown): void {

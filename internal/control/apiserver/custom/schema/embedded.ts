@@ -4,10 +4,10 @@ import { type FieldError, invalid, required } from "../../../../api/field-error.
 import type { ObjectMeta } from "../../../../api/generated/meta-v1.ts";
 import { isRecord, type JsonObject } from "../../../../api/json.ts";
 import { dns1035LabelErrors, type NameRule, pathSegmentErrors } from "../../../../api/names.ts";
+import { childPath, isResource, itemsOf, memberOf, memberPath, type Schema } from "../../../../api/openapi-schema.ts";
 import { structOf } from "../../../../api/schema.ts";
 import { checkName } from "../../../resources/validation/basics.ts";
 import { checkObjectMeta } from "../../../resources/validation/metadata.ts";
-import { childPath, isResource, itemsOf, memberOf, memberPath, type Schema } from "./schema.ts";
 
 /** The resources that `x-kubernetes-embedded-resource` marks within a value. Their metadata follows the API's rules. */
 
@@ -17,14 +17,19 @@ export const kindErrors: NameRule = (kind) =>
 const apiVersionErrors: NameRule = (text) =>
   text !== "" && text.split("/").length <= 2 ? [] : ["must be a version or a group and version, as in 'apps/v1'"];
 
-/** Makes the metadata of each canonical, in place. Returns what has the wrong type, if anything: the first only. */
-export function conformEmbedded(path: string, schema: Schema, value: unknown): FieldError[] {
+/**
+ * Makes the metadata of each canonical, in place, and notes the unknown fields that this drops. Returns what has the
+ * wrong type, if anything: the first only.
+ */
+export function conformEmbedded(path: string, schema: Schema, value: unknown, complaints: string[] = []): FieldError[] {
   for (const [at, resource] of resourcesIn(path, schema, value)) {
     const mistyped = ["apiVersion", "kind"].find((name) => name in resource && typeof resource[name] !== "string");
     if (mistyped !== undefined) return [invalid(childPath(at, mistyped), resource[mistyped], "must be a string")];
     if (!("metadata" in resource)) continue;
     try {
-      resource.metadata = conform(structOf("meta.v1.ObjectMeta"), resource.metadata ?? {});
+      const unknown: string[] = [];
+      resource.metadata = conform(structOf("meta.v1.ObjectMeta"), resource.metadata ?? {}, unknown);
+      complaints.push(...unknown.map((complaint) => complaint.replace('"', () => `"${childPath(at, "metadata")}.`)));
     } catch (error) {
       if (!(error instanceof DecodeError)) throw error;
       return [invalid(childPath(at, "metadata"), resource.metadata, error.message)];

@@ -1,5 +1,5 @@
 import { own } from "../../../../api/json.ts";
-import { childPath, type Schema, valuesOf } from "./schema.ts";
+import { childPath, type Schema, valuesOf } from "../../../../api/openapi-schema.ts";
 
 /** A field that a path such as `.spec.limits['example.com/gpu']` names. */
 export interface ResolvedField {

@@ -1,7 +1,7 @@
 import { duplicate, type FieldError, invalid } from "../../../../api/field-error.ts";
 import { goJson } from "../../../../api/go-json.ts";
 import { isRecord, own } from "../../../../api/json.ts";
-import { itemsOf, memberOf, memberPath, type Schema } from "./schema.ts";
+import { itemsOf, memberOf, memberPath, type Schema } from "../../../../api/openapi-schema.ts";
 
 /** What tells an item of a set, or of a list of type map, from the others. Undefined in any other list. */
 export function identityOf(list: Schema, item: unknown): string | undefined {

@@ -1,5 +1,5 @@
 import { ExactInteger, toBigInt } from "../../../../api/json.ts";
-import type { Schema } from "./schema.ts";
+import type { Schema } from "../../../../api/openapi-schema.ts";
 
 const TOLERANCE = 1e-9;
 

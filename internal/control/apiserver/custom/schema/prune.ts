@@ -1,5 +1,12 @@
 import { isRecord } from "../../../../api/json.ts";
-import { childPath, isResource, itemsOf, memberOf, RESOURCE_FIELDS, type Schema } from "./schema.ts";
+import {
+  childPath,
+  isResource,
+  itemsOf,
+  memberOf,
+  RESOURCE_FIELDS,
+  type Schema,
+} from "../../../../api/openapi-schema.ts";
 
 /** Drops, in place, each field that the schema does not know, and returns their paths. */
 export function prune(schema: Schema, value: unknown): string[] {

@@ -1,7 +1,15 @@
 import { type FieldError, forbidden, invalid, required } from "../../../../api/field-error.ts";
 import { deepEqual, own } from "../../../../api/json.ts";
+import {
+  constraintsOf,
+  isResource,
+  itemsOf,
+  propertiesOf,
+  type Schema,
+  someSchema,
+  valuesOf,
+} from "../../../../api/openapi-schema.ts";
 import { patternOf } from "./pattern.ts";
-import { constraintsOf, isResource, itemsOf, propertiesOf, type Schema, someSchema, valuesOf } from "./schema.ts";
 
 /**
  * A schema is structural if it gives every field a type, and says so outside `allOf`, `anyOf`, `oneOf` and `not`.

@@ -1,9 +1,10 @@
 import { type FieldError, invalid, notSupported, required, tooLong, tooMany } from "../../../../api/field-error.ts";
 import { deepEqual, ExactInteger, isRecord, type JsonObject } from "../../../../api/json.ts";
+import { childPath, itemsOf, memberOf, type Schema } from "../../../../api/openapi-schema.ts";
+import { isUnchanged, oldItemFinder, oldMember } from "./correlate.ts";
 import { formatCheck } from "./formats.ts";
 import { checkNumber, isWhole } from "./numbers.ts";
 import { patternOf } from "./pattern.ts";
-import { childPath, itemsOf, memberOf, type Schema } from "./schema.ts";
 
 // A long list under a long `enum`, `required` or `anyOf` is quadratic work, and each error takes memory.
 const MAX_STEPS = 20_000_000;
@@ -14,6 +15,8 @@ export interface ValidationOptions {
   path?: string;
   /** Upstream holds a schema's own defaults to slightly other rules than the objects that users write. */
   isDefault?: boolean;
+  /** What an update replaces. The parts that it leaves as they were are not checked again. */
+  old?: unknown;
 }
 
 /**
@@ -23,7 +26,7 @@ export interface ValidationOptions {
 export function checkValue(schema: Schema, value: unknown, options: ValidationOptions = {}): FieldError[] {
   const budget = { steps: MAX_STEPS };
   const walk = new Walk(options, budget);
-  walk.check("", schema, value);
+  walk.check("", schema, value, options.old);
   if (budget.steps >= 0) return walk.errors;
   return [invalid(options.path ?? "", undefined, "takes too long to check: shorten it, or simplify its schema")];
 }
@@ -40,14 +43,15 @@ class Walk {
     this.#budget = budget;
   }
 
-  check(name: string, schema: Schema, value: unknown): void {
+  check(name: string, schema: Schema, value: unknown, old?: unknown): void {
+    if (isUnchanged(schema, value, old)) return;
     if (!this.#spend(1 + (schema.enum?.length ?? 0) + (schema.required?.length ?? 0))) return;
     this.#reach++;
     this.#checkType(name, schema, value);
     if (value !== null) this.#checkConstraints(name, schema, value);
     if (typeof value === "string") this.#checkText(name, schema, value);
-    else if (Array.isArray(value)) this.#checkList(name, schema, value);
-    else if (isRecord(value)) this.#checkObject(name, schema, value);
+    else if (Array.isArray(value)) this.#checkList(name, schema, value, old);
+    else if (isRecord(value)) this.#checkObject(name, schema, value, old);
     else if (typeof value === "number" || value instanceof ExactInteger) {
       for (const why of checkNumber(schema, value)) this.#invalid(name, value, why);
     }
@@ -89,20 +93,21 @@ class Walk {
       this.#mistyped(name, format, text);
   }
 
-  #checkList(name: string, schema: Schema, list: unknown[]): void {
+  #checkList(name: string, schema: Schema, list: unknown[], old: unknown): void {
     const items = itemsOf(schema);
+    const oldItem = oldItemFinder(schema, old);
     if (items !== undefined && this.#spend(list.length))
-      for (const [index, item] of list.entries()) this.check(`${name}[${index}]`, items, item);
+      for (const [index, item] of list.entries()) this.check(`${name}[${index}]`, items, item, oldItem(item));
     this.#checkCount(name, list.length, schema.minItems, schema.maxItems, "items");
   }
 
-  #checkObject(name: string, schema: Schema, object: JsonObject): void {
+  #checkObject(name: string, schema: Schema, object: JsonObject, old: unknown): void {
     const keys = Object.keys(object);
     this.#spend(keys.length);
     this.#checkCount(name, keys.length, schema.minProperties, schema.maxProperties, "properties");
     for (const key of keys) {
       const member = memberOf(schema, key);
-      if (member !== undefined) this.check(childPath(name, key), member, object[key]);
+      if (member !== undefined) this.check(childPath(name, key), member, object[key], oldMember(old, key));
       else if (schema.additionalProperties === false) {
         this.#report(invalid(this.#path(name), key, `${name}.${key} in body is a forbidden property`));
       }

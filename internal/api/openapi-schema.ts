@@ -1,7 +1,7 @@
-import type { JSONSchemaProps } from "../../../../api/generated/apiextensions-v1.ts";
-import { isRecord, own } from "../../../../api/json.ts";
+import type { JSONSchemaProps } from "./generated/apiextensions-v1.ts";
+import { isRecord, own } from "./json.ts";
 
-/** An OpenAPI v3 schema, as a CustomResourceDefinition holds it. Most of this folder needs a structural one. */
+/** An OpenAPI v3 schema, as a CustomResourceDefinition holds it. Most that reads one needs it to be structural. */
 export type Schema = JSONSchemaProps;
 
 /** What every resource has, whatever its schema says. */

@@ -1,5 +1,5 @@
-import { parseDurationMs } from "../../../../api/duration.ts";
-import { parseRfc3339 } from "../../../../api/time.ts";
+import { parseDurationMs } from "./duration.ts";
+import { parseRfc3339 } from "./time.ts";
 
 /** OpenAPI's formats of time, which are looser than the API's own. Each gives undefined for other text. */
 

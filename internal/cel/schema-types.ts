@@ -1,7 +1,7 @@
-import { own } from "../../../../api/json.ts";
-import * as cel from "../../../../cel/index.ts";
-import { isResource, itemsOf, propertiesOf, type Schema, valuesOf } from "./schema.ts";
-import { parseDateTime, parseLooseDuration } from "./times.ts";
+import { own } from "../api/json.ts";
+import { isResource, itemsOf, propertiesOf, type Schema, valuesOf } from "../api/openapi-schema.ts";
+import { parseDateTime, parseLooseDuration } from "../api/openapi-times.ts";
+import * as cel from "./index.ts";
 
 /** How rules see a value. Where the schema sets no bound, sizes follow from how much fits in one request. */
 export interface Typed {

@@ -1,0 +1,3 @@
+export function isOneLine(text: string): boolean {
+  return text !== "" && !LINE_BREAK.test(text);
+}
