@@ -36,7 +36,8 @@ async function generateFromApiServer(): Promise<void> {
     });
     return JSON.parse(body);
   };
-  await generateApi(toolPath("kube-apiserver"), fetch, join(checkout, "internal/api/generated"));
+  const programs = { apiServer: toolPath("kube-apiserver"), kubectl: toolPath("kubectl") };
+  await generateApi(programs, fetch, join(checkout, "internal/api/generated"));
   await generateFeatureGates((await api.request("GET", "/metrics")).body, join(checkout, "internal/api/generated"));
   await generateBootstrap(fetch, join(checkout, "internal/control/apiserver/bootstrap/generated"));
 }

@@ -22,3 +22,18 @@ export function parseDurationMs(text: string): number | undefined {
   const nanos = parseDurationNanos(text);
   return nanos === undefined ? undefined : Number(nanos) / 1e6;
 }
+
+/** As Go writes it: `1h0m0s`, `1.5s`, `250ms`. */
+export function formatDurationNanos(nanos: bigint): string {
+  if (nanos < 0n) return `-${formatDurationNanos(-nanos)}`;
+  if (nanos === 0n) return "0s";
+  if (nanos < 1000n) return `${nanos}ns`;
+  if (nanos < 1_000_000_000n) return nanos < 1_000_000n ? `${Number(nanos) / 1e3}µs` : `${Number(nanos) / 1e6}ms`;
+  const minutes = nanos / 60_000_000_000n;
+  const seconds = (Number(nanos % 60_000_000_000n) / 1e9).toFixed(9).replace(/\.?0+$/, "");
+  return `${minutes >= 60n ? `${minutes / 60n}h` : ""}${minutes > 0n ? `${minutes % 60n}m` : ""}${seconds}s`;
+}
+
+export function formatDurationMs(milliseconds: number): string {
+  return formatDurationNanos(BigInt(Math.round(milliseconds * 1e6)));
+}

@@ -9,6 +9,7 @@ export const SCALARS = [
   "bytes",
   "Time",
   "MicroTime",
+  "Duration",
   "Quantity",
   "IntOrString",
   /** Free-form JSON, carried in protobuf as its text. */

@@ -39,7 +39,7 @@ export class EventRecorder {
     this.#signal = signal;
   }
 
-  record(about: ObjectReference, occurrence: Occurrence): void {
+  record(about: ObjectReference, occurrence: Occurrence, annotations?: Record<string, string>): void {
     const objectId = JSON.stringify([about.kind, about.namespace, about.name, about.uid, occurrence.type]);
     const seriesId = JSON.stringify([objectId, about.fieldPath, occurrence.reason, occurrence.message]);
     const nowMs = this.#deps.clock.nowMs();
@@ -54,7 +54,7 @@ export class EventRecorder {
     const key = { namespace: about.namespace || "default", name };
     const event = {
       ...occurrence,
-      metadata: key,
+      metadata: { ...key, annotations },
       involvedObject: about,
       source: this.#source,
       reportingComponent: this.#source.component,

@@ -10,7 +10,7 @@ export interface Metric {
   render(): string;
 }
 
-/** A counter or a gauge that the code moves. Labels must come from a bounded set, never from users' text. */
+/** A counter or a gauge that the code moves. Labels must come from a bounded set, or be forgotten in time. */
 export class Tally implements Metric {
   readonly #name: string;
   readonly #heading: string;
@@ -24,6 +24,10 @@ export class Tally implements Metric {
   add(labels: Labels, amount = 1): void {
     const key = renderLabels(labels);
     this.#values.set(key, (this.#values.get(key) ?? 0) + amount);
+  }
+
+  forget(labels: Labels): void {
+    dropSeries(this.#values, labels);
   }
 
   render(): string {
@@ -52,6 +56,10 @@ export class Histogram implements Metric {
     this.#series.set(key, series);
   }
 
+  forget(labels: Labels): void {
+    dropSeries(this.#series, labels);
+  }
+
   render(): string {
     let text = this.#heading;
     for (const [labels, { counts, sum }] of this.#series) {
@@ -70,13 +78,16 @@ export class Histogram implements Metric {
   }
 }
 
+/** A value that is not known is left out. */
+export type Sample = [labels: Labels, value: number | undefined, atMs?: number];
+
 /** A metric that is read when it is scraped, and costs nothing in between. */
-export function sampled(type: "counter" | "gauge", name: string, help: string, read: () => [Labels, number][]): Metric {
+export function sampled(type: "counter" | "gauge", name: string, help: string, read: () => Sample[]): Metric {
   return {
     render: () =>
       heading(type, name, help) +
       read()
-        .map(([labels, value]) => line(name, renderLabels(labels), value))
+        .map(([labels, value, atMs]) => (value === undefined ? "" : line(name, renderLabels(labels), value, atMs)))
         .join(""),
   };
 }
@@ -103,12 +114,19 @@ function heading(type: string, name: string, help: string): string {
   return `# HELP ${name} ${help}\n# TYPE ${name} ${type}\n`;
 }
 
-function line(name: string, labels: string, value: number): string {
-  return `${name}${labels && `{${labels}}`} ${value}\n`;
+function line(name: string, labels: string, value: number, atMs?: number): string {
+  return `${name}${labels && `{${labels}}`} ${value}${atMs === undefined ? "" : ` ${atMs}`}\n`;
 }
 
+// The format knows these three escapes and no other.
 function renderLabels(labels: Labels): string {
   return Object.entries(labels)
-    .map(([name, value]) => `${name}=${JSON.stringify(String(value))}`)
+    .map(([name, value]) => `${name}="${String(value).replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`)
     .join(",");
+}
+
+/** Drops each series that has these labels, side by side and in this order. */
+function dropSeries(series: Map<string, unknown>, labels: Labels): void {
+  const wanted = `,${renderLabels(labels)},`;
+  for (const key of series.keys()) if (`,${key},`.includes(wanted)) series.delete(key);
 }

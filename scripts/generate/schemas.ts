@@ -33,7 +33,7 @@ const OTHER_KINDS: Record<string, string[]> = {
 };
 
 const API_PACKAGE =
-  /^k8s\.io\/(?:api|(?:apimachinery|apiextensions-apiserver|kube-aggregator)\/pkg\/apis)\/(\w+)\/(v\d+)$/;
+  /^k8s\.io\/(?:api|(?:apimachinery|apiextensions-apiserver|kube-aggregator|metrics)\/pkg\/apis)\/(\w+)\/(v\w+)$/;
 
 export function packageOf(group: string, version: string): string {
   return `${group === "" ? "core" : group.split(".")[0]}.${version}`;

@@ -1,3 +1,4 @@
+import { METRICS_GROUP } from "../../internal/api/metrics-facts.ts";
 import { isAlwaysPresent, isNeverNull } from "../../internal/api/presence.ts";
 import type { FieldFacts, ResourceFacts, Scalar, SchemaTable, StructFacts } from "../../internal/api/schema-table.ts";
 import { packageOf } from "./schemas.ts";
@@ -11,6 +12,7 @@ const SCALAR_TYPES: Record<Scalar, string> = {
   bytes: "string",
   Time: "string",
   MicroTime: "string",
+  Duration: "string",
   Quantity: "string",
   IntOrString: "number | string",
   RawExtension: "unknown",
@@ -58,7 +60,8 @@ function renderResource({ group, version, plural, kind, namespaced }: ResourceFa
   const words = kind.replace(/(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g, "_").toUpperCase();
   const lastWordAt = words.lastIndexOf("_") + 1;
   const stem = words.slice(0, lastWordAt);
-  const name = stem + plural.slice(stem.replaceAll("_", "").length).toUpperCase();
+  // The plural of PodMetrics is `pods`.
+  const name = group === METRICS_GROUP ? words : stem + plural.slice(stem.replaceAll("_", "").length).toUpperCase();
   const value = `{ group: "${group}", version: "${version}", plural: "${plural}", kind: "${kind}", namespaced: ${namespaced} }`;
   return `export const ${name}: object.Resource<${kind}> = ${value};`;
 }

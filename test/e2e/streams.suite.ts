@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { setTimeout } from "node:timers/promises";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { WebSocket } from "ws";
 import type { Network } from "../../internal/sandbox/network.ts";
@@ -8,6 +9,7 @@ import { BUSYBOX_IMAGE, openNetwork, toolPath } from "../support/index.ts";
 
 const PODS = "/api/v1/namespaces/default/pods";
 const WEB = "mkdir -p /www/dir; echo hello > /www/index.html; seq 3; printf 'x%.0s' $(seq 40000); echo; echo last";
+const LARGE_BYTES = 200_000_000;
 const OVER_SPDY = { KUBECTL_REMOTE_COMMAND_WEBSOCKETS: "false", KUBECTL_PORT_FORWARD_WEBSOCKETS: "false" };
 
 /** Logs, exec, attach, port-forward and the proxies, as kubectl and other clients use them. */
@@ -34,6 +36,19 @@ export function streamsSuite(startCluster) {
       "close",
     );
     return messages;
+  };
+
+  // Holding the stream would take all of its size, in the kubelet or in the API server beside it.
+  const expectFlatMemory = async (work) => {
+    const residentBytes = async () => {
+      const { body } = await api.request("GET", `/api/v1/nodes/${cluster.host.name}/proxy/metrics`);
+      return Number(/^process_resident_memory_bytes (\S+)/m.exec(body)[1]);
+    };
+    const samples = [await residentBytes()];
+    const done = work.then(() => true);
+    while (!(await Promise.race([done, setTimeout(300)]))) samples.push(await residentBytes());
+    console.log("GROWTH", (Math.max(...samples) - samples[0]) / 2 ** 20, samples.length);
+    expect(Math.max(...samples, await residentBytes()) - samples[0]).toBeLessThan(LARGE_BYTES / 2);
   };
 
   beforeAll(async () => {
@@ -107,6 +122,36 @@ export function streamsSuite(startCluster) {
       await forwarder.stop();
     });
   }
+
+  test("kubectl cp carries 200 MB each way, intact and in flat memory", async () => {
+    await shell(`head -c ${LARGE_BYTES} /dev/urandom > /run/sent`);
+    const copy = "$K cp /run/sent web:/large && $K cp web:/large /run/received";
+    await expectFlatMemory(shell(`${copy} && cmp /run/sent /run/received`));
+    await shell("rm /run/sent /run/received; $K exec web -- rm /large");
+  });
+
+  test("logs -f gives a reader who has stalled all of a log that was rotated meanwhile, in flat memory", async () => {
+    const wait = (path) => `until [ -e ${path} ]; do sleep 0.1; done`;
+    const lines = `seq ${LARGE_BYTES / 20_000} | awk '{ printf "%9999d\\n", $1 }'`;
+    await runPod(
+      "talker",
+      `echo first; ${wait("/a")}; ${lines}; ${wait("/b")}; ${lines}; touch /c; ${wait("/d")}`,
+      "--restart=Never",
+    );
+    const stall = [
+      "$K exec talker -- touch /a",
+      "until ls /var/log/pods/default_talker_*/talker/0.log.* >&2; do sleep 0.2; done",
+      `$K exec talker -- sh -c 'touch /b; ${wait("/c")}; (sleep 1; touch /d) >/dev/null 2>&1 &'`,
+    ];
+    const reading = outputOf(`$K logs -f talker | { read -r; ${stall.join("; ")}; md5sum; }`);
+    await expectFlatMemory(reading);
+    expect(await reading).toBe(await outputOf(`{ ${lines}; ${lines}; } | md5sum`));
+  });
+
+  test("kubectl debug adds a container that sees its target's processes", async () => {
+    await shell(`$K debug web --profile=general --image=${BUSYBOX_IMAGE} --target=web -c probe -- ps`);
+    await expect.poll(() => outputOf("$K logs web -c probe")).toContain("httpd -f -p 8080");
+  });
 
   test("exec serves clients of the older WebSocket protocol", async () => {
     const messages = await messagesOf(`${PODS}/web/exec?stdout=1&command=echo&command=old`, "v4.channel.k8s.io");

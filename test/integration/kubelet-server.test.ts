@@ -72,25 +72,39 @@ test("the kubelet answers only those whom the cluster knows and allows", async (
   expect(await ask("/unknown", { tls: pem(kubeletClient) })).toMatchObject({ status: 404 });
 });
 
-test("a token that may read the node's health gets no further", async () => {
+// An unknown path under each: a 404 shows that the request was let in.
+const PATHS = [
+  "/healthz/x",
+  "/pods/x",
+  "/configz/x",
+  "/stats/x",
+  "/metrics/x",
+  "/healthz/../containerLogs/default/p/c",
+];
+
+test.each([
+  { subresource: "healthz", opens: ["/healthz/x"] },
+  { subresource: "pods", opens: ["/pods/x"] },
+  { subresource: "configz", opens: ["/configz/x"] },
+  { subresource: "stats", opens: ["/stats/x"] },
+  { subresource: "metrics", opens: ["/metrics/x"] },
+  { subresource: "proxy", opens: PATHS.filter((path) => !/stats|metrics/.test(path)) },
+])("a token with nodes/$subresource opens its own paths and no others", async ({ subresource, opens }) => {
   const { api, ask } = await openNode();
-  const metadata = { name: "health" };
+  const metadata = { name: "reader" };
   const account = { namespace: "default", name: "default" };
   await api.client.create(CLUSTER_ROLES, {
     metadata,
-    rules: [{ apiGroups: [""], resources: ["nodes/healthz"], verbs: ["get"] }],
+    rules: [{ apiGroups: [""], resources: [`nodes/${subresource}`], verbs: ["get"] }],
   });
   await api.client.create(CLUSTER_ROLE_BINDINGS, {
     metadata,
-    roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: "health" },
+    roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "ClusterRole", name: "reader" },
     subjects: [{ kind: "ServiceAccount", ...account }],
   });
   const { status } = await api.client.createOn(SERVICE_ACCOUNTS, account, { spec: {} }, { subresource: "token" });
   const headers = { authorization: `Bearer ${status.token}` };
-  expect(await ask("/healthz", { headers })).toMatchObject({ status: 200, text: "ok" });
-  for (const path of ["/pods", "/healthz/../containerLogs/default/p/c"]) {
-    expect(await ask(path, { headers })).toMatchObject({ status: 403 });
-  }
+  for (const path of PATHS) expect((await ask(path, { headers })).status, path).toBe(opens.includes(path) ? 404 : 403);
 });
 
 test("refusals reach the client through the API server", async () => {

@@ -15,8 +15,11 @@ const VERBS = new Map([
 
 // By a path's first segment: the subresources of the Node, any of which grants it. All others need `proxy`.
 const SUBRESOURCES = new Map([
+  ["configz", ["configz", "proxy"]],
   ["healthz", ["healthz", "proxy"]],
+  ["metrics", ["metrics"]],
   ["pods", ["pods", "proxy"]],
+  ["stats", ["stats"]],
 ]);
 
 /** Decides who may call the kubelet, by asking the API server. */

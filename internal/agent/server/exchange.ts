@@ -1,17 +1,19 @@
+import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
-import type { Clock } from "../../clock/clock.ts";
 import type { Upgrade } from "../../streams/upgrade.ts";
-import type { Runtime } from "../runtime/runtime.ts";
+import type { KubeletDeps } from "../kubelet/deps.ts";
 import type { NodePods } from "./pods.ts";
 
-export interface NodeParts {
+export interface NodeParts extends KubeletDeps {
+  nodeName: string;
   pods: NodePods;
-  runtime: Pick<Runtime, "cri" | "subscribe">;
-  clock: Clock;
+  /** In PEM. */
+  tls: { cert: string; key: string; clientCa: string };
 }
 
 /** One admitted request. A handler refuses it by throwing a `StatusError`, whose message is sent as plain text. */
-export interface Exchange extends NodeParts {
+export interface Exchange {
+  node: NodeParts;
   request: IncomingMessage;
   query: URLSearchParams;
   response: ServerResponse;
@@ -26,4 +28,21 @@ export interface Target {
   name: string;
   uid?: string;
   container: string;
+}
+
+export function sendJson(response: ServerResponse, body: object): void {
+  response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(body));
+}
+
+/** Takes each chunk only when the caller has read the ones before. */
+export async function sendChunks(
+  { response, signal }: Exchange,
+  mediaType: string,
+  chunks: Iterable<string> | AsyncIterable<Buffer>,
+): Promise<void> {
+  response.writeHead(200, { "content-type": mediaType }).flushHeaders();
+  for await (const chunk of chunks) {
+    if (!response.write(chunk)) await once(response, "drain", { signal });
+  }
+  response.end();
 }

@@ -1,4 +1,4 @@
-import { appendFile, mkdtemp, open, rename, rm, writeFile } from "node:fs/promises";
+import { appendFile, mkdtemp, open, readdir, readlink, rename, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -66,4 +66,22 @@ test("following ends when the reader has gone", async () => {
   gone.abort("gone");
   await expect(waiting).rejects.toBe("gone");
   expect(follow.listeners.size).toBe(0);
+});
+
+test("a reader that is several rotations behind misses nothing, though the files have been deleted", async () => {
+  const follow = containerStub();
+  const { path, next, chunks } = await read("0\n", { follow });
+  const heldFiles = async () => {
+    const targets = (await readdir("/proc/self/fd")).map((fd) => readlink(`/proc/self/fd/${fd}`).catch(() => ""));
+    return (await Promise.all(targets)).filter((target) => target.startsWith(path)).length;
+  };
+  expect(await next()).toBe("0\n");
+  for (const number of [1, 2, 3]) {
+    await rm(path);
+    await writeFile(path, `${number}\n`);
+    await expect.poll(heldFiles).toBe(number + 1);
+  }
+  follow.stop();
+  expect((await Array.fromAsync(chunks)).join("")).toBe("1\n2\n3\n");
+  expect(await heldFiles()).toBe(0);
 });

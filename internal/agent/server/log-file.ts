@@ -1,8 +1,9 @@
 import { watch } from "node:fs";
-import { type FileHandle, open, stat } from "node:fs/promises";
+import type { FileHandle } from "node:fs/promises";
 import { dirname } from "node:path";
 import type { Clock } from "../../clock/clock.ts";
 import { abortable } from "../../lifecycle/run.ts";
+import { LogSuccessors } from "./log-successors.ts";
 
 /** The container that writes a log. */
 export interface LogWriter {
@@ -43,7 +44,13 @@ async function* followOn(cursor: Cursor, writer: LogWriter, options: LogFileOpti
   let change = Promise.withResolvers<void>();
   let mayHaveEnded = true;
   await using stack = new AsyncDisposableStack();
-  stack.defer(watchFolder(dirname(path), clock, () => change.resolve()));
+  const successors = stack.use(new LogSuccessors(path, (await cursor.file.stat()).ino));
+  stack.defer(
+    watchFolder(dirname(path), clock, (isWrite) => {
+      if (!isWrite) void successors.look();
+      change.resolve();
+    }),
+  );
   stack.defer(
     writer.subscribe(() => {
       mayHaveEnded = true;
@@ -57,32 +64,25 @@ async function* followOn(cursor: Cursor, writer: LogWriter, options: LogFileOpti
     mayHaveEnded = false;
     // Both are asked before reading, so that what was written up to the end, or to the rotation, is read.
     const hasEnded = shouldAsk && !(await writer.isRunning());
-    const isRotated = await hasSuccessor(cursor.file, path);
-    yield* readOn(cursor);
-    if (isRotated) {
-      await cursor.file.close();
-      cursor = { file: await open(path), position: 0 };
+    while (await successors.hasTakenOver()) {
       yield* readOn(cursor);
+      await cursor.file.close();
+      cursor = { file: successors.take(), position: 0 };
     }
+    yield* readOn(cursor);
     if (hasEnded) return;
     await abortable(change.promise, signal);
   }
 }
 
-// The runtime makes the new file before it lets go of the old one, so an empty one proves nothing.
-async function hasSuccessor(file: FileHandle, path: string): Promise<boolean> {
-  const named = await stat(path).catch(() => undefined);
-  return named !== undefined && named.size > 0 && named.ino !== (await file.stat()).ino;
-}
-
-function watchFolder(folder: string, clock: Clock, onChange: () => void): () => void {
+function watchFolder(folder: string, clock: Clock, onChange: (isWrite: boolean) => void): () => void {
   try {
-    const watcher = watch(folder, onChange).on("error", onChange);
+    const watcher = watch(folder, (event) => onChange(event === "change")).on("error", () => onChange(false));
     return () => watcher.close();
   } catch {
     // The host has run out of inotify watches.
     const poll = (): void => {
-      onChange();
+      onChange(false);
       cancel = clock.after(POLL_INTERVAL_MS, poll);
     };
     let cancel = clock.after(POLL_INTERVAL_MS, poll);

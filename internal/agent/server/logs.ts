@@ -1,13 +1,13 @@
-import { once } from "node:events";
-import { open } from "node:fs/promises";
+import { type FileHandle, open } from "node:fs/promises";
 import type { Pod } from "../../api/generated/core-v1.ts";
 import { allContainers } from "../../api/pod.ts";
 import { badRequestError, StatusError } from "../../api/status.ts";
 import { timeMs } from "../../api/time.ts";
+import { sleep } from "../../clock/clock.ts";
 import { hasCode } from "../../errors/inspect.ts";
 import { isGrpcError } from "../../grpc/error.ts";
 import { type LogOptions, readLogOptions } from "../../streams/log-options.ts";
-import type { Exchange, Target } from "./exchange.ts";
+import { type Exchange, sendChunks, type Target } from "./exchange.ts";
 import { type LogWriter, readLogFile } from "./log-file.ts";
 import { formatLog } from "./log-format.ts";
 
@@ -17,7 +17,8 @@ const WAITING_REASONS = new Map([
 ]);
 
 export async function serveLogs(exchange: Exchange, { namespace, name, container }: Target): Promise<void> {
-  const { pods, runtime, query, response, clock, signal } = exchange;
+  const { query, signal } = exchange;
+  const { pods, runtime, clock } = exchange.node;
   const options = readLogOptions(query, name);
   const pod = pods.get({ namespace, name });
   if (pod === undefined) throw new StatusError(404, "NotFound", `pod "${name}" does not exist\n`);
@@ -30,15 +31,24 @@ export async function serveLogs(exchange: Exchange, { namespace, name, container
   };
   const { status } = await runtime.cri.containerStatus({ containerId }, { signal }).catch(explain);
   const path = status?.logPath ?? "";
-  await using file = await open(path).catch(explain);
+  await using file = await openLog(exchange, path, status?.state === "CONTAINER_RUNNING").catch(explain);
 
-  response.writeHead(200, { "content-type": "text/plain" }).flushHeaders();
   const follow = options.follow ? writerOf(exchange, containerId) : undefined;
   const records = readLogFile(file, { path, tailLines: options.tailLines, follow, clock, signal });
-  for await (const chunk of formatLog(records, { ...options, sinceMs: sinceMsOf(options, clock.nowMs()) })) {
-    if (!response.write(chunk)) await once(response, "drain", { signal });
+  const sinceMs = sinceMsOf(options, clock.nowMs());
+  await sendChunks(exchange, "text/plain", formatLog(records, { ...options, sinceMs }));
+}
+
+// In the middle of a rotation, a running container's log has no file.
+async function openLog({ node, signal }: Exchange, path: string, isRunning: boolean): Promise<FileHandle> {
+  for (let triesLeft = isRunning ? 20 : 0; ; triesLeft--) {
+    try {
+      return await open(path);
+    } catch (error) {
+      if (triesLeft === 0 || !hasCode(error, "ENOENT")) throw error;
+    }
+    await sleep(node.clock, 100, signal);
   }
-  response.end();
 }
 
 /** The `containerID` of the run whose log is meant. While a container waits to restart, that is its last run. */
@@ -66,7 +76,7 @@ function sinceMsOf({ sinceSeconds, sinceTime }: LogOptions, nowMs: number): numb
   return sinceSeconds === undefined ? timeMs(sinceTime) : nowMs - sinceSeconds * 1000;
 }
 
-function writerOf({ runtime, signal }: Exchange, containerId: string): LogWriter {
+function writerOf({ node: { runtime }, signal }: Exchange, containerId: string): LogWriter {
   return {
     subscribe: (onChange) =>
       runtime.subscribe((notice) => {

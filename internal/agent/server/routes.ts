@@ -1,5 +1,5 @@
 import { StatusError } from "../../api/status.ts";
-import type { Exchange, Target } from "./exchange.ts";
+import { type Exchange, sendJson, type Target } from "./exchange.ts";
 import { serveLogs } from "./logs.ts";
 import { serveAttach, serveExec, servePortForward } from "./streaming.ts";
 
@@ -16,6 +16,12 @@ const CONTAINER = "(?<container>[^/]+)";
 const ROUTES: Route[] = [
   { methods: ["GET", "HEAD"], path: /^\/healthz(\/ping)?$/, serve: serveHealth },
   { methods: ["GET"], path: /^\/pods\/?$/, serve: servePods },
+  monitoring(/^\/configz$/, "serveConfigz"),
+  monitoring(/^\/stats\/summary$/, "serveSummary"),
+  monitoring(/^\/metrics$/, "serveMetrics"),
+  monitoring(/^\/metrics\/resource$/, "serveResourceMetrics"),
+  monitoring(/^\/metrics\/cadvisor$/, "serveCadvisorMetrics"),
+  monitoring(/^\/metrics\/probes$/, "serveProbeMetrics"),
   { methods: ["GET"], path: new RegExp(`^/containerLogs/${POD}/${CONTAINER}$`), serve: serveLogs },
   { methods: ["GET", "POST"], path: new RegExp(`^/exec/${POD}${UID}/${CONTAINER}$`), serve: serveExec },
   { methods: ["GET", "POST"], path: new RegExp(`^/attach/${POD}${UID}/${CONTAINER}$`), serve: serveAttach },
@@ -32,11 +38,15 @@ export async function route(path: string, exchange: Exchange): Promise<void> {
   await found.serve(exchange, { namespace, name, uid, container });
 }
 
+// A node that nobody monitors never loads that code.
+function monitoring(path: RegExp, handler: keyof typeof import("./monitoring.ts")): Route {
+  return { methods: ["GET"], path, serve: async (exchange) => (await import("./monitoring.ts"))[handler](exchange) };
+}
+
 function serveHealth({ response }: Exchange): void {
   response.writeHead(200, { "content-type": "text/plain; charset=utf-8" }).end("ok");
 }
 
-function servePods({ response, pods }: Exchange): void {
-  const list = { kind: "PodList", apiVersion: "v1", metadata: {}, items: pods.list() };
-  response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(list));
+function servePods({ response, node }: Exchange): void {
+  sendJson(response, { kind: "PodList", apiVersion: "v1", metadata: {}, items: node.pods.list() });
 }

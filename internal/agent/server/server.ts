@@ -3,33 +3,23 @@ import { type IncomingMessage, ServerResponse } from "node:http";
 import { createSecureServer } from "node:http2";
 import type { Socket } from "node:net";
 import { StatusError } from "../../api/status.ts";
-import type { Client } from "../../client/client.ts";
-import type { Clock } from "../../clock/clock.ts";
 import { explainListenError } from "../../errors/explain.ts";
 import { messageOf } from "../../errors/inspect.ts";
 import { untilAborted } from "../../lifecycle/run.ts";
-import type { Logger } from "../../log/logger.ts";
 import type { Upgrade } from "../../streams/upgrade.ts";
 import { Gatekeeper } from "./access.ts";
 import type { NodeParts } from "./exchange.ts";
 import { route } from "./routes.ts";
 
 export interface KubeletServerOptions extends NodeParts {
-  nodeName: string;
   /** The default is 10250, on every address. */
   port?: number;
   address?: string;
-  /** In PEM. */
-  tls: { cert: string; key: string; clientCa: string };
-  /** The node's own: it asks for reviews of tokens and of access. */
-  client: Client;
-  clock: Clock;
-  log: Logger;
 }
 
 export const KUBELET_PORT = 10250;
 
-/** Serves logs, exec, attach and port-forward until the signal aborts, and then drops every connection. */
+/** Serves logs, streams and metrics until the signal aborts, and then drops every connection. */
 export async function runKubeletServer(options: KubeletServerOptions, signal: AbortSignal): Promise<void> {
   const { port = KUBELET_PORT, address, tls } = options;
   const gatekeeper = new Gatekeeper(options);
@@ -84,7 +74,14 @@ async function serve(
     const url = URL.parse(`https://node${request.url}`);
     if (url === null) throw new StatusError(400, "BadRequest", "the URL is malformed");
     await gatekeeper.admit(request, url.pathname, gone.signal);
-    await route(url.pathname, { ...options, request, query: url.searchParams, response, upgrade, signal: gone.signal });
+    await route(url.pathname, {
+      node: options,
+      request,
+      query: url.searchParams,
+      response,
+      upgrade,
+      signal: gone.signal,
+    });
   } catch (error) {
     if (gone.signal.aborted) return;
     if (!(error instanceof StatusError))

@@ -1,5 +1,6 @@
+import { formatDurationNanos, parseDurationNanos } from "../duration.ts";
 import { goStructJson } from "../go-json.ts";
-import { clone, ExactInteger, toBigInt } from "../json.ts";
+import { clone, ExactInteger, fromBigInt, toBigInt } from "../json.ts";
 import { canonicalQuantity } from "../quantity.ts";
 import type { Scalar } from "../schema-table.ts";
 import { formatTime, parseRfc3339 } from "../time.ts";
@@ -135,6 +136,27 @@ function timeCodec(withMicros: boolean): ScalarCodec<string | null> {
   };
 }
 
+const duration: ScalarCodec<string> = {
+  expected: 'a duration such as "1m30s"',
+  zero: "0s",
+  wireType: DELIMITED,
+  conform(value) {
+    const nanos = typeof value === "string" ? parseDurationNanos(value) : undefined;
+    return nanos === undefined ? undefined : formatDurationNanos(nanos);
+  },
+  write: (writer, value) => writer.varintField(1, fromBigInt(parseDurationNanos(value) ?? 0n)),
+  read(reader) {
+    let nanos = 0n;
+    reader.eachField(
+      () => {},
+      (number, value) => {
+        if (number === 1) nanos = toBigInt(value);
+      },
+    );
+    return formatDurationNanos(nanos);
+  },
+};
+
 const quantity: ScalarCodec<string> = {
   expected: "a quantity, such as 2, 100m or 512Mi",
   zero: "0",
@@ -217,6 +239,7 @@ const CODECS: Record<Exclude<Scalar, SchemaUnion>, ScalarCodec> = {
   bytes,
   Time: timeCodec(false),
   MicroTime: timeCodec(true),
+  Duration: duration,
   Quantity: quantity,
   IntOrString: intOrString,
   RawExtension: freeForm,

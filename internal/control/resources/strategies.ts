@@ -4,6 +4,7 @@ import { admissionRegistrationStrategies } from "./admission-registration.ts";
 import { clusterStrategies } from "./cluster.ts";
 import { coreStrategies } from "./core.ts";
 import { extensionStrategies } from "./extensions.ts";
+import { metricsStrategies } from "./metrics/strategies.ts";
 import { workloadStrategies } from "./workloads.ts";
 
 /** Every built-in kind. One that is not here is not served, and discovery does not list it. */
@@ -14,4 +15,5 @@ export const STRATEGIES: readonly Strategy[] = [
   ...clusterStrategies,
   ...admissionRegistrationStrategies,
   ...extensionStrategies,
+  ...metricsStrategies,
 ];

@@ -37,7 +37,11 @@ export function kubeletOf({ status }: Node, cluster: Cluster): Backend {
 }
 
 /** Sends a request on a connection of its own. */
-export async function ask(backend: Backend, request: BackendRequest, context: RequestContext): Promise<Reply> {
+export async function ask(
+  backend: Backend,
+  request: BackendRequest,
+  context: Pick<RequestContext, "cluster" | "signal">,
+): Promise<Reply> {
   const { body, headers, ...line } = request;
   const { signal } = context;
   const host = hostAndPort(backend.host, backend.port);
