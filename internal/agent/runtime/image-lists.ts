@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { messageOf } from "../../errors/inspect.ts";
+import { decodeText } from "../../files/text.ts";
 import type { Logger } from "../../log/logger.ts";
 import { unlessMissing } from "../host/directories.ts";
 import { type ImageRecords, listRecords, pinImage, pinnedNames } from "./image-records.ts";
@@ -22,7 +23,7 @@ export function parseImageList(text: string): { names: string[]; badLines: numbe
 /** Pulls the listed images that are missing, and pins them all. Throws, after trying each, if any is still missing. */
 export async function pullListedImages(records: ImageRecords, path: string, log: Logger): Promise<void> {
   const { cri, signal } = records;
-  const { names, badLines } = parseImageList(new TextDecoder().decode(await unlessMissing(readFile(path))));
+  const { names, badLines } = parseImageList(decodeText((await unlessMissing(readFile(path))) ?? Buffer.alloc(0)));
   if (badLines.length > 0) log.error("a list has lines that name no image", { list: path, lines: badLines.join(" ") });
   const pinned = pinnedNames(await listRecords(records));
   const failures: string[] = [];

@@ -10,7 +10,7 @@ import { findProgram } from "../../process/run.ts";
 const FORMATS: [RegExp, (path: string) => Readable][] = [
   [/\.tar$/, (path) => createReadStream(path)],
   [/\.(?:tar\.gz|tgz)$/, (path) => through(createGunzip(), path)],
-  [/\.(?:tar\.zst|tzst)$/, (path) => through(createZstdDecompress(), path)],
+  [/\.(?:tar\.zst|tzst)$/, openZstd],
   [/\.(?:tar\.bz2|tbz)$/, (path) => Readable.from(outputOf("bzip2", path))],
   [/\.tar\.lz4$/, (path) => Readable.from(outputOf("lz4", path))],
 ];
@@ -20,6 +20,11 @@ export function openArchive(path: string): Readable {
   const [, open] = FORMATS.find(([ending]) => ending.test(path)) ?? [];
   if (open !== undefined) return open(path);
   throw new Error("its name does not end in .tar, .tar.gz, .tgz, .tar.zst, .tzst, .tar.bz2, .tbz, .tar.lz4 or .txt");
+}
+
+// Node's own reads only the first frame, and pzstd writes many.
+function openZstd(path: string): Readable {
+  return findProgram("zstd") ? Readable.from(outputOf("zstd", path)) : through(createZstdDecompress(), path);
 }
 
 function through(decompressor: Transform, path: string): Readable {

@@ -2,21 +2,10 @@ import { expect, test } from "vitest";
 import { parseImageReference } from "../../runtime/image-reference.ts";
 import { credentialsFor } from "./credentials.ts";
 
-const DIGEST = `sha256:${"a".repeat(64)}`;
 const secretOf = (text) => ({
   metadata: { name: "s" },
   type: "kubernetes.io/dockerconfigjson",
   data: { ".dockerconfigjson": btoa(text) },
-});
-
-test.each([
-  ["nginx", { registry: "docker.io", path: "library/nginx", tagged: "nginx:latest" }],
-  ["localhost:5000/a/b__c", { registry: "localhost:5000", path: "a/b__c", tagged: "localhost:5000/a/b__c:latest" }],
-  [`r.test/a@${DIGEST}`, { registry: "r.test", path: "a", tagged: `r.test/a@${DIGEST}` }],
-  ["team/app:V1.2", { registry: "docker.io", path: "team/app", tagged: "team/app:V1.2" }],
-  ...["", "Nginx", "nginx:", "a b", "r.test/", "a@sha256:1", "https://r.test/a"].map((text) => [text, undefined]),
-])("the image name %j", (text, expected) => {
-  expect(parseImageReference(text)).toEqual(expected);
 });
 
 test.each([

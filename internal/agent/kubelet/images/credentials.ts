@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Secret } from "../../../api/generated/core-v1.ts";
 import { isRecord } from "../../../api/json.ts";
 import { hasCode } from "../../../errors/inspect.ts";
+import { decodeText } from "../../../files/text.ts";
 import type { Logger } from "../../../log/logger.ts";
 import { KUBELET_DIRECTORY } from "../../host/paths.ts";
 import { canonicalRegistry, type ImageReference } from "../../runtime/image-reference.ts";
@@ -26,7 +27,7 @@ export async function readNodeCredentials(image: ImageReference, log: Logger): P
   // Where upstream's kubelet looks. The first that can be read counts.
   for (const file of [join(KUBELET_DIRECTORY, "config.json"), join(homedir(), ".docker/config.json")]) {
     try {
-      const config: unknown = JSON.parse(new TextDecoder().decode(await readFile(file)));
+      const config: unknown = JSON.parse(decodeText(await readFile(file)));
       return matching(image, isRecord(config) && isRecord(config.auths) ? Object.entries(config.auths) : []);
     } catch (error) {
       if (!hasCode(error, "ENOENT")) log.warn("cannot read a file of logins as JSON", { file });

@@ -4,6 +4,7 @@ import { parse, TomlError } from "smol-toml";
 import { deepEqual, isRecord, own } from "../../../api/json.ts";
 import { messageOf } from "../../../errors/inspect.ts";
 import { OperatorError } from "../../../errors/operator-error.ts";
+import { decodeText } from "../../../files/text.ts";
 import { listNames } from "../../host/directories.ts";
 
 export type Table = Record<string, unknown>;
@@ -74,7 +75,7 @@ async function filesIn(directory: string, folder: string): Promise<string[]> {
 async function readDropIn(file: string): Promise<DropIn> {
   let table: Table;
   try {
-    table = parse(new TextDecoder().decode(await readFile(file)), { integersAsBigInt: true });
+    table = parse(decodeText(await readFile(file)), { integersAsBigInt: true });
   } catch (cause) {
     // The rest of the message quotes lines, which may hold a password.
     const [problem] = messageOf(cause).split("\n");

@@ -1,0 +1,119 @@
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { CONTAINERD_SOCKET } from "../../internal/agent/runtime/paths.ts";
+import { BUSYBOX_IMAGE, fullRun, openNetwork, startProa, startUpstream } from "../support/index.ts";
+import { container, eventually, Pods } from "../support/pods.ts";
+import { REGISTRY_LOGIN, Registry } from "../support/registry.ts";
+
+const KUBELET_FLAGS = { "container-log-max-size": "100Ki", "container-log-max-files": 3 };
+const start = (host, flags) =>
+  startProa(host, { flags: Object.entries(flags).map(([name, value]) => `--kubelet-arg=${name}=${value}`) });
+const printName = (image, rest = {}) => container("main", "cat /name", { image, ...rest });
+const waiting = (reason) => ({ containerStatuses: [{ state: { waiting: { reason } } }] });
+
+describe.each(["proa", ...(fullRun ? ["upstream"] : [])])("on %s", (kind) => {
+  const stack = new AsyncDisposableStack();
+  let pods: Pods;
+  let open: Registry;
+  let closed: Registry;
+
+  beforeAll(async () => {
+    const host = await stack.use(await openNetwork()).addHost();
+    open = stack.use(await Registry.start(host, 5000));
+    closed = stack.use(await Registry.start(host, 5001, { needsLogin: true }));
+    const auths = { "localhost:5001/node": REGISTRY_LOGIN };
+    await host.writeFile("/var/lib/kubelet/config.json", JSON.stringify({ auths }));
+    const cluster =
+      kind === "proa"
+        ? await start(host, { ...KUBELET_FLAGS, "image-gc-high-threshold": 100 })
+        : await startUpstream(host, { flags: { kubelet: KUBELET_FLAGS } });
+    pods = await Pods.open(cluster);
+  });
+  afterAll(() => stack.disposeAsync());
+
+  test.concurrent("a tag that has moved is pulled again only by the policy Always", async () => {
+    const image = "localhost:5000/moving:1";
+    const run = async (name, imagePullPolicy) =>
+      (await pods.run(name, { containers: [printName(image, { imagePullPolicy })] })).main;
+    await pods.create("never", {
+      restartPolicy: "Never",
+      containers: [printName(image, { imagePullPolicy: "Never" })],
+    });
+    await pods.until("never", waiting("ErrImageNeverPull"));
+    const digest = await open.publish("moving:1", "old");
+    expect(await run("first", "IfNotPresent")).toBe("old");
+    await pods.until("first", { containerStatuses: [{ image, imageID: `localhost:5000/moving@${digest}` }] });
+    await pods.untilEvent(
+      "first",
+      /Pulled: Successfully pulled image ".*" in \S+s \(\S+s including waiting\)\. Image size/,
+    );
+    await open.publish("moving:1", "new");
+    expect(await run("second", "IfNotPresent")).toBe("old");
+    expect(await run("always", "Always")).toBe("new");
+  });
+
+  test.concurrent("a failed pull backs off, and is tried again", async () => {
+    await pods.create("late", { restartPolicy: "Never", containers: [printName("localhost:5000/late:1")] });
+    await pods.untilEvent("late", /Failed: Failed to pull image "localhost:5000\/late:1": .*not found/);
+    await pods.untilEvent("late", /BackOff: Back-off pulling image "localhost:5000\/late:1"/);
+    await open.publish("late:1");
+    await pods.until("late", { phase: "Succeeded" });
+  });
+
+  test.concurrent("each pull secret is tried, and a pull waits for the right one", async () => {
+    await closed.publish("private:1");
+    const addSecret = (name, password) => {
+      const login = ["--docker-server=localhost:5001", "--docker-username=me", `--docker-password=${password}`];
+      return pods.cluster.kubectl(["create", "secret", "docker-registry", name, ...login]);
+    };
+    await addSecret("wrong", "wrong");
+    const imagePullSecrets = [{ name: "wrong" }, { name: "right" }];
+    const containers = [printName("localhost:5001/private:1")];
+    await pods.create("private", { restartPolicy: "Never", imagePullSecrets, containers });
+    await pods.untilEvent("private", /Failed to pull image .*(401|authoriz)/);
+    await pods.untilEvent("private", /FailedToRetrieveImagePullSecret: .*right/);
+    await addSecret("right", REGISTRY_LOGIN.password);
+    await pods.until("private", { phase: "Succeeded" });
+  });
+
+  test.concurrent("the node's own login serves a pod that has none", async () => {
+    await closed.publish("node/own:1");
+    expect(await pods.run("own", { containers: [printName("localhost:5001/node/own:1")] })).toEqual({
+      main: "node/own:1",
+    });
+  });
+
+  test.concurrent("a full log is rotated, and no line is lost", async () => {
+    const script = "seq 2700; until [ -e /go ]; do sleep 0.1; done; seq 2701 5400; sleep 3600";
+    const { metadata } = await pods.create("chatty", { containers: [container("main", script)] });
+    const inLogs = (command) => pods.onHost(`cd /var/log/pods/*_"$1"/main && ${command}`, metadata.uid);
+    await eventually(async () => expect(await inLogs("ls")).toMatch(/^0\.log\n0\.log\.\d{8}-\d{6}\n$/));
+    await pods.exec("chatty", "touch /go");
+    await eventually(async () => expect(await inLogs("ls")).toMatch(/^0\.log\n0\.log\.\S+\.gz\n0\.log\.[\d-]+\n$/));
+    const all = Array.from({ length: 5400 }, (_, index) => `${index + 1}\n`).join("");
+    await eventually(async () => expect(await inLogs("zcat -f 0.log.* 0.log | cut -d' ' -f4")).toBe(all));
+  });
+});
+
+test("a full disk takes the unused images, but none that was imported; and crun is found", async () => {
+  await using network = await openNetwork();
+  const host = await network.addHost();
+  using registry = await Registry.start(host, 5000);
+  const flags = { "image-gc-high-threshold": 0, "image-gc-low-threshold": 0, "minimum-image-ttl-duration": "0s" };
+  const proa = await start(host, flags);
+  await proa.untilNodeReady();
+  await proa.kill();
+  await proa.start();
+  const pods = await Pods.open(proa);
+  await eventually(async () => expect(await proa.kubectl(["get", "runtimeclasses"])).toMatch(/^crun +crun/m));
+
+  for (const name of ["kept", "spare"]) {
+    await registry.publish(`${name}:1`);
+    const runtimeClassName = name === "kept" ? "crun" : undefined;
+    await pods.run(name, { runtimeClassName, containers: [printName(`localhost:5000/${name}:1`)] });
+  }
+  await pods.read("pods/spare", "DELETE");
+  const list = () => pods.onHost(`ctr --address ${CONTAINERD_SOCKET} --namespace k8s.io images list --quiet`);
+  await eventually(async () => expect(await list()).not.toContain("spare"));
+  expect((await list()).split("\n")).toEqual(expect.arrayContaining([BUSYBOX_IMAGE, "localhost:5000/kept:1"]));
+  expect((await proa.log()).match(/(?<=an unused image ).*/g)).toEqual(["image=localhost:5000/spare:1 reason=space"]);
+});
