@@ -1,3 +1,4 @@
+import { VALIDATING_ADMISSION_POLICIES } from "../../api/generated/admissionregistration-v1.ts";
 import { HORIZONTAL_POD_AUTOSCALERS } from "../../api/generated/autoscaling-v2.ts";
 import {
   ENDPOINTS,
@@ -99,6 +100,13 @@ export const CLUSTER_CONTROLLERS: ControllerTable = {
       VOLUME_ATTRIBUTES_CLASSES,
       async () => (await import("./volume-protection.ts")).runAttributesClassProtection,
       isTerminating,
+    ),
+  },
+  "validatingadmissionpolicy-status-controller": {
+    account: "validatingadmissionpolicy-status-controller",
+    run: onFirst(
+      VALIDATING_ADMISSION_POLICIES,
+      async () => (await import("./policy-status/controller.ts")).runPolicyStatus,
     ),
   },
   "serviceaccount-token-controller": {

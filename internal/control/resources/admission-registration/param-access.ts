@@ -6,7 +6,7 @@ import {
   VALIDATING_ADMISSION_POLICIES,
 } from "../../../api/generated/admissionregistration-v1.ts";
 import { deepEqual } from "../../../api/json.ts";
-import { apiVersionOf } from "../../../api/object.ts";
+import type { Resource } from "../../../api/object.ts";
 import type { RequestContext } from "../../apiserver/cluster.ts";
 
 /** A policy's messages can show its parameters, so only someone who may read those can point a policy at them. */
@@ -30,12 +30,12 @@ async function checkMayRead(
   path: string,
   paramKind: ParamKind | undefined,
   action: { verb: string; namespace: string; name: string },
-  { cluster, user }: RequestContext,
+  { cluster, user, signal }: RequestContext,
 ): Promise<FieldError[]> {
   const [version = "*", group = ""] = (paramKind?.apiVersion ?? "*/*").split("/").reverse();
-  const isIt = (it: (typeof cluster.served)[number]) =>
-    it.kind === paramKind?.kind && apiVersionOf(it) === paramKind.apiVersion;
-  const plural = cluster.served.find(isIt)?.plural ?? "*";
+  const isIt = (it: Resource<unknown>) => it.kind === paramKind?.kind && it.group === group;
+  const known = cluster.served.find(isIt) ?? (paramKind && (await cluster.client.discover(signal)).find(isIt));
+  const plural = known?.plural ?? "*";
   const { verdict } = await cluster.authorize(user, { ...action, group, version, plural, subresource: "" });
   if (verdict === "allow") return [];
   return [

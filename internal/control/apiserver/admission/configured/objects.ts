@@ -1,11 +1,10 @@
-import { conform } from "../../../../api/codec/conform.ts";
 import { clone, type JsonObject } from "../../../../api/json.ts";
 import { apiVersionOf, type KubeObject } from "../../../../api/object.ts";
 import { readFlag, readPorts } from "../../../../streams/query.ts";
 import { toObject } from "../../registry/decode.ts";
 import { convertObject } from "../../registry/equivalents.ts";
 import { lensOf, subresourceShape } from "../../registry/lens.ts";
-import type { ServedKind, Shape } from "../../registry/served-kind.ts";
+import { conformTo, type ServedKind, type Shape } from "../../registry/served-kind.ts";
 import type { ConnectRequest } from "../../registry/strategy.ts";
 import type { AdmissionRequest } from "../plugin.ts";
 
@@ -51,8 +50,9 @@ export function shapeIn(request: AdmissionRequest, kind: ServedKind): Shape {
   return subresource?.type === "connect" ? subresourceShape(scope) : lensOf(scope).shape;
 }
 
-function canonical({ resource, struct }: Shape, object: object): JsonObject {
-  return conform(struct, { ...object, kind: resource.kind, apiVersion: apiVersionOf(resource) });
+function canonical(shape: Shape, object: object): JsonObject {
+  const { resource } = shape;
+  return { ...conformTo(shape, { ...object, kind: resource.kind, apiVersion: apiVersionOf(resource) }) };
 }
 
 /** All that any stream takes. Each kind of options keeps its own part. */
