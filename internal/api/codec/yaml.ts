@@ -4,11 +4,11 @@ import {
   DUMP_SCHEMA,
   defineScalarTag,
   dump,
-  loadAll,
   mergeTag,
   NOT_RESOLVED,
   YAMLException,
 } from "js-yaml";
+import { loadYaml } from "../../files/yaml.ts";
 import { compareBytes, ExactInteger, fromBigInt, isRecord, setOwn } from "../json.ts";
 import { DecodeError, MAX_NESTING, type Parsed, tooDeepError } from "./decode-error.ts";
 
@@ -45,7 +45,7 @@ function loadDocuments(text: string, complaints: string[]): unknown[] {
   const schema = CORE_SCHEMA.withTags(boolYaml11Tag, mergeTag, integerTag, floatTag, binaryTag, timestampTag);
   try {
     // With `json`, the last of a repeated key holds.
-    return loadAll(text, { schema, maxDepth: MAX_NESTING, json: complaints.length > 0 });
+    return loadYaml(text, { schema, maxDepth: MAX_NESTING, json: complaints.length > 0 });
   } catch (cause) {
     if (!(cause instanceof YAMLException)) throw cause;
     const where = cause.mark === undefined ? "" : `line ${cause.mark.line + 1}: `;

@@ -8,6 +8,7 @@ import type { ApiServer } from "../apiserver/server.ts";
 import type { Certificates } from "./certificates.ts";
 import { runHelm } from "./helm/run.ts";
 import { runManifests } from "./manifests/run.ts";
+import { runRuntimeClasses } from "./runtime-classes.ts";
 
 export interface AddOnDeps {
   config: ServerConfig;
@@ -18,7 +19,7 @@ export interface AddOnDeps {
   certificates: Pick<Certificates, "serverCa" | "clientCa">;
 }
 
-/** What installs the operator's own software: the manifests folder, and HelmCharts. Either may hold any object. */
+/** What adds objects to a cluster: the manifests folder and HelmCharts, which may hold any, and RuntimeClasses. */
 export function addOnParts({ config, clock, log, clientFor, serverUrl, certificates }: AddOnDeps): Part[] {
   const { dataDirectory } = config;
   const depsOf = (name: string) => ({
@@ -31,5 +32,6 @@ export function addOnParts({ config, clock, log, clientFor, serverUrl, certifica
   const api = { url: serverUrl, serverCa: certificates.serverCa.certificate, clientCa: certificates.clientCa };
   const manifests: Part = (signal) => runManifests({ ...depsOf("deploy"), ...folder }, signal);
   const helm: Part = (signal) => runHelm({ ...depsOf("helm-controller"), dataDirectory, api }, signal);
-  return config.disabled.helm ? [manifests] : [manifests, helm];
+  const runtimes: Part = (signal) => runRuntimeClasses(depsOf("runtimes"), signal);
+  return [manifests, ...(config.disabled.helm ? [] : [helm]), ...(config.disabled.runtimes ? [] : [runtimes])];
 }

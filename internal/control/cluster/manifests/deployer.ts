@@ -95,6 +95,7 @@ export class Deployer {
       applied,
       objects: manifests.flatMap(({ objects }) => objects ?? []),
       brokenTexts: manifests.flatMap(({ brokenText }) => brokenText ?? []),
+      areIncomplete: manifests.some(({ isBeingWritten }) => isBeingWritten),
     };
   }
 

@@ -16,6 +16,7 @@ export const SETTLE_MS = 3000;
 export class Manifest {
   readonly checksum: string | undefined;
   readonly brokenText: string | undefined;
+  readonly isBeingWritten: boolean;
   /** Unset if the file cannot be read. */
   readonly objects: Identity[] | undefined;
   readonly settledAtMs: number;
@@ -28,9 +29,14 @@ export class Manifest {
   #problems: Problem[] = [];
   #failures = 0;
 
-  constructor({ checksum, objects, problem, brokenText }: Content, nowMs: number, before?: Manifest) {
+  constructor(
+    { checksum, objects, problem, brokenText, isBeingWritten = false }: Content,
+    nowMs: number,
+    before?: Manifest,
+  ) {
     this.checksum = checksum;
     this.brokenText = brokenText;
+    this.isBeingWritten = isBeingWritten;
     this.pending = objects;
     this.settledAtMs = nowMs + SETTLE_MS;
     if (problem === undefined) {

@@ -27,6 +27,15 @@ interface Document {
 const SEPARATOR = /^(?:---|\.\.\.)(?:\s|$)/;
 const NO_CONTENT = /^(?:\s*(?:#|$)|%(?:YAML|TAG)\s)/;
 const HEAD_KEY = /^["']?(apiVersion|kind|metadata)["']?\s*:(?:\s|$)/;
+// What the parser's own words do not name.
+const SLIPS: [RegExp, string][] = [
+  [/^```/, "remove the lines of ``` around the text"],
+  [/\u00a0/, "there is a no-break space here: type a plain one"],
+  [/^\s*\/[/*]/, "only # starts a comment"],
+  [/^(?:<{7}|={7}|>{7})/, "resolve the merge conflict"],
+  [/\{\{/, "this looks like a template: render it first"],
+  [/^deficient indentation$/, "close the bracket or quote that is open above"],
+];
 
 /** The objects of a YAML or JSON file, with Lists opened. Throws a `DecodeError` that names the line. */
 export async function parseManifest(bytes: Uint8Array): Promise<ManifestObject[]> {
@@ -85,7 +94,9 @@ function parseDocument({ line, lines }: Document): unknown {
   } catch (error) {
     if (!(error instanceof DecodeError)) throw error;
     const [, within = "1", reason = error.message] = /yaml: line (\d+): (.*)/s.exec(error.message) ?? [];
-    throw errorAt(line + Number(within) - 1, reason);
+    const nearby = lines.slice(Math.max(0, Number(within) - 2), Number(within));
+    const [, advice] = SLIPS.find(([pattern]) => [...nearby, reason].some((it) => pattern.test(it))) ?? [];
+    throw errorAt(line + Number(within) - 1, advice === undefined ? reason : `${reason}: ${advice}`);
   }
 }
 
@@ -114,10 +125,11 @@ function objectsIn(value: unknown, line: number, listed: JsonObject = {}): Manif
   };
   const kind = required("kind", body.kind);
   const apiVersion = required("apiVersion", body.apiVersion);
-  if (kind.endsWith("List") && Object.hasOwn(body, "items")) {
-    return objectsIn(body.items, line, kind === "List" ? {} : { apiVersion, kind: kind.slice(0, -"List".length) });
-  }
   const metadata = isRecord(body.metadata) ? body.metadata : {};
+  if (Object.hasOwn(body, "items") && (kind === "List" || metadata.name === undefined)) {
+    const itemKind = /^(.+)List$/.exec(kind)?.[1];
+    return objectsIn(body.items, line, itemKind === undefined ? {} : { apiVersion, kind: itemKind });
+  }
   const name = required("metadata.name", metadata.name);
   const namespace = required(
     "metadata.namespace",

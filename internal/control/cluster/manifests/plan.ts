@@ -35,6 +35,8 @@ export interface Claims {
   /** The same as they exist in the cluster. */
   applied: AppliedObject[];
   brokenTexts: string[];
+  /** A file that is still being written may come to have any object. */
+  areIncomplete: boolean;
 }
 
 /** Of the objects that a file no longer has: those to delete, latest first, and those to keep on its record. */
@@ -45,6 +47,7 @@ export function planPruning(
   const isClaimed = matcherOf(claims.objects);
   const appliedIds = new Set(claims.applied.map(idOf));
   const isNeeded = (object: AppliedObject): boolean =>
+    claims.areIncomplete ||
     isClaimed(object) ||
     // It may have moved to a file that cannot be read yet.
     claims.brokenTexts.some((text) => text.includes(object.name) && text.includes(object.kind)) ||

@@ -21,6 +21,7 @@ export interface Content {
   problem?: Problem;
   /** The text of a file that could not be parsed. */
   brokenText?: string;
+  isBeingWritten?: boolean;
 }
 
 const MAX_MANIFEST_MIB = 32;
@@ -43,13 +44,17 @@ export async function readChanged(
   const writers = await findWriters([...checksums.keys()]);
   for (const [path, checksum] of checksums) {
     const writer = writers.get(path);
-    // A writer that had closed the file before we looked for one has changed it since the first read.
+    // A writer that closed the file before we looked for one has changed it since the first read.
     const bytes = writer === undefined ? await readBytes(path).catch(() => undefined) : undefined;
-    if (bytes !== undefined && sha256(bytes) === checksum) contents.set(path, await parse(bytes, checksum));
-    else
-      contents.set(path, unreadable(`${writer === undefined ? "something" : `process ${writer}`} is still writing it`));
+    const isWhole = bytes !== undefined && sha256(bytes) === checksum;
+    contents.set(path, isWhole ? await parse(bytes, checksum) : beingWrittenBy(writer));
   }
-  return new Map(paths.flatMap((path) => (contents.has(path) ? [[path, contents.get(path) as Content]] : [])));
+  return contents;
+}
+
+function beingWrittenBy(pid: number | undefined): Content {
+  const writer = pid === undefined ? "something" : `process ${pid}`;
+  return { ...unreadable(`${writer} is still writing it`), isBeingWritten: true };
 }
 
 async function readBytes(path: string): Promise<Uint8Array> {

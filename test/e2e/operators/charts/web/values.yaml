@@ -1,0 +1,2 @@
+image: proa.test/busybox:1
+page: first
