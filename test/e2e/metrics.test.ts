@@ -13,7 +13,7 @@ describe.runIf(fullRun)("upstream", () => metricsSuite(startUpstream));
 function metricsApiTests(podsOf) {
   test("kubectl top shows nodes, pods and containers, also to one who may only view", async () => {
     const { cluster } = podsOf();
-    const top = (...args) => cluster.kubectl(["top", "--no-headers", ...args]);
+    const top = (...args) => cluster.kubectl(["top", ...args, "--no-headers"]);
     await cluster.kubectl(["create", "rolebinding", "viewer", "--clusterrole=view", "--user=viewer"]);
     await eventually(async () => {
       expect(await top("nodes")).toMatch(new RegExp(`^${cluster.host.name} +\\d+m +\\d+% +[1-9]\\d+Mi +\\d+% *\n$`));
