@@ -2,6 +2,7 @@ import { Command } from "commander";
 import { KUBERNETES_VERSION } from "../../internal/api/version.ts";
 import { OperatorError } from "../../internal/errors/operator-error.ts";
 import { nameProcess } from "../../internal/lifecycle/process-name.ts";
+import { agentCommand } from "./agent.ts";
 import { serverCommand } from "./server.ts";
 
 nameProcess("proa");
@@ -10,7 +11,8 @@ const program = new Command("proa")
   .description("Kubernetes in one executable")
   .version(`proa version ${KUBERNETES_VERSION.gitVersion}`, "-v, --version", "print the version")
   .enablePositionalOptions()
-  .addCommand(serverCommand());
+  .addCommand(serverCommand())
+  .addCommand(agentCommand());
 
 // A log that nobody reads any more, as after a closed terminal, must not end the cluster.
 process.stderr.on("error", () => {});

@@ -46,6 +46,7 @@ async function runServer(config: ServerConfig): Promise<void> {
   // The runtime starts beside the API server, but never before the data directory is ours alone.
   const node: Part = async (running) => {
     await abortable(locked.promise, running);
+    await using _claim = await agent?.claimHost();
     await agent?.runAgent({ config: agentConfigOf(config), access: access.promise, clock, log }, running);
   };
   await runAll([control, node], signal);

@@ -3,11 +3,14 @@ import type { Clock } from "../clock/clock.ts";
 import { abortable, type Part, runAll } from "../lifecycle/run.ts";
 import type { Logger } from "../log/logger.ts";
 import type { AgentConfig, ClusterAccess } from "./config.ts";
+import { cgroupDriverOf, chooseCgroupDriver } from "./host/cgroup-driver.ts";
+import type { CgroupDriver } from "./host/cgroup-layout.ts";
 import { checkKubeletHost, prepareHost } from "./host/prepare.ts";
 import { runKubelet } from "./kubelet/kubelet.ts";
 import { checkNetworkHost, runNetwork } from "./network.ts";
 import { checkRuntimeHost } from "./runtime/preflight.ts";
-import { openRuntime } from "./runtime/runtime.ts";
+import { openRuntime, type Runtime } from "./runtime/runtime.ts";
+import { readTlsFiles } from "./tls-files.ts";
 
 export interface AgentDeps {
   config: AgentConfig;
@@ -21,20 +24,38 @@ export interface AgentDeps {
 export async function checkAgentHost(config: AgentConfig): Promise<void> {
   checkRuntimeHost(config);
   checkNetworkHost();
-  await checkKubeletHost();
+  await checkKubeletHost(config.kubelet);
 }
 
-/** Runs this host's pods, Services and DNS until the signal aborts. Containers and network rules outlast it. */
-export function runAgent({ config, access, clock, log }: AgentDeps, signal: AbortSignal): Promise<void> {
+export { claimHost } from "./host/claim.ts";
+
+/** Runs the pods, Services and DNS of a claimed host until the signal aborts. Containers and network rules outlast it. */
+export async function runAgent({ config, access, clock, log }: AgentDeps, signal: AbortSignal): Promise<void> {
   const kubelet: Part = async (running) => {
-    await using runtime = await openRuntime({ ...config, clock, log: log.named("runtime") }, running);
-    const [host, { clientFor, tls }] = await Promise.all([prepareHost(), abortable(access, running)]);
+    const cgroupDriver = await chooseCgroupDriver(config.kubelet.cgroupDriver);
+    await using runtime = await openRuntime({ ...config, cgroupDriver, clock, log: log.named("runtime") }, running);
+    const driver =
+      config.containerRuntimeEndpoint === undefined ? cgroupDriver : await driverOfOther(runtime, config, running);
+    const [host, { clientFor, tls }, files] = await Promise.all([
+      prepareHost(config.kubelet, driver),
+      abortable(access, running),
+      readTlsFiles(config.kubelet),
+    ]);
     const client = clientFor(nodeUser(config.nodeName));
-    await runKubelet({ config, host, runtime, client, clock, log: log.named("kubelet") }, tls, running);
+    await runKubelet(
+      { config, host, runtime, client, clock, log: log.named("kubelet") },
+      { ...tls, ...files },
+      running,
+    );
   };
   const network: Part = async (running) => {
     const client = (await abortable(access, running)).clientFor(authenticatedUser("system:kube-proxy"));
     await runNetwork({ config, client, clock, log: log.named("network") }, running);
   };
-  return runAll([kubelet, network], signal);
+  await runAll([kubelet, network], signal);
+}
+
+// Unless told otherwise, containerd 1.x manages cgroups as files.
+async function driverOfOther({ cri }: Runtime, { kubelet }: AgentConfig, signal: AbortSignal): Promise<CgroupDriver> {
+  return await chooseCgroupDriver((await cgroupDriverOf(cri, signal)) ?? kubelet.cgroupDriver ?? "cgroupfs");
 }

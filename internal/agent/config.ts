@@ -15,6 +15,7 @@ export interface AgentConfig {
   nodeTaints: readonly Taint[];
   /** The range of all pods' addresses, on every node. */
   clusterCidr: string;
+  serviceCidrs: string[];
   /** The address that pods send DNS queries to. */
   clusterDns: string;
   clusterDomain: string;
@@ -24,7 +25,6 @@ export interface AgentConfig {
   containerRuntimeEndpoint?: string;
   containerd: ContainerdSettings;
   kubelet: KubeletSettings;
-  offlineRestart: boolean;
   disableKubeProxy: boolean;
   disableDns: boolean;
 }
@@ -40,6 +40,7 @@ export function agentConfigOf(config: NodeConfig & { disabled: { proxy: boolean;
     nodeLabels: labels,
     nodeTaints: taints,
     clusterCidr: formatCidr(clusterCidr),
+    serviceCidrs: config.serviceCidrs.map(formatCidr),
     clusterDns,
     clusterDomain,
     disableKubeProxy: disabled.proxy,

@@ -24,3 +24,8 @@ export function hostPortsOf({ spec }: Pod): ContainerPort[] {
   const lasting = [...(spec.initContainers ?? []).filter(isSidecar), ...spec.containers];
   return lasting.flatMap(({ ports = [] }) => ports).filter(({ hostPort = 0 }) => hostPort > 0);
 }
+
+export function hostPortsClash(a: ContainerPort, b: ContainerPort): boolean {
+  if (a.hostPort !== b.hostPort || (a.protocol ?? "TCP") !== (b.protocol ?? "TCP")) return false;
+  return a.hostIP === b.hostIP || [a, b].some(({ hostIP }) => !hostIP || hostIP === "0.0.0.0");
+}

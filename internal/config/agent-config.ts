@@ -2,10 +2,13 @@ import { OperatorError } from "../errors/operator-error.ts";
 import { Flags, type FlagValues } from "./flags.ts";
 import { DNS_PART_NAMES, type HostFacts, type NodeConfig, resolveNodeConfig } from "./node-config.ts";
 import type { AgentFlag } from "./node-flags.ts";
-import { badValue, readPath } from "./values.ts";
+import { badValue, readNamedValues, readPath } from "./values.ts";
 
 export interface AgentCommandConfig extends NodeConfig {
   kubeconfig: string;
+  /** The proxy and DNS read EndpointSlices, which a node's own credentials may not. */
+  proxyKubeconfig: string | undefined;
+  offlineRestart: boolean;
   disabled: { proxy: boolean; dns: boolean };
 }
 
@@ -19,9 +22,14 @@ export function resolveAgentConfig(values: FlagValues<AgentFlag>, host: HostFact
   const parts = flags.all("disable", (flag, text) => {
     if (!DNS_PART_NAMES.includes(text)) throw badValue(flag, text, "an agent can leave out only dns this way");
   });
+  const proxyKubeconfig = readNamedValues("--kube-proxy-arg", flags.texts("kube-proxy-arg"), ["kubeconfig"])(
+    "kubeconfig",
+  ).at(-1);
   return {
     ...resolveNodeConfig(flags, host, { runsPods: true }),
     kubeconfig,
+    proxyKubeconfig: proxyKubeconfig && readPath("--kube-proxy-arg kubeconfig", proxyKubeconfig),
+    offlineRestart: flags.isOn("offline-restart"),
     disabled: { proxy: flags.isOn("disable-kube-proxy"), dns: parts.length > 0 },
   };
 }

@@ -54,6 +54,8 @@ export const KUBELET_SETTINGS = {
   imageMinimumAgeMs: setting("minimum-image-ttl-duration", "imageMinimumGCAge", "2m0s", readDelay),
   /** 0 for none. */
   imageMaximumAgeMs: setting("image-maximum-gc-age", "imageMaximumGCAge", "0s", readDelay),
+  serializesPulls: setting("serialize-image-pulls", "serializeImagePulls", "false", readSwitch),
+  maxParallelPulls: setting("max-parallel-image-pulls", "maxParallelImagePulls", "5", wholeNumber(1)),
   logMaxBytes: setting("container-log-max-size", "containerLogMaxSize", "10Mi", readSize),
   logMaxFiles: setting("container-log-max-files", "containerLogMaxFiles", "5", wholeNumber(2)),
   allowedUnsafeSysctls: setting("allowed-unsafe-sysctls", "allowedUnsafeSysctls", "", readSysctlPatterns),

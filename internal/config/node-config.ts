@@ -25,7 +25,6 @@ export interface NodeConfig {
     containerRuntimeEndpoint: string | undefined;
     containerd: ContainerdSettings;
     kubelet: KubeletSettings;
-    offlineRestart: boolean;
   };
 }
 
@@ -66,7 +65,6 @@ export function resolveNodeConfig(flags: NodeFlags, host: HostFacts, { runsPods 
       containerRuntimeEndpoint,
       containerd: readContainerdSettings(flags, { isOurs: containerRuntimeEndpoint === undefined }),
       kubelet: readKubeletArguments(flags.texts("kubelet-arg")),
-      offlineRestart: flags.isOn("offline-restart"),
     },
   };
 }

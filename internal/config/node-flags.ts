@@ -35,7 +35,6 @@ export const NODE_FLAGS = {
     help: "mirrors, logins and CAs of registries (default: /etc/proa/registries.yaml)",
   },
   "disable-default-registry-endpoint": { help: "do not fall back on a registry itself when it has mirrors" },
-  "offline-restart": { help: "start the last known pods and Services when no server is in reach" },
   "kubelet-arg": { value: "name=value", repeatable: true, help: "a setting of the kubelet, by upstream's name" },
   "disable-kube-proxy": { help: "leave out the service proxy" },
 } satisfies Record<string, Flag>;
@@ -45,6 +44,12 @@ export type NodeFlag = keyof typeof NODE_FLAGS;
 export const AGENT_FLAGS = {
   ...NODE_FLAGS,
   kubeconfig: { value: "file", help: "the API server to work for, and this node's credentials" },
+  "kube-proxy-arg": {
+    value: "name=value",
+    repeatable: true,
+    help: "a setting of the service proxy, by upstream's name",
+  },
+  "offline-restart": { help: "start the last known pods and Services when no server is in reach" },
   disable: { value: "part", repeatable: true, help: "leave out a built-in part: dns (or coredns)" },
 } satisfies Record<string, Flag>;
 

@@ -21,12 +21,15 @@ const MAX_FILE_BYTES = 1024 * 1024;
 export async function readSettingsFile(file: string, options: SettingsFileOptions): Promise<[string, unknown][]> {
   const text = await readText(file, options);
   if (text === undefined) return [];
-  const { FAILSAFE_SCHEMA, loadAll } = await import("js-yaml");
+  const { FAILSAFE_SCHEMA, loadAll, YAMLException } = await import("js-yaml");
   let documents: unknown[];
   try {
     documents = loadAll(text, { schema: FAILSAFE_SCHEMA }).filter((document) => document);
   } catch (cause) {
-    throw new OperatorError(`${file} is not valid YAML: ${messageOf(cause)}`, { fix: "correct that line", cause });
+    // The library's message quotes the lines around the fault, which may hold a password.
+    const why =
+      cause instanceof YAMLException ? `${cause.reason} on line ${(cause.mark?.line ?? 0) + 1}` : messageOf(cause);
+    throw new OperatorError(`${file} is not valid YAML: ${why}`, { fix: "correct that line" });
   }
   if (documents.every(isRecord)) return documents.flatMap(Object.entries);
   throw new OperatorError(`${file} does not hold settings`, { fix: `write one to a line, as in "${options.example}"` });

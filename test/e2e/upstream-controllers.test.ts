@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
 import { DEPLOYMENTS } from "../../internal/api/generated/apps-v1.ts";
 import { NODES, PODS } from "../../internal/api/generated/core-v1.ts";
+import { PROA_TLS, writeKubeconfigFor } from "../support/client-credentials.ts";
 import { httpClients } from "../support/http-clients.ts";
 import { openNetwork, startProa, toolPath } from "../support/index.ts";
 import { startPart } from "../support/running.ts";
 import { Scenario, workloadOf } from "../support/scenario.ts";
 import { addSimulatedNodes, runSimulatedNodes, SIMULATED_NODES } from "../support/simulated-nodes.ts";
 
-const TLS = "/var/lib/proa/server/tls";
 // The controllers race each other and the nodes, and log some of the races that they lose, on any API server.
 const LOST_RACE =
   /not found|already exists|the object has been modified|Operation cannot be fulfilled|is being terminated|informer cache is out of date|unexpected items still remain/;
@@ -33,21 +33,15 @@ test("upstream's controllers and scheduler roll out a Deployment on proa's API s
 
   /** Starts one under its own name, so that it has the rights of upstream's default roles and no more. */
   const start = async (name, flags) => {
-    const script = `
-      openssl req -new -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout "$1.key" -subj "/CN=system:$1" |
-        openssl x509 -req -CA ${TLS}/client-ca.crt -CAkey ${TLS}/client-ca.key -out "$1.crt"
-      cp ${proa.kubeconfigPath} "$1.conf"
-      "$2" --kubeconfig="$1.conf" config set-credentials "$1" --client-certificate="$1.crt" --client-key="$1.key"
-      "$2" --kubeconfig="$1.conf" config set-context --current --user="$1"`;
-    await host.run("sh", ["-ec", script, "sh", name, toolPath("kubectl")], { cwd: "/run" });
-    return await host.start(toolPath(name), [`--kubeconfig=/run/${name}.conf`, "--secure-port=0", ...flags]);
+    const kubeconfig = await writeKubeconfigFor(proa, name, `/CN=system:${name}`);
+    return await host.start(toolPath(name), [`--kubeconfig=${kubeconfig}`, "--secure-port=0", ...flags]);
   };
   const programs = [
     await start("kube-scheduler", []),
     await start("kube-controller-manager", [
       "--use-service-account-credentials",
-      `--service-account-private-key-file=${TLS}/service.key`,
-      `--root-ca-file=${TLS}/server-ca.crt`,
+      `--service-account-private-key-file=${PROA_TLS}/service.key`,
+      `--root-ca-file=${PROA_TLS}/server-ca.crt`,
       "--node-monitor-grace-period=1h",
       "--node-startup-grace-period=1h",
     ]),

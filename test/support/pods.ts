@@ -55,6 +55,16 @@ export class Pods {
     });
   }
 
+  async start(name, spec, metadata = {}) {
+    await this.create(name, spec, metadata);
+    return await this.until(name, { Ready: "True" });
+  }
+
+  async remove(name) {
+    await this.read(`pods/${name}`, "DELETE");
+    await this.untilGone(name);
+  }
+
   untilGone(name) {
     return eventually(async () => expect(await this.get(name)).toBeUndefined());
   }
@@ -91,8 +101,8 @@ export class Pods {
 
   /** The mounts, directories, log links and cgroups that a pod has on the host. */
   tracesOf(uid) {
-    const places = "/var/lib/kubelet/pods /var/log/pods /var/log/containers /sys/fs/cgroup";
-    const find = `find ${places} -maxdepth 4 \\( -name "*$1*" -o -lname "*$1*" \\) -print -prune 2>/dev/null`;
-    return this.onHost(`grep -F "$1" /proc/self/mountinfo; ${find}; true`, uid);
+    const places = "/var/lib/kubelet/pods /var/log/pods /var/log/containers /sys/fs/cgroup /run/systemd";
+    const find = `find ${places} -maxdepth 4 \\( -name "*$1*" -o -name "*$2*" -o -lname "*$1*" \\) -print -prune 2>/dev/null`;
+    return this.onHost(`grep -F "$1" /proc/self/mountinfo; ${find}; true`, uid, uid.replaceAll("-", "_"));
   }
 }

@@ -2,8 +2,7 @@ import { join } from "node:path";
 import { buildBusyboxImage } from "../../images/busybox.ts";
 import { OperatorError } from "../../internal/errors/operator-error.ts";
 import { findProgram } from "../../internal/process/run.ts";
-import type { Exit } from "../../internal/sandbox/background.ts";
-import type { Host } from "../../internal/sandbox/host.ts";
+import type { Exit, TestHost } from "../../internal/sandbox/test-host.ts";
 import { Cluster } from "./cluster.ts";
 import { checkout } from "./tools.ts";
 
@@ -13,16 +12,27 @@ export interface ProaOptions {
   env?: Record<string, string>;
 }
 
+/** The disk is the machine's, however full that is, and a collected image cannot be pulled again. */
+export const ON_A_SHARED_DISK = { "eviction-hard": "nodefs.available<100Mi", "image-gc-high-threshold": 100 };
+
+export function kubeletArguments(settings: Record<string, string | number | boolean>): string[] {
+  return Object.entries(settings).map(([name, value]) => `--kubelet-arg=${name}=${value}`);
+}
+
 /** Starts the built `proa server` on a host, with the test image in place, and waits for /readyz. */
-export async function startProa(host: Host, options: ProaOptions = {}): Promise<Proa> {
+export async function startProa(host: TestHost, options: ProaOptions = {}): Promise<Proa> {
   const proa = await prepareProa(host, options);
   await proa.start();
   return proa;
 }
 
-export async function prepareProa(host: Host, options: ProaOptions = {}): Promise<Proa> {
-  await host.writeFile("/var/lib/proa/agent/images/busybox.tar", await buildBusyboxImage());
+export async function prepareProa(host: TestHost, options: ProaOptions = {}): Promise<Proa> {
+  await placeTestImage(host);
   return new Proa(host, options);
+}
+
+export async function placeTestImage(host: TestHost): Promise<void> {
+  await host.writeFile("/var/lib/proa/agent/images/busybox.tar", await buildBusyboxImage());
 }
 
 export function proaPath(): string {
@@ -35,22 +45,24 @@ export class Proa extends Cluster {
   readonly #options: ProaOptions;
   readonly #executable = proaPath();
 
-  constructor(host: Host, options: ProaOptions) {
+  constructor(host: TestHost, options: ProaOptions) {
     super(host, "/etc/proa/proa.yaml");
     this.#options = options;
   }
 
   /** Also starts it again, after `stop`, `kill` or a power cut and a boot. */
-  async start(): Promise<void> {
-    await this.launch();
+  async start(moreFlags: readonly string[] = []): Promise<void> {
+    await this.launch(moreFlags);
     await this.untilReady();
   }
 
   /** Starts it without waiting. */
-  async launch(): Promise<void> {
+  async launch(moreFlags: readonly string[] = []): Promise<void> {
     if (this.programs.get("proa")?.isRunning) throw new Error(`proa is already running on ${this.host.name}`);
     const { flags = [], env } = this.#options;
-    this.programs.set("proa", await this.host.start(this.#executable, ["server", ...flags], { env, logName: "proa" }));
+    const hasAgent = !flags.some((flag) => /^--disable-(agent|apiserver)/.test(flag));
+    const args = ["server", ...(hasAgent ? kubeletArguments(ON_A_SHARED_DISK) : []), ...flags, ...moreFlags];
+    this.programs.set("proa", await this.host.start(this.#executable, args, { env, logName: "proa" }));
   }
 
   stop(): Promise<Exit | undefined> {

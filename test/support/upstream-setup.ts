@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { buildBusyboxImage } from "../../images/busybox.ts";
 import { buildPauseImage } from "../../images/pause.ts";
 import { PAUSE_IMAGE_NAME } from "../../internal/assets/pause-image-name.ts";
-import type { Host } from "../../internal/sandbox/host.ts";
+import type { TestHost } from "../../internal/sandbox/test-host.ts";
 import { connectToApi } from "./api-connection.ts";
 import { toolPath, UPSTREAM_VERSION } from "./tools.ts";
 import {
@@ -31,7 +31,7 @@ const KUBELET_KERNEL_SETTINGS = {
 };
 
 /** Makes the certificates and kubeconfigs, unless the host's disk has them. */
-export async function writeCredentials(host: Host): Promise<void> {
+export async function writeCredentials(host: TestHost): Promise<void> {
   if ((await host.run("test", ["-e", `${PKI}/admin.key`], { allowFailure: true })).exitCode === 0) return;
   const apiVersion = "kubeadm.k8s.io/v1beta4";
   const documents = [
@@ -61,13 +61,13 @@ export async function writeCredentials(host: Host): Promise<void> {
 }
 
 /** Puts in place what a part reads when it starts. Some of it does not outlast a power cut. */
-export async function setUpPart(host: Host, part: UpstreamPart): Promise<void> {
+export async function setUpPart(host: TestHost, part: UpstreamPart): Promise<void> {
   if (part === "containerd") await setUpContainerd(host);
   if (part === "kubelet") await setUpKubelet(host);
   if (part === "proxy") await host.run("sysctl", ["net.ipv4.ip_forward=1", "net.bridge.bridge-nf-call-iptables=1"]);
 }
 
-async function setUpContainerd(host: Host): Promise<void> {
+async function setUpContainerd(host: TestHost): Promise<void> {
   const pluginFolder = ["/usr/lib/cni", "/usr/libexec/cni"].find((folder) => existsSync(folder)) ?? "/opt/cni/bin";
   const config = [
     "version = 2",
@@ -89,7 +89,7 @@ async function setUpContainerd(host: Host): Promise<void> {
   await host.writeFile(IMAGE_ARCHIVES.busybox, await buildBusyboxImage());
 }
 
-async function setUpKubelet(host: Host): Promise<void> {
+async function setUpKubelet(host: TestHost): Promise<void> {
   const config = {
     apiVersion: "kubelet.config.k8s.io/v1beta1",
     kind: "KubeletConfiguration",

@@ -1,5 +1,4 @@
-import type { Exit } from "../../internal/sandbox/background.ts";
-import type { Host } from "../../internal/sandbox/host.ts";
+import type { Exit, TestHost } from "../../internal/sandbox/test-host.ts";
 import { Cluster } from "./cluster.ts";
 import {
   ADMIN_KUBECONFIG,
@@ -19,14 +18,14 @@ export interface UpstreamOptions {
 }
 
 /** Starts parts of upstream Kubernetes on a host. With the API server among them, it waits for /readyz. */
-export async function startUpstream(host: Host, options: UpstreamOptions = {}): Promise<Upstream> {
+export async function startUpstream(host: TestHost, options: UpstreamOptions = {}): Promise<Upstream> {
   const upstream = await prepareUpstream(host, options);
   await upstream.start();
   return upstream;
 }
 
 /** Does all that comes before the first program starts. Call it again after a power cut. */
-export async function prepareUpstream(host: Host, options: UpstreamOptions = {}): Promise<Upstream> {
+export async function prepareUpstream(host: TestHost, options: UpstreamOptions = {}): Promise<Upstream> {
   const { parts = UPSTREAM_PARTS, flags = {} } = options;
   await writeCredentials(host);
   for (const part of parts) await setUpPart(host, part);
@@ -36,7 +35,7 @@ export async function prepareUpstream(host: Host, options: UpstreamOptions = {})
 export class Upstream extends Cluster {
   readonly #options: Required<UpstreamOptions>;
 
-  constructor(host: Host, options: Required<UpstreamOptions>) {
+  constructor(host: TestHost, options: Required<UpstreamOptions>) {
     super(host, ADMIN_KUBECONFIG);
     this.#options = options;
   }

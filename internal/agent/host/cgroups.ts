@@ -1,32 +1,22 @@
+import { existsSync } from "node:fs";
 import { mkdir, readdir, readFile, rmdir, writeFile } from "node:fs/promises";
-import { basename, join } from "node:path";
-import { OperatorError } from "../../errors/operator-error.ts";
+import { basename, dirname, join } from "node:path";
+import { type CgroupLayout, cgroupPath } from "./cgroup-layout.ts";
+import {
+  type CgroupLimits,
+  MIN_CPU_SHARES,
+  renderHugePageFiles,
+  renderLimitFiles,
+  renderSliceProperties,
+} from "./cgroup-limits.ts";
 import { listNames, unlessMissing } from "./directories.ts";
-import { isWithin, type Mount, readMounts } from "./mounts.ts";
+import { startSlice, stopSlice } from "./systemd-slices.ts";
 
 export type QosClass = "Guaranteed" | "Burstable" | "BestEffort";
 
-/** In cgroup v1's units, as CRI has them. A limit that is left out is not set. */
-export interface CgroupLimits {
-  cpuShares: number;
-  cpuQuotaMicros?: number;
-  memoryBytes?: bigint;
-}
-
-export interface CgroupLayout {
-  version: 1 | 2;
-  cpuRoot: string;
-  memoryRoot: string;
-  /** Every hierarchy in which a runtime may make a pod's group. */
-  roots: string[];
-}
-
-export const CPU_PERIOD_MICROS = 100_000;
-export const MIN_CPU_SHARES = 2;
-export const MAX_CPU_SHARES = 262_144;
-const CGROUP_ROOT = "/sys/fs/cgroup";
 const V2_CONTROLLERS = ["cpu", "cpuset", "memory", "pids", "io", "hugetlb"];
 
+/** Groups go by their names under the cgroupfs driver. `cgroupPath` says where one is. */
 export const QOS_CGROUPS: Record<QosClass, string> = {
   Guaranteed: "/kubepods",
   Burstable: "/kubepods/burstable",
@@ -37,74 +27,52 @@ export function podCgroup(uid: string, qosClass: QosClass): string {
   return `${QOS_CGROUPS[qosClass]}/pod${uid}`;
 }
 
-export async function readCgroupLayout(): Promise<CgroupLayout> {
-  const layout = cgroupLayoutOf(await readMounts());
-  const offered = layout?.version === 2 ? await readWords(join(CGROUP_ROOT, "cgroup.controllers")) : ["cpu", "memory"];
-  if (layout !== undefined && offered.includes("cpu") && offered.includes("memory")) return layout;
-  throw new OperatorError("cannot run pods: this host lacks the cpu or the memory cgroup controller", {
-    fix: 'add "cgroup_enable=memory cgroup_memory=1" to the kernel\'s command line and reboot, or use --disable-agent',
-  });
-}
-
-export function cgroupLayoutOf(mounts: readonly Mount[]): CgroupLayout | undefined {
-  const standard = mounts.filter(({ path, type }) => isWithin(path, CGROUP_ROOT) && type.startsWith("cgroup"));
-  if (standard.some(({ path, type }) => path === CGROUP_ROOT && type === "cgroup2")) {
-    return { version: 2, cpuRoot: CGROUP_ROOT, memoryRoot: CGROUP_ROOT, roots: [CGROUP_ROOT] };
-  }
-  const [cpuRoot, memoryRoot] = ["cpu", "memory"].map(
-    (controller) => standard.find(({ superOptions }) => superOptions.includes(controller))?.path,
-  );
-  if (cpuRoot === undefined || memoryRoot === undefined) return undefined;
-  return { version: 1, cpuRoot, memoryRoot, roots: [...new Set(standard.map(({ path }) => path))] };
-}
-
-/** The files that put limits on a group, and their contents. */
-export function renderLimits(layout: CgroupLayout, group: string, limits: CgroupLimits): [string, string][] {
-  const { cpuShares, cpuQuotaMicros, memoryBytes } = limits;
-  const cpu = (file: string): string => join(layout.cpuRoot, group, file);
-  const memory = (file: string): string => join(layout.memoryRoot, group, file);
-  const weight = 1 + Math.floor(((cpuShares - MIN_CPU_SHARES) * 9999) / (MAX_CPU_SHARES - MIN_CPU_SHARES));
-  const files: [string, string | number | bigint | undefined][] =
-    layout.version === 1
-      ? [
-          [cpu("cpu.shares"), cpuShares],
-          [cpu("cpu.cfs_quota_us"), cpuQuotaMicros],
-          [memory("memory.limit_in_bytes"), memoryBytes],
-        ]
-      : [
-          [cpu("cpu.weight"), weight],
-          [cpu("cpu.max"), cpuQuotaMicros && `${cpuQuotaMicros} ${CPU_PERIOD_MICROS}`],
-          [memory("memory.max"), memoryBytes],
-        ];
-  return files.flatMap(([path, value]) => (value === undefined ? [] : [[path, String(value)]]));
-}
-
 /** Makes the group, whose parent must exist, and limits it. The runtime adds it to the other v1 hierarchies. */
 export async function applyCgroup(layout: CgroupLayout, group: string, limits: CgroupLimits): Promise<void> {
-  for (const root of new Set([layout.cpuRoot, layout.memoryRoot])) await mkdir(join(root, group), { recursive: true });
-  await Promise.all(renderLimits(layout, group, limits).map(([path, value]) => writeFile(path, value)));
+  const hugePageFiles = renderHugePageFiles(layout, group, limits);
+  if (layout.driver === "cgroupfs") return writeFiles([...renderLimitFiles(layout, group, limits), ...hugePageFiles]);
+  await startSlice(basename(cgroupPath(layout, group)), renderSliceProperties(layout, limits));
+  if (hugePageFiles.length === 0) return;
+  const names = group.split("/");
+  for (let depth = 1; depth < names.length; depth++)
+    await delegate(layout, names.slice(0, depth).join("/"), ["hugetlb"]);
+  await writeFiles(hugePageFiles);
 }
 
-/** Makes the groups of the three QoS classes. Together, pods get no more than the node has. */
+/** Makes the groups of the three QoS classes. Together, pods get no more than `node`. */
 export async function prepareQosCgroups(layout: CgroupLayout, node: CgroupLimits): Promise<void> {
-  await delegateControllers(layout, "/");
+  const controllers = layout.driver === "cgroupfs" ? V2_CONTROLLERS : [];
+  await delegate(layout, "/", controllers);
   for (const group of Object.values(QOS_CGROUPS)) {
     await applyCgroup(layout, group, group === QOS_CGROUPS.Guaranteed ? node : { cpuShares: MIN_CPU_SHARES });
-    await delegateControllers(layout, group);
+    await delegate(layout, group, controllers);
   }
 }
 
-export async function listPodCgroupUids({ roots }: CgroupLayout): Promise<string[]> {
-  const parents = roots.flatMap((root) => Object.values(QOS_CGROUPS).map((group) => join(root, group)));
-  const names = (await Promise.all(parents.map(listNames))).flat();
-  return names.filter((name) => name.startsWith("pod")).map((name) => name.slice("pod".length));
+export async function listPodCgroupUids(layout: CgroupLayout): Promise<string[]> {
+  const names = await Promise.all(directoriesOf(layout, Object.values(QOS_CGROUPS)).map(listNames));
+  return names
+    .flat()
+    .flatMap((name) => /(?:^|-)pod([\da-f_-]+)(?:\.slice)?$/i.exec(name)?.[1]?.replaceAll("_", "-") ?? []);
 }
 
-/** Throws while a process is left in it. */
-export async function removePodCgroup({ roots }: CgroupLayout, uid: string): Promise<void> {
-  const name = basename(podCgroup(uid, "Guaranteed"));
-  const groups = roots.flatMap((root) => Object.values(QOS_CGROUPS).map((parent) => join(root, parent, name)));
-  await Promise.all(groups.map(removeGroup));
+/** Under the cgroupfs driver, it throws while a process is left in it. */
+export async function removePodCgroup(layout: CgroupLayout, uid: string): Promise<void> {
+  const groups = (Object.keys(QOS_CGROUPS) as QosClass[]).map((qosClass) => podCgroup(uid, qosClass));
+  const directories = directoriesOf(layout, groups);
+  if (layout.driver === "systemd") {
+    for (const name of new Set(directories.filter(existsSync).map((path) => basename(path)))) await stopSlice(name);
+  }
+  await Promise.all(directories.map(removeGroup));
+}
+
+function directoriesOf(layout: CgroupLayout, groups: readonly string[]): string[] {
+  return layout.roots.flatMap((root) => groups.map((group) => join(root, cgroupPath(layout, group))));
+}
+
+async function writeFiles(files: readonly [string, string][]): Promise<void> {
+  for (const directory of new Set(files.map(([path]) => dirname(path)))) await mkdir(directory, { recursive: true });
+  await Promise.all(files.map(([path, value]) => writeFile(path, value)));
 }
 
 async function removeGroup(path: string): Promise<void> {
@@ -115,13 +83,10 @@ async function removeGroup(path: string): Promise<void> {
 }
 
 // On cgroup v2 a group has only the controllers that its parent hands down.
-async function delegateControllers({ version, cpuRoot }: CgroupLayout, group: string): Promise<void> {
-  if (version === 1) return;
-  const offered = await readWords(join(cpuRoot, group, "cgroup.controllers"));
-  const wanted = V2_CONTROLLERS.filter((controller) => offered.includes(controller));
-  await writeFile(join(cpuRoot, group, "cgroup.subtree_control"), wanted.map((name) => `+${name}`).join(" "));
-}
-
-async function readWords(path: string): Promise<string[]> {
-  return (await readFile(path, "utf8")).trim().split(" ");
+async function delegate(layout: CgroupLayout, group: string, controllers: readonly string[]): Promise<void> {
+  if (layout.version === 1 || controllers.length === 0) return;
+  const directory = join(layout.cpuRoot, cgroupPath(layout, group));
+  const offered = (await readFile(join(directory, "cgroup.controllers"), "utf8")).trim().split(" ");
+  const wanted = controllers.filter((controller) => offered.includes(controller));
+  await writeFile(join(directory, "cgroup.subtree_control"), wanted.map((name) => `+${name}`).join(" "));
 }

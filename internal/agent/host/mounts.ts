@@ -68,8 +68,14 @@ export async function unmountAndRemove(path: string): Promise<void> {
   await rm(path, { recursive: true, force: true });
 }
 
-export function mountTmpfs(path: string, sizeBytes: number): Promise<void> {
-  return mount("-t", "tmpfs", "-o", `size=${sizeBytes}`, "tmpfs", path);
+/** Its files stay out of swap, on Linux 6.4 and later. */
+export async function mountTmpfs(path: string, sizeBytes: number): Promise<void> {
+  const mountWith = (options: string) => mount("-t", "tmpfs", "-o", `size=${sizeBytes}${options}`, "tmpfs", path);
+  await mountWith(",noswap").catch(() => mountWith(""));
+}
+
+export function mountHugePages(path: string, pageBytes: bigint): Promise<void> {
+  return mount("-t", "hugetlbfs", "-o", `pagesize=${pageBytes}`, "nodev", path);
 }
 
 /** The source is taken as it stands, so that a path under /proc/PID/fd names the very file that was opened. */

@@ -3,10 +3,12 @@ import type { InformerDeps } from "../../client/informer.ts";
 import type { AgentConfig } from "../config.ts";
 import type { PreparedHost } from "../host/prepare.ts";
 import type { Runtime } from "../runtime/runtime.ts";
+import type { KubeletMetrics } from "./metrics/recorder.ts";
 
 export interface KubeletDeps extends InformerDeps {
   config: AgentConfig;
   host: PreparedHost;
   runtime: Runtime;
   events: EventRecorder;
+  metrics: KubeletMetrics;
 }

@@ -1,27 +1,49 @@
 import { EventRecorder } from "../../client/event-recorder.ts";
 import { runAll } from "../../lifecycle/run.ts";
 import type { ClusterAccess } from "../config.ts";
+import { DevicePlugins } from "../devices/plugins.ts";
 import { runKubeletServer } from "../server/server.ts";
 import type { KubeletDeps } from "./deps.ts";
+import { type EvictorDeps, runEvictor } from "./eviction/evictor.ts";
+import { Housekeeper } from "./housekeeping/housekeeper.ts";
+import { KubeletMetrics } from "./metrics/recorder.ts";
 import { NodeKeeper } from "./node/keeper.ts";
 import { PodManager } from "./pods/manager.ts";
 
 /** Keeps the Node and runs its pods until the signal aborts. The pods' containers run on. */
-export function runKubelet(
-  given: Omit<KubeletDeps, "events">,
+export async function runKubelet(
+  given: Omit<KubeletDeps, "events" | "metrics">,
   tls: ClusterAccess["tls"],
   signal: AbortSignal,
 ): Promise<void> {
-  const {
-    client,
-    clock,
-    log,
-    runtime,
-    config: { nodeName },
-  } = given;
-  const deps = { ...given, events: new EventRecorder(given, { component: "kubelet", host: nodeName }, signal) };
-  const node = new NodeKeeper(deps);
-  const pods = new PodManager(deps, node);
-  const server = { nodeName, tls, client, clock, log, pods, runtime };
-  return runAll([(own) => node.run(own), (own) => pods.run(own), (own) => runKubeletServer(server, own)], signal);
+  const { nodeName } = given.config;
+  const events = new EventRecorder(given, { component: "kubelet", host: nodeName }, signal);
+  const metrics = new KubeletMetrics(given.clock);
+  const deps = { ...given, events, metrics, runtime: { ...given.runtime, cri: metrics.measuring(given.runtime.cri) } };
+  const plugins = new DevicePlugins(deps);
+  await plugins.load();
+  const node = new NodeKeeper(deps, plugins);
+  const onImageUsed = (imageId: string): void => {
+    node.onImageUsed(imageId);
+    housekeeper.onImageUsed(imageId);
+  };
+  const pods = new PodManager({ ...deps, node, plugins, onImageUsed });
+  const housekeeper = new Housekeeper(deps, pods, () => node.onImagesChanged());
+  const evictor: EvictorDeps = {
+    ...deps,
+    pods,
+    setPressures: (pressures) => node.setPressures(pressures),
+    reclaimDisk: (own) => housekeeper.reclaim(own),
+  };
+  await runAll(
+    [
+      (own) => node.run(own),
+      (own) => pods.run(own),
+      (own) => plugins.run(own),
+      (own) => housekeeper.run(own),
+      (own) => runEvictor(evictor, own),
+      (own) => runKubeletServer({ ...deps, nodeName, tls, pods }, own),
+    ],
+    signal,
+  );
 }

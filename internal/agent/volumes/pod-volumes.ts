@@ -4,12 +4,13 @@ import { isConditionTrue } from "../../api/conditions.ts";
 import type { Pod, Volume } from "../../api/generated/core-v1.ts";
 import { allContainers } from "../../api/pod.ts";
 import { podLimits } from "../../api/pod-resources.ts";
-import { NANOS_PER_UNIT, unitsOf } from "../../api/quantity.ts";
+import { NANOS_PER_UNIT, parseQuantity, unitsOf } from "../../api/quantity.ts";
+import { isHugePages } from "../../api/resource-lists.ts";
 import type { Client } from "../../client/client.ts";
 import type { Clock } from "../../clock/clock.ts";
 import { messageOf } from "../../errors/inspect.ts";
 import { unlessMissing } from "../host/directories.ts";
-import { mountPointsWithin, mountTmpfs, unmountAndRemove } from "../host/mounts.ts";
+import { mountHugePages, mountPointsWithin, mountTmpfs, unmountAndRemove } from "../host/mounts.ts";
 import { podDirectory } from "../host/paths.ts";
 import { writeAtomically } from "./atomic-writer.ts";
 import type { ResourceList } from "./downward-api.ts";
@@ -33,7 +34,7 @@ export const VOLUME_PLUGINS = {
   projected: "kubernetes.io~projected",
 } as const;
 
-const TMPFS_MAGIC = 0x01021994;
+const MEMORY_FILE_SYSTEMS = { tmpfs: 0x01021994, hugetlbfs: 0x958458f6 };
 
 /** Where a volume's files are on the host. */
 export function volumePath(uid: string, volume: Volume): string {
@@ -118,8 +119,12 @@ async function prepareDirectory(pod: Pod, volume: Volume, allocatable: ResourceL
   const fileSystem = await unlessMissing(statfs(path));
   await mkdir(dirname(path), { recursive: true, mode: 0o750 });
   await mkdir(path, { recursive: true });
-  const isMounted = fileSystem?.type === TMPFS_MAGIC && (await mountPointsWithin(path)).length > 0;
+  const isMounted =
+    Object.values(MEMORY_FILE_SYSTEMS).includes(fileSystem?.type ?? 0) && (await mountPointsWithin(path)).length > 0;
   if (inMemory && !isMounted) await mountTmpfs(path, memorySizeBytes(pod, volume, allocatable));
+  else if (volume.emptyDir?.medium?.startsWith("HugePages") && !isMounted) {
+    await mountHugePages(path, hugePageBytes(pod, volume.emptyDir.medium));
+  }
   // A volume that is in use keeps the owner and mode that a container gave it.
   else if (inUse && fileSystem !== undefined) return;
   const { fsGroup } = pod.spec.securityContext ?? {};
@@ -131,4 +136,14 @@ function memorySizeBytes({ spec }: Pod, { emptyDir }: Volume, allocatable: Resou
   const podLimit = (podLimits(spec).get("memory")?.nanos ?? 0n) / NANOS_PER_UNIT;
   const bounds = [podLimit, unitsOf(emptyDir?.sizeLimit), unitsOf(allocatable.memory)];
   return Math.min(...bounds.map(Number).filter((bytes) => bytes > 0));
+}
+
+function hugePageBytes({ spec }: Pod, medium: string): bigint {
+  const requested = [...podLimits(spec).keys()].filter(isHugePages).map((name) => unitsOf(name.split("-")[1]));
+  const stated = medium.split("-")[1];
+  const [size, ...others] = requested.filter(
+    (bytes) => stated === undefined || bytes * NANOS_PER_UNIT === parseQuantity(stated)?.nanos,
+  );
+  if (size !== undefined && others.length === 0) return size;
+  throw new Error(`the medium ${medium} needs the pod to ask for huge pages of that one size`);
 }

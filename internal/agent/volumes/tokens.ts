@@ -2,6 +2,7 @@ import type { TokenRequest } from "../../api/generated/authentication-v1.ts";
 import { type Pod, SERVICE_ACCOUNTS, type ServiceAccountTokenProjection } from "../../api/generated/core-v1.ts";
 import type { Client } from "../../client/client.ts";
 import type { Clock } from "../../clock/clock.ts";
+import { CLOCK_STEP_MS } from "../../clock/steps.ts";
 
 interface Issued {
   token: string;
@@ -57,8 +58,9 @@ export class PodTokens {
     return Math.min(...[...this.#issued.values()].map((issued) => this.#remainingMs(issued)));
   }
 
-  // Expiry goes by wall time, which also runs while the host is suspended; the monotonic clock bounds a step back.
+  // Expiry goes by wall time, which also runs while the host is suspended. After a step back a token is not valid yet.
   #remainingMs({ refreshAfterMs, atWallMs, atMonotonicMs }: Issued): number {
-    return refreshAfterMs - Math.max(this.#clock.nowMs() - atWallMs, this.#clock.monotonicMs() - atMonotonicMs);
+    const [wallMs, monotonicMs] = [this.#clock.nowMs() - atWallMs, this.#clock.monotonicMs() - atMonotonicMs];
+    return wallMs < monotonicMs - CLOCK_STEP_MS ? 0 : refreshAfterMs - Math.max(wallMs, monotonicMs);
   }
 }

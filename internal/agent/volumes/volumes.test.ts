@@ -95,9 +95,10 @@ test("a token is replaced at 80% of the life that it was granted, by either cloc
   expect([await get(), tokens.refreshInMs()]).toEqual([1, 800_000]);
   await clock.advance(799_999);
   expect(await get()).toBe(1);
-  clock.step(-1e9);
   await clock.advance(1);
   expect(await get()).toBe(2);
   clock.step(1e9);
   expect(await get()).toBe(3);
+  clock.step(-1e9);
+  expect(await get()).toBe(4);
 });

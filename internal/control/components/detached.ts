@@ -10,10 +10,8 @@ import { messageOf } from "../../errors/inspect.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
 import { runAll } from "../../lifecycle/run.ts";
 import type { Logger } from "../../log/logger.ts";
-import { generateKey } from "../../pki/credential.ts";
-import { issueLeaf } from "../../pki/leaf.ts";
+import { selfSignedTls } from "../../pki/self-signed.ts";
 import { TokenKey } from "../apiserver/authn/service-account-token-key.ts";
-import type { ListenOptions } from "../apiserver/http/listener.ts";
 import { planComponents } from "./components.ts";
 import { openComponents } from "./open.ts";
 
@@ -26,8 +24,6 @@ export interface DetachedDeps {
 
 const TOKEN_CONTROLLER = "serviceaccount-token-controller";
 const KEY_SETTING = "--kube-controller-manager-arg service-account-private-key-file";
-// The certificate lasts only as long as the process, and nothing vouches for it anyway.
-const FAR_FUTURE_MS = Date.UTC(2200, 0, 1);
 
 /** Runs the scheduler and the controllers on the API server that a kubeconfig names. It keeps nothing on disk. */
 export async function runDetached(deps: DetachedDeps, signal: AbortSignal): Promise<void> {
@@ -42,7 +38,7 @@ export async function runDetached(deps: DetachedDeps, signal: AbortSignal): Prom
   const config = tokenKey === undefined ? withoutTokenController(deps) : deps.config;
   const components = await planComponents({ config, clock, log, mayHaveRivals: true });
   const clientFor = connectAll(endpoint, clock);
-  const tls = await selfSignedTls(config.node.name);
+  const tls = await selfSignedTls([config.node.name]);
   const credentials = {
     rootCa: endpoint.ca ?? "",
     signToken: (claims: object) => tokenKey?.sign(claims) ?? Promise.reject(new Error(`${KEY_SETTING} is not set`)),
@@ -92,14 +88,4 @@ function withoutTokenController({ config, log }: DetachedDeps): ServerConfig {
     ...config,
     controllers: { ...config.controllers, switches: new Map(switches).set(TOKEN_CONTROLLER, false) },
   };
-}
-
-async function selfSignedTls(nodeName: string): Promise<ListenOptions["tls"]> {
-  const { signAuthority } = await import("../../pki/sign.ts");
-  const key = generateKey();
-  const authority = { key, certificate: await signAuthority({ commonName: "localhost-ca", key }) };
-  const names = ["localhost", "127.0.0.1", "::1", nodeName];
-  const leaf = await issueLeaf(authority, { usage: "server", commonName: "localhost", names }, FAR_FUTURE_MS);
-  // With no client CA, Node would trust the public ones. This one has signed for no client.
-  return { cert: leaf.certificate + authority.certificate, key: leaf.key, clientCa: authority.certificate };
 }

@@ -4,15 +4,18 @@ import { semanticEqual } from "../../../api/json.ts";
 import { ARCHITECTURE, KUBERNETES_VERSION } from "../../../api/version.ts";
 import type { Image, VersionResponse } from "../../../grpc/generated/cri.ts";
 import type { AgentConfig } from "../../config.ts";
-import type { Headroom } from "../../host/machine.ts";
 import type { PreparedHost } from "../../host/prepare.ts";
 import { KUBELET_PORT } from "../../server/server.ts";
+import type { Pressure } from "../eviction/evictor.ts";
+import type { RuntimeFeatures } from "./runtime-check.ts";
 
 export interface NodeFacts {
   config: Pick<AgentConfig, "nodeName" | "nodeIp">;
-  host: Pick<PreparedHost, "machine" | "allocatable">;
+  host: Pick<PreparedHost, "machine" | "capacity" | "allocatable">;
+  devices: Pick<PreparedHost, "capacity" | "allocatable">;
   runtime: Pick<VersionResponse, "runtimeName" | "runtimeVersion">;
-  headroom: Headroom;
+  features: RuntimeFeatures;
+  pressures: ReadonlySet<Pressure>;
   images: ContainerImage[];
   /** Why the node cannot run pods. */
   obstacle: string | undefined;
@@ -20,30 +23,22 @@ export interface NodeFacts {
 
 const MAX_IMAGES = 50;
 const MAX_NAMES_PER_IMAGE = 5;
-const MIB = 2 ** 20;
 
-/** Under these, the node asks for no more pods. */
 const PRESSURES = [
   {
     type: "MemoryPressure",
-    of: "memoryBytes",
-    least: 100 * MIB,
     what: "memory",
     good: "KubeletHasSufficientMemory",
     bad: "KubeletHasInsufficientMemory",
   },
   {
     type: "DiskPressure",
-    of: "diskBytes",
-    least: 512 * MIB,
     what: "disk space",
     good: "KubeletHasNoDiskPressure",
     bad: "KubeletHasDiskPressure",
   },
   {
     type: "PIDPressure",
-    of: "processes",
-    least: 100,
     what: "process IDs",
     good: "KubeletHasSufficientPID",
     bad: "KubeletHasInsufficientPID",
@@ -66,12 +61,13 @@ export function nodeLabels({
 
 /** The parts of the status that are the kubelet's. Resources that others have added to the capacity stay. */
 export function renderNodeStatus(old: Partial<NodeStatus>, facts: NodeFacts, now: string): NodeStatus {
-  const { config, host, runtime } = facts;
+  const { config, host, runtime, devices } = facts;
   const { machine } = host;
-  const capacity = { ...old.capacity, ...host.allocatable };
+  const capacity = { ...old.capacity, ...devices.capacity, ...host.capacity };
   return {
+    ...facts.features,
     capacity,
-    allocatable: capacity,
+    allocatable: { ...capacity, ...devices.allocatable, ...host.allocatable },
     conditions: findingsOf(facts).flatMap((finding) => {
       const known = (old.conditions ?? []).filter(({ type }) => type === finding.type);
       return withCondition(known, { ...finding, lastHeartbeatTime: now }, now);
@@ -92,6 +88,7 @@ export function renderNodeStatus(old: Partial<NodeStatus>, facts: NodeFacts, now
       kubeProxyVersion: "",
       operatingSystem: "linux",
       architecture: ARCHITECTURE,
+      swap: machine.swapBytes > 0 ? { capacity: machine.swapBytes } : undefined,
     },
     images: facts.images,
   };
@@ -121,9 +118,9 @@ export function summariseImages(images: readonly Image[]): ContainerImage[] {
     }));
 }
 
-function findingsOf({ headroom, obstacle }: NodeFacts): NodeCondition[] {
-  const pressures = PRESSURES.map(({ type, of, least, what, good, bad }) =>
-    headroom[of] < least
+function findingsOf({ pressures: present, obstacle }: NodeFacts): NodeCondition[] {
+  const pressures = PRESSURES.map(({ type, what, good, bad }) =>
+    present.has(type)
       ? { type, status: "True", reason: bad, message: `the host is short of ${what}` }
       : { type, status: "False", reason: good, message: `the host has enough ${what}` },
   );

@@ -1,7 +1,7 @@
 import { open, rm } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { Container, Pod } from "../../../api/generated/core-v1.ts";
-import { unlessMissing } from "../../host/directories.ts";
+import { listNames, unlessMissing } from "../../host/directories.ts";
 import { containerLogLink, podDirectory, podLogDirectory } from "../../host/paths.ts";
 import { membersOf, type Run } from "./state.ts";
 
@@ -42,8 +42,11 @@ export async function readTerminationMessage(
 }
 
 export async function removeRunFiles(pod: Pod, run: Run): Promise<void> {
+  const log = logPath(pod, run);
+  const rotated = (await listNames(dirname(log))).filter((name) => name.startsWith(`${basename(log)}.`));
   const paths = [
-    logPath(pod, run),
+    log,
+    ...rotated.map((name) => join(dirname(log), name)),
     containerLogLink(pod.metadata, run.name, run.id),
     terminationMessagePath(pod.metadata.uid, run),
   ];

@@ -7,12 +7,15 @@ import type {
   VolumeMountStatus,
 } from "../../../api/generated/core-v1.ts";
 import { formatTime, timeMs } from "../../../api/time.ts";
+import { isRecursivelyReadOnly } from "../spec/mounts.ts";
 import { crashDelayMs, isEnding, restartsAfter } from "./restarts.ts";
 import { type Exit, type Member, type PodState, type Run, runsOf } from "./state.ts";
 
 export interface StatusContext {
   runtimeName: string;
   finished: boolean;
+  /** Whether the pod's runtime can make the mounts below a mount read-only too. */
+  hasRecursiveReadOnly: boolean;
 }
 
 const LOST: Exit = {
@@ -28,6 +31,7 @@ export function renderContainerStatus(state: PodState, member: Member, context: 
   const stateOf = (run: Run): ContainerState => renderRun(run, context.runtimeName);
   const last = waiting ? latest : previous;
   const isRunning = latest?.state === "running";
+  const reported = containerStatusesOf(state.pod).find(({ name }) => name === container.name);
   return {
     name: container.name,
     state: waiting
@@ -52,8 +56,8 @@ export function renderContainerStatus(state: PodState, member: Member, context: 
     containerID: latest && `${context.runtimeName}://${latest.id}`,
     started: role === "ephemeral" ? undefined : isRunning && latest.health?.started === true,
     allocatedResources: latest && container.resources.requests,
-    resources: latest && container.resources,
-    volumeMounts: container.volumeMounts?.map(renderMount),
+    resources: latest && ((isRunning && latest.resize && reported?.resources) || container.resources),
+    volumeMounts: container.volumeMounts?.map((mount) => renderMount(mount, context)),
     user: latest?.user,
   };
 }
@@ -139,6 +143,8 @@ function renderRun({ id, startedMs, exit }: Run, runtimeName: string): Container
   };
 }
 
-function renderMount({ name, mountPath, readOnly }: VolumeMount): VolumeMountStatus {
-  return readOnly ? { name, mountPath, readOnly, recursiveReadOnly: "Disabled" } : { name, mountPath };
+function renderMount(mount: VolumeMount, { hasRecursiveReadOnly }: StatusContext): VolumeMountStatus {
+  const { name, mountPath, readOnly } = mount;
+  const recursiveReadOnly = isRecursivelyReadOnly(mount, hasRecursiveReadOnly) ? "Enabled" : "Disabled";
+  return readOnly ? { name, mountPath, readOnly, recursiveReadOnly } : { name, mountPath };
 }

@@ -1,19 +1,21 @@
 import type { Pod, Service } from "../../../api/generated/core-v1.ts";
+import type { DeviceAssignments } from "../../devices/assignments.ts";
+import type { UserNamespaces } from "../../host/user-namespaces.ts";
 import type { PodObjects } from "../../volumes/projection.ts";
 import type { KubeletDeps } from "../deps.ts";
+import type { NodeKeeper } from "../node/keeper.ts";
+import type { Ledger } from "./ledger.ts";
 import type { ObjectWatches } from "./objects.ts";
 import type { Member } from "./state.ts";
-import type { Verdict } from "./status.ts";
 
 /** What the node gives each of its pods' workers. */
 export interface WorkerDeps extends KubeletDeps {
   watches: ObjectWatches;
-  services(signal: AbortSignal): Promise<Service[]>;
-  isNetworkReady(): boolean;
-  /** Takes the pod's resources, or says why not. */
-  admit(pod: Pod, signal: AbortSignal): Promise<Verdict | undefined>;
-  /** Gives them back. */
-  onFinished(uid: string): void;
+  node: Pick<NodeKeeper, "isNetworkReady" | "featuresOf" | "inspected">;
+  ledger: Ledger;
+  devices: DeviceAssignments;
+  userNamespaces: UserNamespaces;
+  services(pod: Pod, signal: AbortSignal): Promise<Service[]>;
   onImageUsed(imageId: string): void;
   /** Asks for the worker's next step. */
   wake(uid: string): void;

@@ -3,13 +3,13 @@ import type { Pod, PodStatus } from "../../../api/generated/core-v1.ts";
 import type { Occurrence } from "../../../client/event-recorder.ts";
 import { containerStatusesOf } from "./container-status.ts";
 import { type Member, membersOf } from "./state.ts";
-import { RESIZE_PENDING } from "./status.ts";
+import { RESIZE_IN_PROGRESS, RESIZE_PENDING } from "./status.ts";
 
 interface PodEvent extends Occurrence {
   member?: Member;
 }
 
-/** The Events that no action gives rise to: a back-off has begun, or a resize was refused. */
+/** The Events that no action gives rise to: a back-off has begun, or a resize has moved on. */
 export function newEvents(pod: Pod, before: PodStatus, after: PodStatus): PodEvent[] {
   const { name: podName, namespace, uid } = pod.metadata;
   const [old, current] = [containerStatusesOf({ status: before }), containerStatusesOf({ status: after })];
@@ -23,8 +23,19 @@ export function newEvents(pod: Pod, before: PodStatus, after: PodStatus): PodEve
     const message = `Back-off restarting failed container ${name} in pod ${podName}_${namespace}(${uid})`;
     return reason === "CrashLoopBackOff" ? [{ type: "Warning", reason: "BackOff", message, member }] : [];
   });
-  const [wasRefused, refusal] = [before, after].map(({ conditions }) => findCondition(conditions, RESIZE_PENDING));
-  return refusal && !wasRefused
-    ? [...backOffs, { type: "Warning", reason: "ResizeInfeasible", message: refusal.message ?? "" }]
-    : backOffs;
+  return [...backOffs, ...resizeEvents(before, after)];
+}
+
+function resizeEvents(before: PodStatus, after: PodStatus): PodEvent[] {
+  const both = (type: string) => [before, after].map(({ conditions }) => findCondition(conditions, type));
+  const [[wasPending, pending], [wasUnderWay, underWay]] = [both(RESIZE_PENDING), both(RESIZE_IN_PROGRESS)];
+  const events: PodEvent[] = [];
+  if (pending && pending.reason !== wasPending?.reason) {
+    events.push({ type: "Warning", reason: `Resize${pending.reason}`, message: pending.message ?? "" });
+  }
+  if (underWay && !wasUnderWay) events.push({ type: "Normal", reason: "ResizeStarted", message: "Pod resize started" });
+  if (wasUnderWay && !underWay && after.phase === "Running") {
+    events.push({ type: "Normal", reason: "ResizeCompleted", message: "Pod resize completed" });
+  }
+  return events;
 }

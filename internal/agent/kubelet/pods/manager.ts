@@ -1,95 +1,144 @@
-import { NODES, type Node, PODS, type Pod, SERVICES } from "../../../api/generated/core-v1.ts";
-import { own } from "../../../api/json.ts";
-import type { Key } from "../../../api/object.ts";
+import { PODS, type Pod, SERVICES } from "../../../api/generated/core-v1.ts";
+import { type Key, keyText } from "../../../api/object.ts";
+import { isMirrorPod } from "../../../api/pod-references.ts";
 import { type Change, Informer } from "../../../client/informer.ts";
 import { type Result, WorkQueue } from "../../../client/work-queue.ts";
+import { sleep } from "../../../clock/clock.ts";
+import { watchClockSteps } from "../../../clock/steps.ts";
 import { runAll } from "../../../lifecycle/run.ts";
-import { applyCgroup, QOS_CGROUPS } from "../../host/cgroups.ts";
+import { DeviceAssignments } from "../../devices/assignments.ts";
+import type { DevicePlugins } from "../../devices/plugins.ts";
+import { UserNamespaces } from "../../host/user-namespaces.ts";
 import type { RuntimeNotice } from "../../runtime/notices.ts";
 import type { NodePods } from "../../server/pods.ts";
 import type { KubeletDeps } from "../deps.ts";
+import type { Eviction } from "../eviction/evictor.ts";
 import type { NodeKeeper } from "../node/keeper.ts";
-import { cpuSharesOf, qosOf, requestedMillicores } from "../spec/resources.ts";
-import { findRejection } from "./admission.ts";
+import { StaticPods } from "../static/static-pods.ts";
 import type { WorkerDeps } from "./context.ts";
+import { Ledger } from "./ledger.ts";
 import { ObjectWatches } from "./objects.ts";
-import { listPodsOnHost, removePod } from "./removal.ts";
-import type { Verdict } from "./status.ts";
-import { PodWorker, wasAdmitted } from "./worker.ts";
+import { findOrphans } from "./orphans.ts";
+import { isStatic } from "./priority.ts";
+import { ApiRecord } from "./record.ts";
+import { removePod } from "./removal.ts";
+import { graceSecondsOf } from "./stop.ts";
+import { type Dismissal, PodWorker } from "./worker.ts";
+
+export interface PodManagerDeps extends KubeletDeps {
+  node: NodeKeeper;
+  plugins: DevicePlugins;
+  onImageUsed(imageId: string): void;
+}
 
 // The queue's other keys are pods' UIDs.
 const FIND_ORPHANS = "(orphans)";
 const SHARE_CPU = "(cpu shares)";
-// Such a pod is the API's picture of one that a kubelet runs from a file.
-const MIRROR_ANNOTATION = "kubernetes.io/config.mirror";
+// Static pods wait this long for the API server, whose mirrors tell what was ready before a restart.
+const MIRROR_WAIT_MS = 1000;
+const REMOVAL_WAIT_MS = 30_000;
+const PREEMPTED = { reason: "Preempting", message: "Preempted in order to admit critical pod" };
 
-/** Keeps a worker for each pod that is bound to this node, and removes what belongs to no pod. */
+/** Keeps a worker for each pod that is bound to this node or is in a file, and removes what belongs to no pod. */
 export class PodManager implements NodePods {
-  readonly #deps: KubeletDeps;
-  readonly #node: NodeKeeper;
+  readonly #deps: PodManagerDeps;
   readonly #pods: Informer<Pod>;
+  readonly #static: StaticPods;
   readonly #queue: WorkQueue;
+  readonly #ledger: Ledger;
+  readonly #devices: DeviceAssignments;
   readonly #workers = new Map<string, PodWorker>();
   readonly #orphans = new Set<string>();
-  /** The pods that hold resources, by UID. */
-  readonly #admitted = new Map<string, Pod>();
 
-  constructor(deps: KubeletDeps, node: NodeKeeper) {
+  constructor(deps: PodManagerDeps) {
     this.#deps = deps;
-    this.#node = node;
     this.#pods = new Informer(deps, PODS, { fieldSelector: `spec.nodeName=${deps.config.nodeName}` });
-    this.#queue = new WorkQueue({
+    this.#static = new StaticPods({ ...deps, bound: this.#pods });
+    this.#devices = new DeviceAssignments(deps.plugins);
+    const backoff = { initialMs: 100, maxMs: 10_000 };
+    this.#queue = new WorkQueue({ ...deps, workers: Number.POSITIVE_INFINITY, backoff });
+    this.#ledger = new Ledger({
       ...deps,
-      workers: Number.POSITIVE_INFINITY,
-      backoff: { initialMs: 100, maxMs: 10_000 },
+      onChange: () => {
+        this.#queue.add(SHARE_CPU);
+        for (const [uid, worker] of this.#workers) if (worker.awaitsRoom) this.#queue.add(uid);
+      },
+      preempt: (uid, signal) => this.#dismiss(uid, { verdict: PREEMPTED, isDisrupted: true }, signal),
     });
   }
 
   get(key: Key): Pod | undefined {
-    return this.#workers.get(this.#pods.get(key)?.metadata.uid ?? "")?.pod;
+    const uid = this.#static.uidOf(keyText(key)) ?? this.#pods.get(key)?.metadata.uid;
+    return this.#workers.get(uid ?? "")?.pod;
   }
 
   list(): Pod[] {
-    return this.#pods.list().flatMap(({ metadata }) => this.get(metadata) ?? []);
+    const pods = [...this.#workers.values()].map(({ pod }) => pod);
+    return pods.filter(({ metadata }) => this.get(metadata)?.metadata.uid === metadata.uid);
+  }
+
+  /** Those that were admitted and have not finished. */
+  active(): Pod[] {
+    return [...this.#workers].flatMap(([uid, worker]) => (this.#ledger.holds(uid) ? [worker.pod] : []));
+  }
+
+  evict(uid: string, { message, graceSeconds, isDisruption }: Eviction, signal: AbortSignal): Promise<void> {
+    const verdict = { reason: "Evicted", message };
+    return this.#dismiss(uid, { verdict, graceSeconds, isDisrupted: isDisruption }, signal);
   }
 
   async run(signal: AbortSignal): Promise<void> {
+    const { clock, runtime, node, plugins } = this.#deps;
     const services = new Informer(this.#deps, SERVICES);
-    const watches = new ObjectWatches(this.#deps);
+    const wakeAll = (): void => this.#workers.keys().forEach((uid) => void this.#queue.add(uid));
+    const hurryAll = (): void => this.#workers.values().forEach((worker) => void worker.hurry());
     const work = async (running: AbortSignal): Promise<void> => {
-      // Until the whole list is in, any pod on the host would pass for an orphan.
-      await this.#pods.synced(running);
       const workerDeps: WorkerDeps = {
         ...this.#deps,
-        watches,
-        services: (own) => services.synced(own).then(() => services.list()),
-        isNetworkReady: () => this.#node.isNetworkReady,
-        admit: (pod, own) => this.#admit(pod, own),
-        onFinished: (uid) => this.#release(uid),
-        onImageUsed: (id) => this.#node.onImageUsed(id),
+        watches: new ObjectWatches(this.#deps),
+        ledger: this.#ledger,
+        devices: this.#devices,
+        userNamespaces: new UserNamespaces(),
+        services: async (pod, own) => {
+          if (!isStatic(pod)) await services.synced(own);
+          return services.list();
+        },
         wake: (uid) => this.#queue.add(uid),
         signal: running,
       };
+      await this.#devices.load();
+      await Promise.race([this.#pods.synced(running), sleep(clock, MIRROR_WAIT_MS, running)]);
       await using stack = new AsyncDisposableStack();
       stack.defer(async () => void (await Promise.all(this.#workers.values().map((worker) => worker.close()))));
       stack.defer(this.#pods.subscribe((change) => this.#onPodChange(change, workerDeps)));
-      stack.defer(this.#deps.runtime.subscribe((notice) => this.#onNotice(notice)));
-      stack.defer(this.#node.onNetworkReady(() => this.#workers.keys().forEach(workerDeps.wake)));
-      this.#queue.add(FIND_ORPHANS);
-      await this.#queue.run((key, own) => this.#reconcile(key, own), running);
+      stack.defer(runtime.subscribe((notice) => this.#onNotice(notice)));
+      stack.defer(node.onNetworkReady(wakeAll));
+      stack.defer(plugins.subscribe(hurryAll));
+      stack.defer(this.#devices.onRelease(hurryAll));
+      const keepStaticPods = (own: AbortSignal): Promise<void> =>
+        this.#static.run(
+          {
+            start: (record) => this.#workers.set(record.pod.metadata.uid, new PodWorker(workerDeps, record)),
+            update: (pod, change) => this.#workers.get(pod.metadata.uid)?.onPodChange(pod, change),
+            onRead: () => this.#queue.add(FIND_ORPHANS),
+          },
+          own,
+        );
+      await runAll([keepStaticPods, (own) => this.#queue.run((key, it) => this.#reconcile(key, it), own)], running);
     };
-    await runAll([(own) => this.#pods.run(own), (own) => services.run(own), work], signal);
+    await runAll(
+      [(own) => this.#pods.run(own), (own) => services.run(own), (own) => watchClockSteps(clock, wakeAll, own), work],
+      signal,
+    );
   }
 
   #onPodChange({ current, object: pod }: Change<Pod>, workerDeps: WorkerDeps): void {
-    const { uid, annotations } = pod.metadata;
-    if (own(annotations, MIRROR_ANNOTATION) !== undefined) return;
-    if (!this.#workers.has(uid)) {
-      this.#workers.set(uid, new PodWorker(workerDeps, pod));
-      if (wasAdmitted(pod)) this.#hold(pod);
-    }
+    const { uid } = pod.metadata;
+    if (isMirrorPod(pod)) return;
+    if (!this.#workers.has(uid))
+      this.#workers.set(uid, new PodWorker(workerDeps, new ApiRecord(this.#deps.client, pod)));
     // The scheduler has already given a forgotten pod's room to others.
-    if (current === undefined) this.#release(uid);
+    if (current === undefined) this.#ledger.release(uid);
     this.#workers.get(uid)?.onPodChange(pod, { isGone: current === undefined });
   }
 
@@ -102,64 +151,44 @@ export class PodManager implements NodePods {
   }
 
   async #reconcile(key: string, signal: AbortSignal): Promise<Result | undefined> {
+    const { clock, metrics, log } = this.#deps;
     const worker = this.#workers.get(key);
     if (worker?.isDone) {
       await worker.close();
       this.#workers.delete(key);
+      this.#static.onRemoved(key);
+      metrics.forget(key);
     } else if (worker !== undefined) {
+      const startedMs = clock.monotonicMs();
+      const operation = worker.pod.status.startTime ? "sync" : "create";
       const delayMs = await worker.step(signal);
+      metrics.onWorkerStep(operation, (clock.monotonicMs() - startedMs) / 1000);
       if (Number.isFinite(delayMs)) return { requeueAfterMs: delayMs };
     } else if (key === FIND_ORPHANS) {
-      await this.#findOrphans(signal);
+      await this.#pods.synced(signal);
+      const isKnown = (uid: string): boolean => this.#workers.has(uid) || this.#static.mayOwn(uid);
+      for (const uid of await findOrphans(this.#deps, isKnown, signal)) {
+        this.#orphans.add(uid);
+        this.#queue.add(uid);
+      }
     } else if (key === SHARE_CPU) {
-      await this.#shareCpu();
+      await this.#ledger.shareCpu();
     } else if (this.#orphans.has(key)) {
       await removePod(this.#deps, key, signal);
+      this.#devices.release(key);
       this.#orphans.delete(key);
-      this.#deps.log.info("removed what was left of a deleted pod", { uid: key });
+      log.info("removed what was left of a deleted pod", { uid: key });
     }
     return undefined;
   }
 
-  async #findOrphans(signal: AbortSignal): Promise<void> {
-    for (const uid of await listPodsOnHost(this.#deps, signal)) {
-      if (this.#workers.has(uid)) continue;
-      this.#orphans.add(uid);
-      this.#queue.add(uid);
-    }
-  }
-
-  async #admit(pod: Pod, signal: AbortSignal): Promise<Verdict | undefined> {
-    const { client, config, host } = this.#deps;
-    const admitOn = (node: Node): Verdict | undefined => {
-      const allocatable = { ...node.status.capacity, ...host.allocatable };
-      const active = [...this.#admitted.values()];
-      const rejection = findRejection(pod, { node, allocatable, hasAppArmor: host.machine.hasAppArmor, active });
-      if (rejection === undefined) this.#hold(pod);
-      return rejection;
-    };
-    // A rejection is final, so it must not rest on a copy of the Node that is older than the scheduler's.
-    return (
-      admitOn(await this.#node.registered(signal)) &&
-      admitOn(await client.get(NODES, { name: config.nodeName }, { signal }))
-    );
-  }
-
-  #hold(pod: Pod): void {
-    this.#admitted.set(pod.metadata.uid, pod);
-    if (qosOf(pod) === "Burstable") this.#queue.add(SHARE_CPU);
-  }
-
-  #release(uid: string): void {
-    const pod = this.#admitted.get(uid);
-    this.#admitted.delete(uid);
-    if (pod !== undefined && qosOf(pod) === "Burstable") this.#queue.add(SHARE_CPU);
-  }
-
-  // Burstable pods share one group, which competes with each Guaranteed pod by the sum of their requests.
-  async #shareCpu(): Promise<void> {
-    const burstable = [...this.#admitted.values()].filter((pod) => qosOf(pod) === "Burstable");
-    const cpuShares = cpuSharesOf(burstable.reduce((sum, pod) => sum + requestedMillicores(pod), 0n));
-    await applyCgroup(this.#deps.host.cgroups, QOS_CGROUPS.Burstable, { cpuShares });
+  // A pod that will not go, as on a busy mount, must not hold back the eviction of the next.
+  async #dismiss(uid: string, dismissal: Dismissal, signal: AbortSignal): Promise<void> {
+    const worker = this.#workers.get(uid);
+    if (worker === undefined) return;
+    const waitMs = (dismissal.graceSeconds ?? graceSecondsOf(worker.pod)) * 1000 + REMOVAL_WAIT_MS;
+    const over = new AbortController();
+    const timeUp = sleep(this.#deps.clock, waitMs, AbortSignal.any([signal, over.signal]));
+    await Promise.race([worker.dismiss(dismissal), timeUp]).finally(() => over.abort());
   }
 }

@@ -2,7 +2,7 @@ import type { Pod } from "../../../api/generated/core-v1.ts";
 import type { Container, ContainerStatus, PodSandbox } from "../../../grpc/generated/cri.ts";
 import type { Cri } from "../../runtime/cri.ts";
 import { POD_UID_LABEL } from "../../runtime/notices.ts";
-import { allocatedResourcesOf, CRASHES_ANNOTATION, HASH_ANNOTATION } from "../spec/labels.ts";
+import { CRASHES_ANNOTATION, createdResourcesOf, HASH_ANNOTATION } from "../spec/labels.ts";
 import { readTerminationMessage } from "./container-files.ts";
 import { membersOf, type Run, type Sandbox } from "./state.ts";
 
@@ -58,9 +58,9 @@ export class PodObserver {
     this.#stopped.add(id);
   }
 
-  async #readSandbox({ id, metadata, state, annotations }: PodSandbox, signal: AbortSignal): Promise<Sandbox> {
+  async #readSandbox({ id, metadata, state, runtimeHandler }: PodSandbox, signal: AbortSignal): Promise<Sandbox> {
     const known = this.sandboxes.find((sandbox) => sandbox.id === id && sandbox.state === "ready");
-    const facts = { id, attempt: metadata?.attempt ?? 0, resources: allocatedResourcesOf(annotations) };
+    const facts = { id, attempt: metadata?.attempt ?? 0, handler: runtimeHandler };
     if (state !== "SANDBOX_READY") return { ...facts, state: this.#stopped.has(id) ? "stopped" : "dead", ips: [] };
     if (known !== undefined) return known;
     const network = (await this.#cri.podSandboxStatus({ podSandboxId: id }, { signal })).status?.network;
@@ -91,7 +91,7 @@ export function newestFirst(a: { attempt: number }, b: { attempt: number }): num
 }
 
 function runOf(
-  { id, metadata, state, image, imageRef, annotations, startedAt, user }: ContainerStatus,
+  { id, metadata, state, image, imageRef, annotations, startedAt, user, resources }: ContainerStatus,
   sandboxId: string,
 ): Run {
   const linux = user?.linux && {
@@ -111,6 +111,8 @@ function runOf(
     crashes: Number(annotations[CRASHES_ANNOTATION]) || 0,
     startedMs: millisOf(startedAt),
     user: linux && { linux },
+    createdWith: createdResourcesOf(annotations),
+    limits: resources?.linux,
   };
 }
 

@@ -137,7 +137,7 @@ test("pruning keeps two runs of a container, and the sandboxes that they are in"
 
 describe("the status", () => {
   const statusOf = (given, context = {}) =>
-    renderPodStatus(stateOf(given), { runtimeName: "cri", startTime: "t", finished: false, ...context });
+    renderPodStatus(stateOf(given), { runtimeName: "cri", startTime: "t", finished: false, resize: {}, ...context });
   const conditionOf = (status, name) => status.conditions.find(({ type }) => type === name);
 
   test("keeps others' conditions, and waits for readiness gates", () => {

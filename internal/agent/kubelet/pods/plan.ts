@@ -32,7 +32,7 @@ export interface Start {
 
 export interface Stop {
   run: Run;
-  why: "ending" | "lost" | "outdated" | "liveness" | "startup";
+  why: "ending" | "lost" | "outdated" | "resized" | "liveness" | "startup";
 }
 
 // The latest run gives the container's state, and the one before it `lastState` and `logs --previous`.
@@ -83,7 +83,11 @@ function planContainers(state: PodState, sandbox: Sandbox): PodPlan {
     if (latest === undefined) {
       plan.start.push({ member, sandbox, attempt: 0, crashes: 0 });
     } else if (latest.state === "running") {
-      const why = isOutdated(member, latest) ? "outdated" : latest.health?.failed;
+      const why = isOutdated(member, latest)
+        ? "outdated"
+        : latest.resize === "restart"
+          ? "resized"
+          : latest.health?.failed;
       if (why !== undefined) plan.stop.push({ run: latest, why });
     } else if (restartsAfter(state, member, latest) || (member.role === "init" && latest.sandboxId !== sandbox.id)) {
       const delayMs = restartInMs(state, member, latest);

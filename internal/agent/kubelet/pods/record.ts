@@ -4,8 +4,11 @@ import { hasReason, ignoring } from "../../../api/status.ts";
 import type { Client } from "../../../client/client.ts";
 import { Setback } from "./tasks.ts";
 
+/** Where a worker gets its pod, and leaves its status. */
+export type PodRecord = Pick<ApiRecord, "pod" | "receive" | "holds" | "write" | "delete">;
+
 /** The newest copy of a pod, from the watch or from our own writes, whichever came last. */
-export class PodRecord {
+export class ApiRecord {
   readonly #client: Client;
   // Versions that our writes have replaced, and that the watch may have yet to send.
   readonly #superseded = new Set<string>();

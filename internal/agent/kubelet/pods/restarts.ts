@@ -37,7 +37,8 @@ export function isOutdated({ container }: Member, run: Run): boolean {
 
 /** How many short runs in a row there have been, with this one. A lost sandbox is not the container's fault. */
 export function crashesAfter(state: PodState, member: Member, run: Run): number {
-  if (run.sandboxId === undefined || run.sandboxId !== readySandbox(state)?.id || isOutdated(member, run)) return 0;
+  if (run.sandboxId === undefined || run.sandboxId !== readySandbox(state)?.id) return 0;
+  if (isOutdated(member, run) || run.resize === "restart") return 0;
   const ranMs = (run.exit?.finishedMs ?? 0) - (run.startedMs ?? Number.POSITIVE_INFINITY);
   return ranMs >= HEALTHY_RUN_MS ? 1 : run.crashes + 1;
 }

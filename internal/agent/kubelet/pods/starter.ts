@@ -18,6 +18,7 @@ const PULL_ERROR_SHOWN_MS = 3000;
 const MIN_SANDBOX_LIFE_MS = 5000;
 const EVENT_REASONS = new Map([
   ["ErrImageNeverPull", "ErrImageNeverPull"],
+  ["WaitingForDevice", "WaitingForDevice"],
   ["InvalidImageName", "InspectFailed"],
   ["ImageInspectError", "InspectFailed"],
 ]);
@@ -81,7 +82,7 @@ export class PodStarter {
     const { pod } = state;
     if (plan.createSandbox !== undefined && this.#refuses(membersOf(pod), unsupportedFields(pod))) return;
     if (plan.createSandbox !== undefined || state.sandboxes[0]?.state === "ready") this.#syncVolumes(pod);
-    if (plan.createSandbox !== undefined) this.#createSandbox(pod, plan.createSandbox);
+    if (plan.createSandbox !== undefined) this.#createSandbox(state, plan.createSandbox);
     for (const start of plan.start) {
       if (!this.#tasks.isRunning(STARTING)) this.#startContainer(state, start);
     }
@@ -103,16 +104,16 @@ export class PodStarter {
     });
   }
 
-  #createSandbox(pod: Pod, attempt: number): void {
-    const { clock, report, isNetworkReady } = this.#context;
-    if (!this.#volumesAreSetUp || !(pod.spec.hostNetwork || isNetworkReady())) return;
+  #createSandbox(state: PodState, attempt: number): void {
+    const { clock, report, node } = this.#context;
+    if (!this.#volumesAreSetUp || !(state.pod.spec.hostNetwork || node.isNetworkReady)) return;
     this.#tasks.run(`${STARTING}sandbox`, async (signal) => {
       // A sandbox that dies as soon as it is made must not be made again in a tight loop.
       const pauseMs = this.#lastSandboxMs + MIN_SANDBOX_LIFE_MS - clock.monotonicMs();
       if (pauseMs > 0) await sleep(clock, pauseMs, signal);
       if (attempt > 0) report("Normal", "SandboxChanged", "The pod's sandbox has died, and is made again");
       try {
-        await createSandbox(this.#context, pod, attempt, signal);
+        await createSandbox(this.#context, state, attempt, signal);
         this.#lastSandboxMs = clock.monotonicMs();
       } catch (error) {
         if (error instanceof Setback && !signal.aborted) report("Warning", error.reason, error.message);

@@ -1,6 +1,12 @@
-import type { Container, ContainerStateWaiting, ContainerUser, Pod } from "../../../api/generated/core-v1.ts";
+import type {
+  Container,
+  ContainerStateWaiting,
+  ContainerUser,
+  Pod,
+  ResourceRequirements,
+} from "../../../api/generated/core-v1.ts";
 import { isSidecar } from "../../../api/pod.ts";
-import type { AllocatedResources } from "../spec/labels.ts";
+import type { LinuxContainerResources } from "../../../grpc/generated/cri.ts";
 
 /** All that decides what happens to a pod next, and what its status says. */
 export interface PodState {
@@ -22,7 +28,8 @@ export interface Sandbox {
   /** A dead sandbox holds its address until it is stopped. */
   state: "ready" | "dead" | "stopped";
   ips: readonly string[];
-  resources?: AllocatedResources;
+  /** The runtime's name for what runs it. Empty for the default. */
+  handler: string;
 }
 
 /** One run of a container. Each restart is a new container in the runtime, with the next `attempt`. */
@@ -43,9 +50,16 @@ export interface Run {
   exit?: Exit;
   user?: ContainerUser;
   health?: Health;
+  createdWith?: ResourceRequirements;
+  /** As the runtime had them when the run was first seen in this state. */
+  limits?: Limits;
+  /** Set while it has other resources than its pod holds: how it will get those. */
+  resize?: "inPlace" | "restart";
   /** The kubelet stopped it in order to start it again, so its exit code decides nothing. */
   replaced?: boolean;
 }
+
+export type Limits = Pick<LinuxContainerResources, "cpuShares" | "cpuQuota" | "memoryLimitInBytes">;
 
 export interface Exit {
   code: number;

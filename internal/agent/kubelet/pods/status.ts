@@ -5,6 +5,7 @@ import { qosClassOf } from "../../../api/pod-resources.ts";
 import { formatTime } from "../../../api/time.ts";
 import { containerStatusesOf, renderContainerStatus, type StatusContext } from "./container-status.ts";
 import { letsNextStart } from "./plan.ts";
+import type { ResizeProgress } from "./resizer.ts";
 import { type Member, membersOf, type PodState, readySandbox, runsOf } from "./state.ts";
 
 /** Why the node will not run a pod, or no longer. */
@@ -17,12 +18,13 @@ export interface PodStatusContext extends StatusContext {
   startTime: string;
   /** Fails the pod. */
   verdict?: Verdict;
-  /** The spec asks for other resources than the containers have. */
-  resizeRefused: boolean;
+  /** The node ends the pod for a need of its own. */
+  isDisrupted?: boolean;
+  resize: ResizeProgress;
 }
 
-const RESIZE_REFUSAL = "proa does not support resizing a pod in place: replace the pod";
 export const RESIZE_PENDING = "PodResizePending";
+export const RESIZE_IN_PROGRESS = "PodResizeInProgress";
 
 type Finding = Pick<PodCondition, "status" | "reason" | "message">;
 
@@ -100,8 +102,10 @@ function renderConditions(
     ContainersReady: containersReady,
     PodScheduled: { status: "True" },
   };
-  if (context.resizeRefused)
-    findings[RESIZE_PENDING] = { status: "True", reason: "Infeasible", message: RESIZE_REFUSAL };
+  if (!context.finished) Object.assign(findings, resizeFindings(state, context.resize));
+  if (context.isDisrupted) {
+    findings.DisruptionTarget = { status: "True", reason: "TerminationByKubelet", message: context.verdict?.message };
+  }
   const old = pod.status.conditions ?? [];
   const observedGeneration = pod.metadata.generation;
   const ours = Object.entries(findings).flatMap(([type, finding]) =>
@@ -111,7 +115,16 @@ function renderConditions(
       formatTime(state.nowMs),
     ),
   );
-  return [...old.filter(({ type }) => !Object.hasOwn(findings, type) && type !== RESIZE_PENDING), ...ours];
+  const owned = [...Object.keys(findings), RESIZE_PENDING, RESIZE_IN_PROGRESS];
+  return [...old.filter(({ type }) => !owned.includes(type)), ...ours];
+}
+
+function resizeFindings({ runs }: PodState, { pending, error }: ResizeProgress): Record<string, Finding> {
+  const isBehind = runs.some((run) => run.state === "running" && run.resize !== undefined);
+  return {
+    ...(pending && { [RESIZE_PENDING]: { status: "True", ...pending } }),
+    ...(isBehind && { [RESIZE_IN_PROGRESS]: { status: "True", ...(error && { reason: "Error", message: error }) } }),
+  };
 }
 
 function initialization(state: PodState, phase: PodStatus["phase"]): Finding {

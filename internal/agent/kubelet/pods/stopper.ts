@@ -23,8 +23,8 @@ export class PodStopper {
   }
 
   /** Starts the pod's grace period, or shortens it. */
-  beginEnding(pod: Pod): void {
-    const byMs = this.#context.clock.monotonicMs() + graceSecondsOf(pod) * 1000;
+  beginEnding(pod: Pod, mostSeconds = Number.POSITIVE_INFINITY): void {
+    const byMs = this.#context.clock.monotonicMs() + Math.min(mostSeconds, graceSecondsOf(pod)) * 1000;
     if (byMs >= this.#endByMs) return;
     // Stops that are under way have a later time, and are given again.
     if (Number.isFinite(this.#endByMs)) this.#tasks.cancel(STOPPING);
@@ -63,5 +63,6 @@ export class PodStopper {
 
 function messageOf(name: string, why: Stop["why"]): string {
   if (why === "ending" || why === "lost") return `Stopping container ${name}`;
+  if (why === "resized") return `Container ${name} resize requires restart`;
   return `Container ${name} ${why === "outdated" ? "definition changed" : `failed ${why} probe`}, will be restarted`;
 }

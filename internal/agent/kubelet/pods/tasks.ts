@@ -61,6 +61,10 @@ export class Tasks {
     this.#running.set(key, { done, stop, hurried: false });
   }
 
+  isRunningBesides(key: string): boolean {
+    return this.#running.keys().some((other) => other !== key);
+  }
+
   /** These three take the start of a key. */
   isRunning(prefix = ""): boolean {
     return this.#running.keys().some((key) => key.startsWith(prefix));

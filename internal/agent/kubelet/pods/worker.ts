@@ -1,27 +1,33 @@
+import { isConditionTrue } from "../../../api/conditions.ts";
 import { PODS, type Pod, type PodStatus } from "../../../api/generated/core-v1.ts";
 import { semanticEqual } from "../../../api/json.ts";
 import { keyText } from "../../../api/object.ts";
 import { isPodFinished } from "../../../api/pod.ts";
 import { formatTime, timeMs } from "../../../api/time.ts";
 import { referenceTo } from "../../../client/event-recorder.ts";
-import { removePodCgroup } from "../../host/cgroups.ts";
-import { removeVolumes } from "../../volumes/pod-volumes.ts";
 import { PodProbes } from "../probes/pod-probes.ts";
-import { withAllocatedResources } from "../spec/labels.ts";
 import { removeRunFiles } from "./container-files.ts";
 import { forgottenRuns } from "./container-status.ts";
 import type { PodContext, WorkerDeps } from "./context.ts";
 import { newEvents } from "./events.ts";
+import { PodFinisher } from "./finisher.ts";
 import { newestFirst, PodObserver } from "./observer.ts";
 import { type PodPlan, planPod, planPruning } from "./plan.ts";
-import { PodRecord } from "./record.ts";
-import { removePod } from "./removal.ts";
+import type { PodRecord } from "./record.ts";
+import { PodResizer } from "./resizer.ts";
 import { isEnding } from "./restarts.ts";
 import { PodStarter, STARTING, VOLUMES } from "./starter.ts";
 import { fieldPathOf, type PodState, readySandbox } from "./state.ts";
 import { renderPodStatus, renderRejection, type Verdict, withAddresses } from "./status.ts";
 import { PodStopper } from "./stopper.ts";
 import { Tasks } from "./tasks.ts";
+
+/** The node's decision to end a pod. */
+export interface Dismissal {
+  verdict: Verdict;
+  graceSeconds?: number;
+  isDisrupted?: boolean;
+}
 
 const STATUS = "status";
 const DEADLINE_EXCEEDED: Verdict = {
@@ -39,33 +45,32 @@ export class PodWorker {
   readonly #probes: PodProbes;
   readonly #starter: PodStarter;
   readonly #stopper: PodStopper;
+  readonly #resizer: PodResizer;
+  readonly #finisher: PodFinisher;
   readonly #startTime: string;
+  /** Set from a new pod's arrival until it runs. */
+  #arrivedMs: number | undefined;
   #status: PodStatus;
   #admission: "pending" | "admitted" | Verdict;
-  #verdict: Verdict | undefined;
+  #dismissal: Dismissal | undefined;
   #isStale = true;
   #isGone = false;
-  #cleanUp: "pending" | "released" | "removed" | "deleted" = "pending";
 
-  constructor(deps: WorkerDeps, pod: Pod) {
+  constructor(deps: WorkerDeps, record: PodRecord) {
+    const { pod } = record;
     const { uid, namespace } = pod.metadata;
     const objects = deps.watches.open(namespace, () => {
       this.#starter.onSourceChange();
-      this.#tasks.hurry(STARTING);
-      deps.wake(uid);
+      this.hurry();
     });
     this.#objects = objects;
     this.#context = {
       ...deps,
       objects,
       report: (type, reason, message, member) =>
-        deps.events.record(referenceTo(PODS, this.#record.pod, member && fieldPathOf(member)), {
-          type,
-          reason,
-          message,
-        }),
+        deps.events.record(referenceTo(PODS, record.pod, member && fieldPathOf(member)), { type, reason, message }),
     };
-    this.#record = new PodRecord(deps.client, pod);
+    this.#record = record;
     this.#tasks = new Tasks({
       ...deps,
       onChange: () => deps.wake(uid),
@@ -75,19 +80,29 @@ export class PodWorker {
     this.#probes = new PodProbes(this.#context);
     this.#starter = new PodStarter(this.#context, this.#tasks, this.onRuntimeChange);
     this.#stopper = new PodStopper(this.#context, this.#tasks, this.onRuntimeChange);
+    this.#resizer = new PodResizer(this.#context, this.#tasks, pod);
+    this.#finisher = new PodFinisher(this.#context, this.#tasks, this.onRuntimeChange);
     this.#startTime = pod.status.startTime ?? formatTime(deps.clock.nowMs());
+    this.#arrivedMs = pod.status.startTime ? undefined : deps.clock.monotonicMs();
     this.#status = pod.status;
-    this.#admission = wasAdmitted(pod) || isPodFinished(pod) ? "admitted" : "pending";
+    this.#dismissal = earlierDismissal(pod);
+    // A pod that has started is never turned away later: a restart of proa must end none.
+    this.#admission = pod.status.startTime || isPodFinished(pod) ? "admitted" : "pending";
+    if (pod.status.startTime && !isPodFinished(pod)) deps.ledger.hold(this.#resizer.allocated(pod));
   }
 
-  /** With the newest status that was worked out, sent or not. */
+  /** With the resources that it holds, and the newest status that was worked out, sent or not. */
   get pod(): Pod {
-    return { ...this.#record.pod, status: this.#status };
+    return { ...this.#resizer.allocated(this.#record.pod), status: this.#status };
   }
 
   /** The API has forgotten the pod, and the host has no trace of it. */
   get isDone(): boolean {
-    return this.#isGone && (this.#cleanUp === "removed" || this.#cleanUp === "deleted");
+    return this.#isGone && this.#finisher.isRemoved;
+  }
+
+  get awaitsRoom(): boolean {
+    return this.#resizer.progress.pending?.reason === "Deferred";
   }
 
   onPodChange(pod: Pod, { isGone }: { isGone: boolean }): void {
@@ -105,16 +120,33 @@ export class PodWorker {
     this.#context.wake(this.#record.pod.metadata.uid);
   };
 
+  /** What kept a container from starting may have changed. */
+  hurry(): void {
+    this.#tasks.hurry(STARTING);
+    this.#context.wake(this.#record.pod.metadata.uid);
+  }
+
+  /** Fails the pod, unless it has ended. An evicted pod is then removed from the host, which the result waits for. */
+  dismiss(dismissal: Dismissal): Promise<void> {
+    if (isPodFinished(this.pod)) return Promise.resolve();
+    this.#dismissal ??= dismissal;
+    this.#context.wake(this.#record.pod.metadata.uid);
+    return this.#finisher.removed;
+  }
+
   owns(runtimeId: string): boolean {
     return this.#observer.has(runtimeId);
   }
 
   /** Calls must not overlap. Resolves with the time until the next is due, if nothing else wakes the worker. */
   async step(signal: AbortSignal): Promise<number> {
-    await Promise.all([this.#admit(signal), this.#observe(signal)]);
+    await Promise.all([this.#admit(signal), this.#observe(signal), this.#context.node.inspected(signal)]);
     while (this.#isStale) await this.#observe(signal);
     // Nothing is awaited from here on, so no task can end between what was seen and what is done about it.
-    const deadlineInMs = this.#enforceDeadline(this.#state());
+    const { pod } = this.#record;
+    const mayResize = this.#context.ledger.holds(pod.metadata.uid) && pod.metadata.deletionTimestamp === undefined;
+    if (mayResize && this.#resizer.negotiate(pod)) this.#starter.onSourceChange();
+    const deadlineInMs = this.#enforceDeadline();
     const state = this.#state();
     const plan = planPod(state);
     const finished = plan.finished && !this.#tasks.isRunning(STARTING);
@@ -136,8 +168,9 @@ export class PodWorker {
 
   async #admit(signal: AbortSignal): Promise<void> {
     const { pod } = this.#record;
-    if (this.#admission !== "pending" || this.#isGone || pod.metadata.deletionTimestamp !== undefined) return;
-    const rejection = await this.#context.admit(pod, signal);
+    if (this.#admission !== "pending" || this.#isDeleted()) return;
+    const rejection = await this.#context.ledger.admit(pod, signal);
+    this.#resizer.reset(pod);
     this.#admission = rejection ?? "admitted";
     if (rejection !== undefined) this.#context.report("Warning", rejection.reason, rejection.message);
   }
@@ -154,30 +187,29 @@ export class PodWorker {
   #state(): PodState {
     const { clock, config } = this.#context;
     const { sandboxes } = this.#observer;
-    const allocated = withAllocatedResources(this.#record.pod, sandboxes[0]?.resources);
     const pod = withAddresses(
-      allocated,
+      this.#resizer.allocated(this.#record.pod),
       config.nodeIp,
       readySandbox({ sandboxes })?.ips ?? this.#status.podIPs?.map(({ ip }) => ip),
     );
     const seen = this.#observer.runs.filter((run) => !this.#starter.isUnderWay(run));
-    const runs = [...this.#probes.track(pod, this.#stopper.track(seen)), ...forgottenRuns(pod, seen)];
+    const tracked = this.#probes.track(pod, this.#stopper.track(this.#resizer.track(pod, seen)));
     return {
       pod,
       sandboxes,
-      runs: runs.sort(newestFirst),
+      runs: [...tracked, ...forgottenRuns(pod, seen)].sort(newestFirst),
       failures: this.#starter.failures(pod),
-      dismissed: this.#isGone || this.#verdict !== undefined || this.#admission !== "admitted",
+      dismissed: this.#isGone || this.#dismissal !== undefined || this.#admission !== "admitted",
       nowMs: clock.nowMs(),
     };
   }
 
-  #enforceDeadline(state: PodState): number {
-    const { activeDeadlineSeconds } = state.pod.spec;
-    if (activeDeadlineSeconds === undefined || isEnding(state)) return Number.POSITIVE_INFINITY;
-    const remainingMs = timeMs(this.#startTime) + activeDeadlineSeconds * 1000 - state.nowMs;
+  #enforceDeadline(): number {
+    const { activeDeadlineSeconds } = this.#record.pod.spec;
+    if (activeDeadlineSeconds === undefined || isEnding(this.#state())) return Number.POSITIVE_INFINITY;
+    const remainingMs = timeMs(this.#startTime) + activeDeadlineSeconds * 1000 - this.#context.clock.nowMs();
     if (remainingMs > 0) return remainingMs;
-    this.#verdict = DEADLINE_EXCEEDED;
+    this.#dismissal = { verdict: DEADLINE_EXCEEDED };
     this.#context.report("Normal", DEADLINE_EXCEEDED.reason, DEADLINE_EXCEEDED.message);
     return Number.POSITIVE_INFINITY;
   }
@@ -185,11 +217,12 @@ export class PodWorker {
   #act(state: PodState, plan: PodPlan): void {
     if (isEnding(state)) {
       this.#tasks.cancel(STARTING);
-      this.#stopper.beginEnding(state.pod);
+      this.#stopper.beginEnding(state.pod, this.#dismissal?.graceSeconds);
       // A container that is being started is not in the plan, and may have to stop before those that are.
       if (this.#tasks.isRunning(STARTING)) return;
     }
-    if (!this.#isGone) this.#starter.apply(state, plan);
+    const mayStart = isEnding(state) || this.#resizer.apply(state);
+    if (!this.#isGone) this.#starter.apply(state, mayStart ? plan : { ...plan, start: [] });
     for (const stop of plan.stop) this.#stopper.stop(state.pod, stop);
     for (const sandbox of plan.stopSandboxes) {
       this.#change(`sandbox/${sandbox.id}`, (signal) => this.#observer.stopSandbox(sandbox, signal));
@@ -197,19 +230,24 @@ export class PodWorker {
   }
 
   #report(state: PodState, finished: boolean): void {
-    const { runtime, report } = this.#context;
+    const { runtime, report, node, metrics, clock } = this.#context;
     const status =
       typeof this.#admission === "object"
         ? renderRejection(this.#record.pod, this.#admission, this.#startTime)
         : renderPodStatus(state, {
+            ...this.#dismissal,
             runtimeName: runtime.version.runtimeName,
+            hasRecursiveReadOnly: node.featuresOf(state.sandboxes[0]?.handler ?? "").recursiveReadOnlyMounts,
             finished,
             startTime: this.#startTime,
-            verdict: this.#verdict,
-            resizeRefused: state.pod.spec !== this.#record.pod.spec,
+            resize: this.#resizer.progress,
           });
     for (const { type, reason, message, member } of newEvents(state.pod, this.#status, status)) {
       report(type, reason, message, member);
+    }
+    if (this.#arrivedMs !== undefined && status.phase === "Running") {
+      metrics.onPodStarted((clock.monotonicMs() - this.#arrivedMs) / 1000);
+      this.#arrivedMs = undefined;
     }
     this.#status = status;
     if (!this.#isReported()) this.#tasks.run(STATUS, (signal) => this.#record.write(status, signal));
@@ -232,32 +270,19 @@ export class PodWorker {
     });
   }
 
-  /** A pod that has ended keeps its containers and logs until it is deleted, and those until its last status is stored. */
   #finish(): void {
-    const { host, onFinished } = this.#context;
     const { uid } = this.#record.pod.metadata;
-    onFinished(uid);
+    this.#context.ledger.release(uid);
+    this.#context.devices.release(uid);
     this.#tasks.cancel(VOLUMES);
     if (this.#isGone) this.#tasks.cancel(STATUS);
-    if (this.#tasks.isRunning() || !this.#isReported()) return;
+    if (this.#tasks.isRunningBesides(STATUS)) return;
     this.#objects[Symbol.dispose]();
-    if (!this.#isDeleted()) {
-      if (this.#cleanUp !== "pending") return;
-      this.#tasks.run("release", async () => {
-        await Promise.all([removeVolumes(uid), removePodCgroup(host.cgroups, uid)]);
-        this.#cleanUp = "released";
-      });
-    } else if (this.#cleanUp === "pending" || this.#cleanUp === "released") {
-      this.#change("remove", async (signal) => {
-        await removePod(this.#context, uid, signal);
-        this.#cleanUp = "removed";
-      });
-    } else if (this.#cleanUp === "removed" && !this.#isGone) {
-      this.#tasks.run("delete", async (signal) => {
-        await this.#record.delete(signal);
-        this.#cleanUp = "deleted";
-      });
-    }
+    this.#finisher.advance(this.#record, {
+      isReported: this.#isReported() && !this.#tasks.isRunning(STATUS),
+      isGone: this.#isGone,
+      isEvicted: this.#dismissal !== undefined && this.#dismissal.verdict.reason !== DEADLINE_EXCEEDED.reason,
+    });
   }
 
   #isDeleted(): boolean {
@@ -269,7 +294,8 @@ export class PodWorker {
   }
 }
 
-/** A pod that has started is never turned away later: a restart of proa must end none. */
-export function wasAdmitted(pod: Pod): boolean {
-  return Boolean(pod.status.startTime) && !isPodFinished(pod);
+/** A restart of proa in the middle of an eviction does not take it back. */
+function earlierDismissal({ status: { reason = "", message = "", conditions } }: Pod): Dismissal | undefined {
+  if (reason !== "Evicted" && reason !== "Preempting") return undefined;
+  return { verdict: { reason, message }, isDisrupted: isConditionTrue(conditions, "DisruptionTarget") };
 }

@@ -34,7 +34,7 @@ export async function check(
   timeoutSeconds: number,
   signal: AbortSignal,
 ): Promise<Outcome> {
-  const { exec, httpGet, tcpSocket } = handler;
+  const { exec, httpGet, tcpSocket, grpc } = handler;
   if (exec) {
     const literals = new Map((target.container.env ?? []).map(({ name, value = "" }) => [name, value]));
     return execute(
@@ -50,6 +50,7 @@ export async function check(
   signal.addEventListener("abort", giveUp);
   try {
     if (tcpSocket) await dial(hostOf(target, tcpSocket.host), portOf(target, tcpSocket.port), limit.signal);
+    if (grpc) await askHealth(hostAndPort(hostOf(target, undefined), grpc.port), grpc.service ?? "", limit.signal);
     const status = httpGet && (await fetchStatus(target, httpGet, "kube-probe", limit.signal));
     if (status === undefined || (status >= 200 && status < 400)) return SUCCESS;
     return { result: "failure", message: `HTTP probe failed with statuscode: ${status}` };
@@ -129,6 +130,16 @@ async function get(url: URL, headers: Record<string, string>, signal: AbortSigna
     });
     sent.on("error", reject).end();
   });
+}
+
+async function askHealth(address: string, service: string, signal: AbortSignal): Promise<void> {
+  const [{ Channel }, { HEALTH }] = await Promise.all([
+    import("../../../grpc/client.ts"),
+    import("../../../grpc/generated/health.ts"),
+  ]);
+  using channel = new Channel(`dns:${address}`);
+  const { status } = await channel.clientOf(HEALTH).check({ service }, { signal, timeoutMs: Number.POSITIVE_INFINITY });
+  if (status !== "SERVING") throw new Error(`service unhealthy (responded with "${status}")`);
 }
 
 function dial(host: string, port: number, signal: AbortSignal): Promise<void> {

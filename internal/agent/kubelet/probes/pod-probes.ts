@@ -6,6 +6,8 @@ import { targetOf } from "../pods/stop.ts";
 import { check } from "./checks.ts";
 import { Prober } from "./prober.ts";
 
+const RESULT_LABELS = { success: "successful", failure: "failed", unknown: "unknown" } as const;
+
 /** A prober for each of a pod's running containers. */
 export class PodProbes implements Disposable {
   readonly #context: PodContext;
@@ -38,7 +40,7 @@ export class PodProbes implements Disposable {
   }
 
   #start(pod: Pod, member: Member, run: Run): Prober {
-    const { clock, wake, report } = this.#context;
+    const { clock, wake, report, metrics } = this.#context;
     const { uid } = pod.metadata;
     const target = targetOf(this.#context, pod, member, run.id);
     return new Prober({
@@ -46,7 +48,12 @@ export class PodProbes implements Disposable {
       container: member.container,
       ageMs: clock.nowMs() - (run.startedMs ?? clock.nowMs()),
       reported: containerStatusesOf(pod).find(({ containerID }) => runtimeIdOf(containerID) === run.id),
-      check: (probe, signal) => check(target, probe, probe.timeoutSeconds ?? 1, signal),
+      check: async (probe, signal, kind) => {
+        const startedMs = clock.monotonicMs();
+        const outcome = await check(target, probe, probe.timeoutSeconds ?? 1, signal);
+        metrics.onProbe(pod, run.name, kind, RESULT_LABELS[outcome.result], (clock.monotonicMs() - startedMs) / 1000);
+        return outcome;
+      },
       onChange: () => wake(uid),
       onTrouble: (message) => report("Warning", "Unhealthy", message, member),
     });

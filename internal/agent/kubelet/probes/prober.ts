@@ -10,7 +10,7 @@ export interface ProberOptions {
   ageMs: number;
   /** What the pod's status says of this very container. With it, a restart of proa changes nothing. */
   reported?: { started?: boolean; ready: boolean };
-  check(probe: Probe, signal: AbortSignal): Promise<Outcome>;
+  check(probe: Probe, signal: AbortSignal, kind: Lowercase<Kind>): Promise<Outcome>;
   onChange(): void;
   onTrouble(message: string): void;
 }
@@ -83,7 +83,7 @@ export class Prober implements Disposable {
     for (;;) {
       await sleep(clock, dueMs - clock.monotonicMs(), signal);
       const askedMs = clock.monotonicMs();
-      const outcome = await check(probe, signal);
+      const outcome = await check(probe, signal, kind.toLowerCase() as Lowercase<Kind>);
       signal.throwIfAborted();
       const passed = outcome.result === "success";
       const isEarly = !passed && earlyRetryMs < periodMs;

@@ -21,18 +21,22 @@ const PROPAGATION = {
   Bidirectional: "PROPAGATION_BIDIRECTIONAL",
 } as const;
 
+export interface MountOptions {
+  attempt: number;
+  environment: Environment;
+  clusterDomain: string;
+  hasRecursiveReadOnly: boolean;
+}
+
 /** Puts in place what one run of a container mounts. Its volumes must be set up. */
-export async function prepareMounts(
-  pod: Pod,
-  container: Container,
-  { attempt, environment, clusterDomain }: { attempt: number; environment: Environment; clusterDomain: string },
-): Promise<Init<Mount>[]> {
+export async function prepareMounts(pod: Pod, container: Container, options: MountOptions): Promise<Init<Mount>[]> {
+  const { attempt, clusterDomain } = options;
   const mounts: Init<Mount>[] = [];
   for (const [index, mount] of (container.volumeMounts ?? []).entries()) {
-    mounts.push(await prepareVolumeMount(pod, mount, environment, join(container.name, String(index))));
+    mounts.push(await prepareVolumeMount(pod, mount, options, join(container.name, String(index))));
   }
   if (!mounts.some(({ containerPath }) => containerPath === HOSTS)) {
-    mounts.push({ containerPath: HOSTS, hostPath: await writeHostsFile(pod, clusterDomain) });
+    mounts.push({ containerPath: HOSTS, hostPath: await writeHostsFile(pod, clusterDomain), selinuxRelabel: true });
   }
   if (container.terminationMessagePath) {
     const hostPath = terminationMessagePath(pod.metadata.uid, { name: container.name, attempt });
@@ -40,7 +44,7 @@ export async function prepareMounts(
     await writeFile(hostPath, "");
     // The container may run as any user.
     await chmod(hostPath, 0o666);
-    mounts.push({ containerPath: container.terminationMessagePath, hostPath });
+    mounts.push({ containerPath: container.terminationMessagePath, hostPath, selinuxRelabel: true });
   }
   return mounts;
 }
@@ -48,9 +52,14 @@ export async function prepareMounts(
 async function prepareVolumeMount(
   pod: Pod,
   mount: VolumeMount,
-  environment: Environment,
+  { environment, hasRecursiveReadOnly }: MountOptions,
   slot: string,
 ): Promise<Init<Mount>> {
+  if (mount.recursiveReadOnly === "Enabled" && !hasRecursiveReadOnly) {
+    throw new Error(
+      `volume "${mount.name}": recursiveReadOnly needs containerd 2.0, runc 1.1 and Linux 5.12, or later`,
+    );
+  }
   const { uid } = pod.metadata;
   const volume = pod.spec.volumes?.find(({ name }) => name === mount.name);
   if (volume === undefined) throw new Error(`the pod has no volume "${mount.name}"`);
@@ -67,8 +76,15 @@ async function prepareVolumeMount(
     containerPath: mount.mountPath.startsWith("/") ? mount.mountPath : `/${mount.mountPath}`,
     hostPath,
     readonly: mount.readOnly || projectionOf(volume) !== undefined,
+    recursiveReadOnly: isRecursivelyReadOnly(mount, hasRecursiveReadOnly),
+    // The host's own files keep their labels.
+    selinuxRelabel: volume.hostPath === undefined,
     propagation: PROPAGATION[mount.mountPropagation ?? "None"],
   };
+}
+
+export function isRecursivelyReadOnly({ recursiveReadOnly }: VolumeMount, isPossible: boolean): boolean {
+  return recursiveReadOnly === "Enabled" || (recursiveReadOnly === "IfPossible" && isPossible);
 }
 
 // An empty variable would hand the container the whole volume, with other pods' directories in it.

@@ -2,27 +2,28 @@ import type { Pod } from "../../../api/generated/core-v1.ts";
 import { hostPortsOf } from "../../../api/pod.ts";
 import type { DNSConfig, PodSandboxConfig } from "../../../grpc/generated/cri.ts";
 import type { Init } from "../../../grpc/schema.ts";
-import type { AgentConfig } from "../../config.ts";
+import { cgroupPath } from "../../host/cgroup-layout.ts";
 import { podLogDirectory } from "../../host/paths.ts";
-import { dottedSysctl } from "../pods/admission.ts";
-import { podLabels, sandboxAnnotations } from "./labels.ts";
+import type { UserMappings } from "../../host/user-namespaces.ts";
+import type { KubeletDeps } from "../deps.ts";
+import { podLabels } from "./labels.ts";
 import { kernelHostname, podDnsConfig } from "./naming.ts";
-import { cgroupOf } from "./resources.ts";
+import { cgroupOf, sandboxResources } from "./resources.ts";
 import { sandboxSecurity } from "./security.ts";
+import { dottedSysctl } from "./sysctls.ts";
 
 export function renderSandboxConfig(
   pod: Pod,
-  attempt: number,
-  hostDns: DNSConfig,
-  config: AgentConfig,
+  { attempt, hostDns, users }: { attempt: number; hostDns: DNSConfig; users: UserMappings | undefined },
+  node: Pick<KubeletDeps, "config" | "host">,
 ): Init<PodSandboxConfig> {
-  const { name, namespace, uid, labels } = pod.metadata;
+  const { name, namespace, uid, labels, annotations } = pod.metadata;
   const sysctls = pod.spec.securityContext?.sysctls ?? [];
   return {
     metadata: { name, namespace, uid, attempt },
-    hostname: kernelHostname(pod, config.clusterDomain),
+    hostname: kernelHostname(pod, node.config.clusterDomain),
     logDirectory: podLogDirectory(pod.metadata),
-    dnsConfig: podDnsConfig(pod, hostDns, config),
+    dnsConfig: podDnsConfig(pod, hostDns, node.config),
     portMappings: hostPortsOf(pod).map(({ protocol, containerPort, hostPort, hostIP }) => ({
       protocol,
       containerPort,
@@ -30,10 +31,11 @@ export function renderSandboxConfig(
       hostIp: hostIP,
     })),
     labels: { ...labels, ...podLabels(pod) },
-    annotations: sandboxAnnotations(pod),
+    annotations,
     linux: {
-      cgroupParent: cgroupOf(pod),
-      securityContext: sandboxSecurity(pod),
+      ...sandboxResources(pod, node),
+      cgroupParent: cgroupPath(node.host.cgroups, cgroupOf(pod)),
+      securityContext: sandboxSecurity(pod, users),
       sysctls: Object.fromEntries(sysctls.map(({ name, value }) => [dottedSysctl(name), value])),
     },
   };

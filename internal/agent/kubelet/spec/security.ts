@@ -10,6 +10,7 @@ import type {
 } from "../../../grpc/generated/cri.ts";
 import type { Init } from "../../../grpc/schema.ts";
 import { SECCOMP_DIRECTORY } from "../../host/paths.ts";
+import type { UserMappings } from "../../host/user-namespaces.ts";
 
 const MASKED_PATHS = [
   ...[
@@ -29,10 +30,23 @@ const MASKED_PATHS = [
 ];
 const READ_ONLY_PATHS = ["bus", "fs", "irq", "sys", "sysrq-trigger"].map((name) => `/proc/${name}`);
 
-export function sandboxSecurity({ spec }: Pod): Init<LinuxSandboxSecurityContext> {
-  const { runAsUser, runAsGroup } = spec.securityContext ?? {};
+export interface Confinement {
+  /** For a pod with `hostUsers: false`. */
+  users?: UserMappings;
+  /** A container whose processes this one shall see. */
+  targetId?: string;
+  /** Whether a container that names no seccomp profile gets the runtime's. */
+  seccompDefault?: boolean;
+  /** This host's own paths to mask. */
+  maskedPaths?: readonly string[];
+}
+
+export function sandboxSecurity({ spec }: Pod, users?: UserMappings): Init<LinuxSandboxSecurityContext> {
+  const { runAsUser, runAsGroup, seLinuxOptions, supplementalGroupsPolicy } = spec.securityContext ?? {};
   return {
-    namespaceOptions: namespacesOf(spec),
+    namespaceOptions: namespacesOf(spec, users),
+    selinuxOptions: seLinuxOptions,
+    supplementalGroupsPolicy,
     runAsUser: int64(runAsUser),
     // Runtimes refuse a group without a user.
     runAsGroup: runAsUser === undefined ? undefined : int64(runAsGroup),
@@ -42,29 +56,33 @@ export function sandboxSecurity({ spec }: Pod): Init<LinuxSandboxSecurityContext
   };
 }
 
-/** Throws where `runAsNonRoot` cannot be shown to hold. `targetId` is a container whose processes it shall see. */
+/** Throws where `runAsNonRoot` cannot be shown to hold. */
 export function containerSecurity(
   { spec }: Pod,
   container: Container,
   image: Pick<Image, "uid" | "username">,
-  targetId?: string,
+  { users, targetId, seccompDefault, maskedPaths = [] }: Confinement = {},
 ): Init<LinuxContainerSecurityContext> {
   const context = { ...spec.securityContext, ...container.securityContext };
   const uid = int64(context.runAsUser) ?? image.uid ?? (image.username ? undefined : int64(0));
   if (context.runAsNonRoot) requireNonRoot(uid?.value, context.runAsUser !== undefined, image.username);
   return {
-    namespaceOptions: { ...namespacesOf(spec), ...(targetId !== undefined && { pid: "TARGET", targetId }) },
+    namespaceOptions: { ...namespacesOf(spec, users), ...(targetId !== undefined && { pid: "TARGET", targetId }) },
     runAsUser: uid,
     runAsUsername: uid === undefined ? image.username : "",
     runAsGroup: int64(context.runAsGroup),
     supplementalGroups: groupsOf(spec),
+    supplementalGroupsPolicy: context.supplementalGroupsPolicy,
+    selinuxOptions: context.seLinuxOptions,
     capabilities: { addCapabilities: context.capabilities?.add, dropCapabilities: context.capabilities?.drop },
     privileged: context.privileged,
     readonlyRootfs: context.readOnlyRootFilesystem,
     noNewPrivs: context.allowPrivilegeEscalation === false,
-    maskedPaths: MASKED_PATHS,
-    readonlyPaths: READ_ONLY_PATHS,
-    seccomp: seccompOf(context.seccompProfile),
+    ...(context.procMount !== "Unmasked" && {
+      maskedPaths: [...MASKED_PATHS, ...maskedPaths],
+      readonlyPaths: READ_ONLY_PATHS,
+    }),
+    seccomp: seccompOf(context.seccompProfile ?? { type: seccompDefault ? "RuntimeDefault" : "Unconfined" }),
     apparmor: appArmorOf(context.appArmorProfile),
   };
 }
@@ -82,8 +100,10 @@ function requireNonRoot(uid: bigint | undefined, isFromSpec: boolean, username: 
   );
 }
 
-function namespacesOf({ hostNetwork, hostPID, hostIPC, shareProcessNamespace }: PodSpec): Init<NamespaceOption> {
+function namespacesOf(spec: PodSpec, users: UserMappings | undefined): Init<NamespaceOption> {
+  const { hostNetwork, hostPID, hostIPC, shareProcessNamespace } = spec;
   return {
+    usernsOptions: users && { mode: "POD", uids: users.uidMappings, gids: users.gidMappings },
     network: hostNetwork ? "NODE" : "POD",
     ipc: hostIPC ? "NODE" : "POD",
     pid: hostPID ? "NODE" : shareProcessNamespace ? "POD" : "CONTAINER",
@@ -94,7 +114,7 @@ function groupsOf({ securityContext: { fsGroup, supplementalGroups = [] } = {} }
   return [...(fsGroup === undefined ? [] : [fsGroup]), ...supplementalGroups].map(BigInt);
 }
 
-function seccompOf({ type, localhostProfile = "" }: SeccompProfile = { type: "Unconfined" }): Init<SecurityProfile> {
+function seccompOf({ type, localhostProfile = "" }: SeccompProfile): Init<SecurityProfile> {
   return { profileType: type, localhostRef: type === "Localhost" ? join(SECCOMP_DIRECTORY, localhostProfile) : "" };
 }
 
@@ -104,4 +124,10 @@ function appArmorOf(profile: AppArmorProfile | undefined): Init<SecurityProfile>
 
 function int64(value: number | undefined): { value: bigint } | undefined {
   return value === undefined ? undefined : { value: BigInt(value) };
+}
+
+export function namesSeLinuxLabel({ spec }: Pod): boolean {
+  return [spec, ...allContainers(spec)].some(({ securityContext }) =>
+    Object.values(securityContext?.seLinuxOptions ?? {}).some(Boolean),
+  );
 }

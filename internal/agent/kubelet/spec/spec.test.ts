@@ -124,8 +124,13 @@ describe("names", () => {
 test("a pod is limited only in what all its containers limit", () => {
   const limited = { resources: { requests: { cpu: "250m", memory: "1Gi" }, limits: { cpu: "500m", memory: "1Gi" } } };
   const pod = podOf({ containers: [limited, { resources: { limits: { memory: "1Gi" } } }] });
-  expect(podCgroupLimits(pod)).toEqual({ cpuShares: 256, memoryBytes: 2n ** 31n });
-  const resources = containerResources(pod, limited, { memoryBytes: 2 ** 32, cgroupVersion: 1 });
+  const host = { machine: { memoryBytes: 2 ** 32 }, cgroups: { version: 1 } };
+  const sizing = { host, config: { kubelet: { enforcesCpuLimits: true } } };
+  expect(podCgroupLimits(pod, sizing)).toEqual({ cpuShares: 256, memoryBytes: 2n ** 31n, hugePageBytes: new Map() });
+  expect(containerResources(pod, limited, { host, config: { kubelet: { enforcesCpuLimits: false } } }).cpuQuota).toBe(
+    0n,
+  );
+  const resources = containerResources(pod, limited, sizing);
   expect(resources).toMatchObject({
     cpuQuota: 50_000n,
     cpuShares: 256n,
@@ -143,4 +148,11 @@ test.each([
   expect(() =>
     containerSecurity(podOf({ securityContext: { runAsNonRoot: true } }), { securityContext }, image),
   ).toThrow(message);
+});
+
+test("a container's SELinux label replaces its pod's, and goes to the runtime whole", () => {
+  const [ofPod, own] = [{ type: "spc_t" }, { user: "u", role: "r", level: "s0:c1" }];
+  const labelOf = (securityContext) =>
+    containerSecurity(podOf({ securityContext: { seLinuxOptions: ofPod } }), { securityContext }, {}).selinuxOptions;
+  expect([labelOf({}), labelOf({ seLinuxOptions: own })]).toEqual([ofPod, own]);
 });

@@ -6,36 +6,23 @@ import { fieldPathOf, type Member, membersOf } from "../pods/state.ts";
 type Table<T> = Record<string, (subject: T) => unknown>;
 
 const POD_FIELDS: Table<PodSpec> = {
-  "hostUsers: false": (spec) => spec.hostUsers === false,
   hostnameOverride: (spec) => spec.hostnameOverride,
+  "resources.claims": (spec) => spec.resources?.claims?.length,
   resourceClaims: (spec) => spec.resourceClaims?.length,
-  "resources: hugepages": (spec) => hasHugePages(spec),
-  "securityContext.seLinuxOptions": (spec) => hasValues(spec.securityContext?.seLinuxOptions),
-  "securityContext.supplementalGroupsPolicy: Strict": (spec) =>
-    spec.securityContext?.supplementalGroupsPolicy === "Strict",
+  "securityContext.windowsOptions.hostProcess": (spec) => spec.securityContext?.windowsOptions?.hostProcess,
 };
 
 const CONTAINER_FIELDS: Table<Container> = {
   "env.valueFrom.fileKeyRef": ({ env }) => env?.some(({ valueFrom }) => valueFrom?.fileKeyRef),
-  "lifecycle.postStart.tcpSocket": ({ lifecycle }) => lifecycle?.postStart?.tcpSocket,
-  "lifecycle.preStop.tcpSocket": ({ lifecycle }) => lifecycle?.preStop?.tcpSocket,
   "lifecycle.stopSignal": ({ lifecycle }) => lifecycle?.stopSignal,
-  "livenessProbe.grpc": ({ livenessProbe }) => livenessProbe?.grpc,
-  "readinessProbe.grpc": ({ readinessProbe }) => readinessProbe?.grpc,
-  "startupProbe.grpc": ({ startupProbe }) => startupProbe?.grpc,
-  "resources: hugepages": hasHugePages,
-  "resources.limits.ephemeral-storage": ({ resources }) => resources.limits?.["ephemeral-storage"],
+  "resources.claims": ({ resources }) => resources.claims?.length,
   restartPolicyRules: ({ restartPolicyRules }) => restartPolicyRules?.length,
-  "securityContext.procMount: Unmasked": ({ securityContext }) => securityContext?.procMount === "Unmasked",
-  "securityContext.seLinuxOptions": ({ securityContext }) => hasValues(securityContext?.seLinuxOptions),
+  "securityContext.windowsOptions.hostProcess": ({ securityContext }) => securityContext?.windowsOptions?.hostProcess,
   volumeDevices: ({ volumeDevices }) => volumeDevices?.length,
-  "volumeMounts.recursiveReadOnly: Enabled": ({ volumeMounts }) =>
-    volumeMounts?.some((mount) => mount.recursiveReadOnly === "Enabled"),
 };
 
 const VOLUME_FIELDS: Table<Volume> = {
-  "emptyDir.medium": ({ emptyDir }) => emptyDir?.medium && emptyDir.medium !== "Memory",
-  "emptyDir.sizeLimit on disk": ({ emptyDir }) => !emptyDir?.medium && emptyDir?.sizeLimit,
+  "emptyDir.medium": ({ emptyDir }) => emptyDir?.medium && !/^(?:Memory|HugePages(?:-.+)?)$/.test(emptyDir.medium),
   "projected.sources.clusterTrustBundle": ({ projected }) =>
     projected?.sources?.some((source) => source.clusterTrustBundle),
   "projected.sources.podCertificate": ({ projected }) => projected?.sources?.some((source) => source.podCertificate),
@@ -65,12 +52,4 @@ export function unsupportedContainerFields(member: Member): string[] {
 
 function used<T>(table: Table<T>, subject: T, path: string): string[] {
   return Object.entries(table).flatMap(([field, isUsed]) => (isUsed(subject) ? [`${path}.${field}`] : []));
-}
-
-function hasHugePages({ resources }: Pick<PodSpec, "resources">): boolean {
-  return Object.keys({ ...resources?.requests, ...resources?.limits }).some((name) => name.startsWith("hugepages-"));
-}
-
-function hasValues(options: object = {}): boolean {
-  return Object.values(options).some(Boolean);
 }

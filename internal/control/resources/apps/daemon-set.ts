@@ -1,8 +1,8 @@
 import { type FieldError, invalid, notSupported, required } from "../../../api/field-error.ts";
 import { DAEMON_SETS, type DaemonSet, type DaemonSetUpdateStrategy } from "../../../api/generated/apps-v1.ts";
 import { formatSelector } from "../../../api/labels.ts";
+import { setTemplateDefaults } from "../../../api/pod-defaults/pod.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
-import { setTemplateDefaults } from "../pod/defaults.ts";
 import { sameSpec } from "../pod/equality.ts";
 import { ageColumn, nameColumn, orNone } from "../tables/common.ts";
 import { checkImmutable, checkNonNegative } from "../validation/basics.ts";

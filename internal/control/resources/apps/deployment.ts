@@ -2,8 +2,8 @@ import { type FieldError, forbidden, invalid, notSupported } from "../../../api/
 import { DEPLOYMENTS, type Deployment, type DeploymentStrategy } from "../../../api/generated/apps-v1.ts";
 import { clone, semanticEqual } from "../../../api/json.ts";
 import { formatSelector } from "../../../api/labels.ts";
+import { setTemplateDefaults } from "../../../api/pod-defaults/pod.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
-import { setTemplateDefaults } from "../pod/defaults.ts";
 import { ageColumn, nameColumn } from "../tables/common.ts";
 import { checkImmutable, checkNonNegative } from "../validation/basics.ts";
 import { when } from "../validation/combinators.ts";

@@ -1,8 +1,8 @@
 import type { FieldError } from "../../../api/field-error.ts";
 import { REPLICA_SETS, type ReplicaSet } from "../../../api/generated/apps-v1.ts";
 import { formatSelector } from "../../../api/labels.ts";
+import { setTemplateDefaults } from "../../../api/pod-defaults/pod.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
-import { setTemplateDefaults } from "../pod/defaults.ts";
 import { ageColumn, nameColumn } from "../tables/common.ts";
 import { checkImmutable, checkNonNegative } from "../validation/basics.ts";
 import { replicaColumns, templateAndSelectorColumns } from "./columns.ts";

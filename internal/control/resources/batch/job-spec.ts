@@ -1,8 +1,8 @@
 import { type FieldError, invalid, required, tooLong } from "../../../api/field-error.ts";
 import type { JobSpec } from "../../../api/generated/batch-v1.ts";
 import { dnsSubdomainErrors } from "../../../api/names.ts";
+import { setTemplateDefaults } from "../../../api/pod-defaults/pod.ts";
 import { checkPodTemplate } from "../pod/checks/spec.ts";
-import { setTemplateDefaults } from "../pod/defaults.ts";
 import { templateWarnings } from "../pod/warnings.ts";
 import { checkNonNegative, checkOneOf } from "../validation/basics.ts";
 import { fields, ifSet, oneOf, when } from "../validation/combinators.ts";

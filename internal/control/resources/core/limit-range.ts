@@ -4,15 +4,11 @@ import { LIMIT_RANGES, type LimitRange, type LimitRangeItem } from "../../../api
 import { own } from "../../../api/json.ts";
 import { type NameRule, qualifiedNameErrors } from "../../../api/names.ts";
 import { compareQuantities, millisOf } from "../../../api/quantity.ts";
+import { roundResourceLists } from "../../../api/resource-lists.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
 import { checkEach, checkName, uniqueness } from "../validation/basics.ts";
 import { when } from "../validation/combinators.ts";
-import {
-  allowsOvercommit,
-  checkContainerResourceName,
-  checkResourceName,
-  roundResourceLists,
-} from "../validation/resources.ts";
+import { allowsOvercommit, checkContainerResourceName, checkResourceName } from "../validation/resources.ts";
 
 const TYPES = ["Pod", "Container", "PersistentVolumeClaim"];
 const DEFAULT_LISTS = ["default", "defaultRequest"] as const;

@@ -1,11 +1,12 @@
 import { duplicate, type FieldError, forbidden, invalid } from "../../../api/field-error.ts";
 import { NODES, type Node, type NodeSpec, type NodeStatus } from "../../../api/generated/core-v1.ts";
 import { clone, semanticEqual } from "../../../api/json.ts";
+import { roundResourceLists } from "../../../api/resource-lists.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
 import { checkLegacyCidr, cidrWarnings, parseLegacyCidr } from "../validation/addresses.ts";
 import { checkEach, uniqueness } from "../validation/basics.ts";
 import { positive, when } from "../validation/combinators.ts";
-import { checkResourceQuantity, roundResourceLists } from "../validation/resources.ts";
+import { checkResourceQuantity } from "../validation/resources.ts";
 import { nodeProxy } from "./connect/proxy.ts";
 import { nodeColumns } from "./node-columns.ts";
 import { checkNodeAnnotations, checkTaints } from "./node-taints.ts";

@@ -6,7 +6,7 @@ import { checkName, checkOneOf, checkRequired } from "../validation/basics.ts";
 import { when } from "../validation/combinators.ts";
 import { checkLabelSelector } from "../validation/labels.ts";
 import { lateRule } from "../validation/late-rules.ts";
-import { checkPositiveQuantity, isFractional, roundResourceLists } from "../validation/resources.ts";
+import { checkPositiveQuantity, isFractional } from "../validation/resources.ts";
 
 /** A claim's spec, which pods and StatefulSets embed too. */
 
@@ -19,11 +19,6 @@ export const ACCESS_MODES = {
 /** What named a storage class before `storageClassName` did. */
 export const CLASS_ANNOTATION = "volume.beta.kubernetes.io/storage-class";
 export const VOLUME_MODES = ["Block", "Filesystem"];
-
-export function setClaimSpecDefaults(spec: PersistentVolumeClaimSpec): void {
-  spec.volumeMode ??= "Filesystem";
-  roundResourceLists(spec.resources.limits, spec.resources.requests);
-}
 
 /** That a data source's group is a DNS name is a late rule: see `checkAgainstOld`. */
 export function checkClaimSpec(path: string, spec: PersistentVolumeClaimSpec): FieldError[] {

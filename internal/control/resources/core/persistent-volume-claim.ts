@@ -6,18 +6,19 @@ import {
 } from "../../../api/generated/core-v1.ts";
 import { clone } from "../../../api/json.ts";
 import { qualifiedNameErrors } from "../../../api/names.ts";
+import { setClaimSpecDefaults } from "../../../api/pod-defaults/volumes.ts";
 import { compareQuantities } from "../../../api/quantity.ts";
+import { roundResourceLists } from "../../../api/resource-lists.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
 import { sameSpec } from "../pod/equality.ts";
 import { checkImmutable, checkName, checkOneOf } from "../validation/basics.ts";
 import { when } from "../validation/combinators.ts";
-import { checkNonNegativeQuantity, isNativeResource, roundResourceLists } from "../validation/resources.ts";
+import { checkNonNegativeQuantity, isNativeResource } from "../validation/resources.ts";
 import {
   CLASS_ANNOTATION,
   checkClaimSpec,
   claimSpecWarnings,
   classAnnotationWarnings,
-  setClaimSpecDefaults,
 } from "./persistent-volume-claim-spec.ts";
 import { claimColumns } from "./persistent-volume-columns.ts";
 

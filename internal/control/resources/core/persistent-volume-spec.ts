@@ -2,11 +2,12 @@ import { posix } from "node:path";
 import { type FieldError, forbidden, notSupported, required } from "../../../api/field-error.ts";
 import type { PersistentVolumeSpec, VolumeNodeAffinity } from "../../../api/generated/core-v1.ts";
 import { dnsSubdomainErrors } from "../../../api/names.ts";
-import { setDiskDefaults } from "../pod/volume-defaults.ts";
+import { setDiskDefaults } from "../../../api/pod-defaults/volumes.ts";
+import { type ResourceList, roundResourceLists } from "../../../api/resource-lists.ts";
 import { checkRequired } from "../validation/basics.ts";
 import { fields, ifSet, oneOf, when } from "../validation/combinators.ts";
 import { checkNodeSelector } from "../validation/node-selector.ts";
-import { checkPositiveQuantity, type ResourceList, roundResourceLists } from "../validation/resources.ts";
+import { checkPositiveQuantity } from "../validation/resources.ts";
 import { checkAccessModes, checkClassName, VOLUME_MODES } from "./persistent-volume-claim-spec.ts";
 import { checkVolumeSource } from "./persistent-volume-sources.ts";
 

@@ -1,10 +1,10 @@
 import { POD_TEMPLATES, type PodTemplate } from "../../../api/generated/core-v1.ts";
 import { formatSelector } from "../../../api/labels.ts";
+import { setTemplateDefaults } from "../../../api/pod-defaults/pod.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
 import { containerColumns } from "../apps/columns.ts";
 import { raiseGeneration } from "../apps/workload.ts";
 import { checkPodTemplate } from "../pod/checks/spec.ts";
-import { setTemplateDefaults } from "../pod/defaults.ts";
 import { sameSpec } from "../pod/equality.ts";
 import { dropGatedSpecFields } from "../pod/gated-fields.ts";
 import { templateWarnings } from "../pod/warnings.ts";

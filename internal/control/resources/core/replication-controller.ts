@@ -1,12 +1,12 @@
 import { type FieldError, required } from "../../../api/field-error.ts";
 import { REPLICATION_CONTROLLERS, type ReplicationController } from "../../../api/generated/core-v1.ts";
 import { formatSelector } from "../../../api/labels.ts";
+import { setTemplateDefaults } from "../../../api/pod-defaults/pod.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
 import { containerColumns, replicaColumns, selectorColumn } from "../apps/columns.ts";
 import { countsSubresource } from "../apps/counts.ts";
 import { scaleSubresource } from "../apps/scale.ts";
 import { checkSelects, checkServiceTemplate, workloadRules } from "../apps/workload.ts";
-import { setTemplateDefaults } from "../pod/defaults.ts";
 import { ageColumn, nameColumn } from "../tables/common.ts";
 import { checkNonNegative } from "../validation/basics.ts";
 import { when } from "../validation/combinators.ts";

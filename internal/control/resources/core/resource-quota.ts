@@ -1,15 +1,11 @@
 import { type FieldError, immutable } from "../../../api/field-error.ts";
 import { RESOURCE_QUOTAS, type ResourceQuota } from "../../../api/generated/core-v1.ts";
 import { clone, compareBytes, own, semanticEqual } from "../../../api/json.ts";
+import { type ResourceList, roundResourceLists } from "../../../api/resource-lists.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
 import { ageColumn, nameColumn } from "../tables/common.ts";
 import { when } from "../validation/combinators.ts";
-import {
-  checkQuotaResourceName,
-  checkResourceQuantity,
-  type ResourceList,
-  roundResourceLists,
-} from "../validation/resources.ts";
+import { checkQuotaResourceName, checkResourceQuantity } from "../validation/resources.ts";
 import { checkQuotaScopes } from "./resource-quota-scopes.ts";
 
 export const resourceQuotaStrategy: Strategy<ResourceQuota> = {

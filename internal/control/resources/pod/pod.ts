@@ -1,6 +1,7 @@
 import { PODS, type Pod, type PodAffinityTerm } from "../../../api/generated/core-v1.ts";
 import { clone, own } from "../../../api/json.ts";
 import { isPodFinished } from "../../../api/pod.ts";
+import { setPodDefaults } from "../../../api/pod-defaults/pod.ts";
 import { qosClassOf } from "../../../api/pod-resources.ts";
 import { formatTime } from "../../../api/time.ts";
 import type { RequestContext } from "../../apiserver/cluster.ts";
@@ -11,7 +12,6 @@ import { podBinding } from "./binding.ts";
 import { checkNewPod } from "./checks/spec.ts";
 import { checkPodUpdate } from "./checks/update.ts";
 import { podColumns, podRowConditions } from "./columns.ts";
-import { setPodDefaults } from "./defaults.ts";
 import { sameSpec } from "./equality.ts";
 import { podEviction } from "./eviction.ts";
 import { dropGatedSpecFields } from "./gated-fields.ts";

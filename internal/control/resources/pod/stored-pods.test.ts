@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { setPodDefaults } from "../../../api/pod-defaults/pod.ts";
 import { checkPod } from "./checks/spec.ts";
-import { setPodDefaults } from "./defaults.ts";
 import { dropGatedSpecFields } from "./gated-fields.ts";
 
 // Data that came from another cluster can hold what no request to this one could create.

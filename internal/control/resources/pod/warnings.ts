@@ -1,10 +1,11 @@
 import type * as core from "../../../api/generated/core-v1.ts";
 import { own } from "../../../api/json.ts";
 import { dnsLabelErrors, labelValueErrors } from "../../../api/names.ts";
+import type { ResourceList } from "../../../api/resource-lists.ts";
 import { claimSpecWarnings } from "../core/persistent-volume-claim-spec.ts";
 import { ipWarnings } from "../validation/addresses.ts";
 import { nodeLabelWarnings, nodeSelectorTermWarnings } from "../validation/node-selector.ts";
-import { isFractional, type ResourceList } from "../validation/resources.ts";
+import { isFractional } from "../validation/resources.ts";
 import { overlapWarnings } from "./overlaps.ts";
 import { flatMapContainers, podAffinityTerms } from "./parts.ts";
 import { APPARMOR_ANNOTATION_PREFIX, SECCOMP_ANNOTATION_PREFIX, SECCOMP_POD_ANNOTATION } from "./profiles.ts";

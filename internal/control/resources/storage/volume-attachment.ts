@@ -9,17 +9,17 @@ import {
 } from "../../../api/generated/storage-v1.ts";
 import { clone } from "../../../api/json.ts";
 import { dnsSubdomainErrors } from "../../../api/names.ts";
+import { setDiskDefaults } from "../../../api/pod-defaults/volumes.ts";
+import { roundResourceLists } from "../../../api/resource-lists.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
 import { checkAccessModes } from "../core/persistent-volume-claim-spec.ts";
 import { checkVolumeSource } from "../core/persistent-volume-sources.ts";
 import { checkCsiDriverName } from "../pod/checks/disks.ts";
 import { gate } from "../pod/gated-fields.ts";
-import { setDiskDefaults } from "../pod/volume-defaults.ts";
 import { ageColumn, nameColumn } from "../tables/common.ts";
 import { checkImmutable, checkName, checkNonNegative } from "../validation/basics.ts";
 import { atMostBytes, fields, ifSet, optionalName, present, unsetFields, when } from "../validation/combinators.ts";
 import { checkNamePrefix } from "../validation/metadata.ts";
-import { roundResourceLists } from "../validation/resources.ts";
 import { restoreMetadata } from "../validation/status-metadata.ts";
 import { checkMapSize } from "./classes.ts";
 

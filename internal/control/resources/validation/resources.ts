@@ -1,12 +1,9 @@
 import { type FieldError, invalid } from "../../../api/field-error.ts";
-import { setOwn } from "../../../api/json.ts";
 import { qualifiedNameErrors } from "../../../api/names.ts";
-import { formatMillis, millisOf, quantityOf } from "../../../api/quantity.ts";
+import { millisOf, quantityOf } from "../../../api/quantity.ts";
+import { isHugePages } from "../../../api/resource-lists.ts";
 import { checkName } from "./basics.ts";
 import { when } from "./combinators.ts";
-
-/** Amounts by resource name, such as a container's limits or a node's capacity. */
-export type ResourceList = Record<string, string>;
 
 const CONTAINER_RESOURCES = ["cpu", "memory", "ephemeral-storage"];
 const OBJECT_COUNTS = [
@@ -25,10 +22,6 @@ const QUOTA_RESOURCES = new Set([
   "requests.storage",
   ...OBJECT_COUNTS,
 ]);
-
-export function isHugePages(name: string): boolean {
-  return name.startsWith("hugepages-");
-}
 
 /** Whether Kubernetes itself defines it, rather than a device plugin or an operator. */
 export function isNativeResource(name: string): boolean {
@@ -94,15 +87,4 @@ export function checkResourceQuantity(path: string, name: string, quantity: stri
 
 export function isFractional(quantity: string): boolean {
   return millisOf(quantity) % 1000n !== 0n;
-}
-
-/** The default of every resource list: amounts are rounded up to thousandths, in place. */
-export function roundResourceLists(...lists: (ResourceList | undefined | null)[]): void {
-  for (const list of lists) {
-    if (!list) continue;
-    for (const [name, text] of Object.entries(list)) {
-      const { nanos, format } = quantityOf(text);
-      if (nanos % 1_000_000n !== 0n) setOwn(list, name, formatMillis(millisOf(text), format));
-    }
-  }
 }

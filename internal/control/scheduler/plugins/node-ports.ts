@@ -1,5 +1,5 @@
 import type { ContainerPort, Pod } from "../../../api/generated/core-v1.ts";
-import { hostPortsOf } from "../../../api/pod.ts";
+import { hostPortsClash, hostPortsOf } from "../../../api/pod.ts";
 import { type Plugin, resolvable } from "../framework.ts";
 
 const TAKEN = resolvable("node(s) didn't have free ports for the requested pod ports");
@@ -18,10 +18,5 @@ export const nodePorts: Plugin = {
 };
 
 function usesAny(pod: Pod, ports: readonly ContainerPort[]): boolean {
-  return hostPortsOf(pod).some((used) => ports.some((port) => clash(port, used)));
-}
-
-function clash(a: ContainerPort, b: ContainerPort): boolean {
-  if (a.hostPort !== b.hostPort || (a.protocol ?? "TCP") !== (b.protocol ?? "TCP")) return false;
-  return a.hostIP === b.hostIP || [a, b].some(({ hostIP }) => !hostIP || hostIP === "0.0.0.0");
+  return hostPortsOf(pod).some((used) => ports.some((port) => hostPortsClash(port, used)));
 }

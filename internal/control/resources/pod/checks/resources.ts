@@ -12,6 +12,7 @@ import { own } from "../../../../api/json.ts";
 import { dnsLabelErrors, dnsSubdomainErrors } from "../../../../api/names.ts";
 import { containerAmounts } from "../../../../api/pod-resources.ts";
 import { compareQuantities, formatQuantity, parseQuantity, quantityOf, unitsOf } from "../../../../api/quantity.ts";
+import { isHugePages, isPodLevelResource } from "../../../../api/resource-lists.ts";
 import { checkEach, checkName, checkRequired, uniqueness } from "../../validation/basics.ts";
 import { type Check, optionalName, when } from "../../validation/combinators.ts";
 import { lateRule } from "../../validation/late-rules.ts";
@@ -21,7 +22,6 @@ import {
   checkResourceName,
   checkResourceQuantity,
   isFractional,
-  isHugePages,
 } from "../../validation/resources.ts";
 
 /** Requests and limits, of a container or of anything that is held to the same rules, such as overhead. */
@@ -104,10 +104,6 @@ export function checkPodClaims(path: string, claims: core.PodResourceClaim[] | u
       ...objectName(`${at}.resourceClaimTemplateName`, template),
     ];
   });
-}
-
-export function isPodLevelResource(name: string): boolean {
-  return name === "cpu" || name === "memory" || isHugePages(name);
 }
 
 /** The pod's own `resources`, which its containers share. */

@@ -2,11 +2,12 @@ import type {
   AzureDiskVolumeSource,
   HostPathVolumeSource,
   ISCSIVolumeSource,
+  PersistentVolumeClaimSpec,
   RBDVolumeSource,
   ScaleIOVolumeSource,
   Volume,
-} from "../../../api/generated/core-v1.ts";
-import { setClaimSpecDefaults } from "../core/persistent-volume-claim-spec.ts";
+} from "../generated/core-v1.ts";
+import { roundResourceLists } from "../resource-lists.ts";
 
 const DEFAULT_FILE_MODE = 0o644;
 const DEFAULT_TOKEN_LIFETIME_SECONDS = 3600;
@@ -26,6 +27,11 @@ export function setVolumeDefaults(volume: Volume): void {
   }
   const claim = volume.ephemeral?.volumeClaimTemplate;
   if (claim) setClaimSpecDefaults(claim.spec);
+}
+
+export function setClaimSpecDefaults(spec: PersistentVolumeClaimSpec): void {
+  spec.volumeMode ??= "Filesystem";
+  roundResourceLists(spec.resources.limits, spec.resources.requests);
 }
 
 interface Disks {

@@ -1,11 +1,10 @@
-import type { Container, Pod, PodSpec, PodStatus, PodTemplateSpec } from "../../../api/generated/core-v1.ts";
-import { allContainers } from "../../../api/pod.ts";
-import { containerAmounts } from "../../../api/pod-resources.ts";
-import { formatQuantity } from "../../../api/quantity.ts";
-import { isHugePages, type ResourceList, roundResourceLists } from "../validation/resources.ts";
-import { isPodLevelResource } from "./checks/resources.ts";
+import type { Container, Pod, PodSpec, PodStatus, PodTemplateSpec } from "../generated/core-v1.ts";
+import { allContainers } from "../pod.ts";
+import { containerAmounts } from "../pod-resources.ts";
+import { formatQuantity } from "../quantity.ts";
+import { isHugePages, isPodLevelResource, type ResourceList, roundResourceLists } from "../resource-lists.ts";
 import { defaultPullPolicy } from "./pull-policy.ts";
-import { setVolumeDefaults } from "./volume-defaults.ts";
+import { setVolumeDefaults } from "./volumes.ts";
 
 /** A pod gets more defaults than a template does, so that a new default restarts no workload's pods. */
 export function setPodDefaults(pod: Pod): void {

@@ -1,0 +1,61 @@
+import { removePodCgroup } from "../../host/cgroups.ts";
+import { removeVolumes } from "../../volumes/pod-volumes.ts";
+import type { PodContext } from "./context.ts";
+import type { PodRecord } from "./record.ts";
+import { removePod } from "./removal.ts";
+import type { Tasks } from "./tasks.ts";
+
+export interface Ending {
+  /** Its last status is stored. */
+  isReported: boolean;
+  /** The API no longer has it. */
+  isGone: boolean;
+  /** Its containers and logs go too, to free the disk. */
+  isEvicted: boolean;
+}
+
+/** Takes a pod that has ended off the host. It keeps its containers and logs until it is deleted. */
+export class PodFinisher {
+  readonly #context: PodContext;
+  readonly #tasks: Tasks;
+  readonly #onRuntimeChange: () => void;
+  readonly #removal = Promise.withResolvers<void>();
+  #stage: "pending" | "released" | "removed" | "deleted" = "pending";
+
+  constructor(context: PodContext, tasks: Tasks, onRuntimeChange: () => void) {
+    this.#context = context;
+    this.#tasks = tasks;
+    this.#onRuntimeChange = onRuntimeChange;
+  }
+
+  get isRemoved(): boolean {
+    return this.#stage === "removed" || this.#stage === "deleted";
+  }
+
+  get removed(): Promise<void> {
+    return this.#removal.promise;
+  }
+
+  /** Takes the next step. Nothing else of the pod's may be under way on the host. */
+  advance(record: PodRecord, { isReported, isGone, isEvicted }: Ending): void {
+    const { uid, deletionTimestamp } = record.pod.metadata;
+    const isDeleted = isGone || deletionTimestamp !== undefined;
+    if (isReported && (isDeleted || isEvicted) && !this.isRemoved) {
+      this.#tasks.run("remove", async (signal) => {
+        await removePod(this.#context, uid, signal).finally(this.#onRuntimeChange);
+        this.#stage = "removed";
+        this.#removal.resolve();
+      });
+    } else if (this.#stage === "pending" && (isReported || isEvicted)) {
+      this.#tasks.run("release", async () => {
+        await Promise.all([removeVolumes(uid), removePodCgroup(this.#context.host.cgroups, uid)]);
+        this.#stage = "released";
+      });
+    } else if (this.#stage === "removed" && isDeleted && !isGone) {
+      this.#tasks.run("delete", async (signal) => {
+        await record.delete(signal);
+        this.#stage = "deleted";
+      });
+    }
+  }
+}

@@ -1,0 +1,29 @@
+import { test } from "vitest";
+import { millisOf } from "../../../internal/api/quantity.ts";
+import { container } from "../../support/pods.ts";
+import { readNode } from "./parts.ts";
+
+export function crowdingSuite(pods) {
+  const requesting = (cpu) => ({ containers: [container("main", "", { resources: { requests: { cpu } } })] });
+  const allCpu = async () => Number(millisOf((await readNode(pods)).status.allocatable.cpu));
+
+  test("a resize waits for room, and goes ahead when another pod leaves", async () => {
+    const all = await allCpu();
+    await Promise.all([pods.start("large", requesting(`${all - 200}m`)), pods.start("small", requesting("100m"))]);
+    const patch = { spec: { containers: [{ name: "main", resources: { requests: { cpu: "300m" } } }] } };
+    await pods.cluster.kubectl(["patch", "pod/small", "--subresource=resize", "--patch", JSON.stringify(patch)]);
+    await pods.untilEvent("small", /ResizeDeferred/);
+    await pods.remove("large");
+    await pods.until("small", { containerStatuses: [{ restartCount: 0, resources: { requests: { cpu: "300m" } } }] });
+    await pods.remove("small");
+  });
+
+  test("a critical pod takes the room of as few others as will do", async () => {
+    const all = await allCpu();
+    await Promise.all([pods.start("hog", requesting(`${all - 200}m`)), pods.start("modest", requesting("100m"))]);
+    await pods.start("critical", { ...requesting("500m"), priorityClassName: "system-node-critical" });
+    await pods.until("hog", { phase: "Failed", reason: "Preempting", DisruptionTarget: "True" });
+    await pods.until("modest", { Ready: "True" });
+    await Promise.all(["hog", "modest", "critical"].map((name) => pods.remove(name)));
+  });
+}

@@ -1,0 +1,104 @@
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { PROA_TLS, writeKubeconfigFor } from "../../support/client-credentials.ts";
+import { openNetwork, startProa } from "../../support/index.ts";
+import { startAgent } from "../../support/mixed-clusters.ts";
+import { container, eventually, Pods } from "../../support/pods.ts";
+import { placeTestImage } from "../../support/proa.ts";
+import { mounted, onHost, WAIT } from "./parts.ts";
+
+const stack = new AsyncDisposableStack();
+const ACCESS = ["--kubeconfig=/etc/kubelet.conf", "--kube-proxy-arg=kubeconfig=/etc/kube-proxy.conf"];
+let proa;
+let edge;
+let agent;
+let pods;
+let serviceUrl;
+
+const onEdge = async (script) => (await edge.run("sh", ["-c", script])).stdout;
+const starts = (name) => onEdge(`grep -c ${name} /var/lib/tests/starts/log; true`).then(Number);
+const untilServed = () => eventually(async () => expect(await onEdge(`curl -sm 5 ${serviceUrl}`)).toBe("secret"));
+const startEdge = async (...flags) => {
+  agent = await startAgent(edge, [...ACCESS, "--kubelet-arg=client-ca-file=/etc/client-ca.crt", ...flags]);
+};
+const noting = (name, script, rest = {}) => ({
+  nodeName: edge.name,
+  ...rest,
+  volumes: [onHost("starts"), ...(rest.volumes ?? [])],
+  containers: [
+    container(
+      "main",
+      `echo ${name} >> /starts/log; ${script}`,
+      mounted("starts", ...(rest.volumes ?? []).map((it) => it.name)),
+    ),
+  ],
+});
+
+beforeAll(async () => {
+  const network = stack.use(await openNetwork());
+  proa = await startProa(await network.addHost(), { flags: ["--disable-agent"] });
+  edge = await network.addHost();
+  const subjects = { kubelet: `/O=system:nodes/CN=system:node:${edge.name}`, "kube-proxy": "/CN=system:kube-proxy" };
+  for (const [name, subject] of Object.entries(subjects)) {
+    const kubeconfig = await proa.host.readFile(await writeKubeconfigFor(proa, name, subject));
+    await edge.writeFile(`/etc/${name}.conf`, kubeconfig.replace("127.0.0.1", proa.host.address));
+  }
+  await edge.writeFile("/etc/client-ca.crt", await proa.host.readFile(`${PROA_TLS}/client-ca.crt`));
+  await placeTestImage(edge);
+  await startEdge("--offline-restart");
+  pods = new Pods(proa, await proa.connect());
+  await eventually(async () => expect(await pods.read("serviceaccounts/default")).toBeDefined());
+  await pods.read("secrets", "POST", { metadata: { name: "page" }, stringData: { "index.html": "secret" } });
+  const serve = "httpd -h /page; while [ ! -e /starts/crash ]; do sleep 0.2; done; rm /starts/crash";
+  const volumes = [{ name: "page", secret: { secretName: "page" } }];
+  await pods.start("till", noting("till", serve, { volumes, terminationGracePeriodSeconds: 1 }), {
+    labels: { app: "till" },
+  });
+  await pods.start("dropped", noting("dropped", WAIT));
+  const template = { metadata: { labels: { app: "db" } }, spec: noting("db", WAIT) };
+  const set = { metadata: { name: "db" }, spec: { selector: { matchLabels: { app: "db" } }, template } };
+  await pods.api.request("POST", "/apis/apps/v1/namespaces/default/statefulsets", set);
+  await pods.until("db-0", { Ready: "True" });
+  const service = { metadata: { name: "till" }, spec: { selector: { app: "till" }, ports: [{ port: 80 }] } };
+  serviceUrl = `http://${(await pods.read("services", "POST", service)).spec.clusterIP}/`;
+  await untilServed();
+});
+afterAll(() => stack.disposeAsync());
+
+test("the record is root's alone", async () => {
+  await eventually(() => onEdge("grep -l '\"ready\":true' $(grep -l endpointslices /var/lib/proa/agent/offline/*)"));
+  expect(await onEdge("cd /var/lib/proa/agent/offline; stat -c %a . *.json | sort -u")).toBe("600\n700\n");
+});
+
+test("while the server is away, a container that ends is restarted", async () => {
+  await proa.host.unplug();
+  await onEdge("touch /var/lib/tests/starts/crash");
+  await eventually(async () => expect(await starts("till")).toBe(2));
+  await untilServed();
+});
+
+test("a node that boots with no server starts its pods and Services, but none of a StatefulSet", async () => {
+  await edge.cut();
+  await edge.boot();
+  await startEdge("--offline-restart");
+  await untilServed();
+  await eventually(async () => expect([await starts("till"), await starts("dropped")]).toEqual([3, 2]));
+  expect(await starts("db")).toBe(1);
+});
+
+test("when the server is back, the node does what has been decided meanwhile", async () => {
+  const { metadata } = await pods.read("pods/dropped?gracePeriodSeconds=0", "DELETE");
+  await proa.host.plug();
+  await pods.until("db-0", { Ready: "True", containerStatuses: [{ restartCount: 1 }] });
+  await pods.until("till", { Ready: "True", containerStatuses: [{ restartCount: 2 }] });
+  await eventually(async () => expect(await onEdge("ls /var/lib/kubelet/pods")).not.toContain(metadata.uid));
+  await untilServed();
+});
+
+test("without the option the record is removed, and a second agent is refused", async () => {
+  await agent.stop();
+  await startEdge();
+  await eventually(() => onEdge("test ! -e /var/lib/proa/agent/offline"));
+  const second = await startAgent(edge, ACCESS);
+  expect(await second.exited).toMatchObject({ exitCode: 1 });
+  expect(second.log()).toContain("another proa already runs this host's pods");
+});
