@@ -9,7 +9,7 @@ export function container(name, script = "", rest = {}) {
 
 /** Tries until the assertions hold. Unlike `expect.poll`, it works in hooks and in concurrent tests. */
 export function eventually(assert) {
-  return vi.waitFor(assert, { timeout: 120_000, interval: 250 });
+  return vi.waitFor(assert, { timeout: Number(process.env.PROA_TEST_WAIT_SECONDS ?? 120) * 1000, interval: 250 });
 }
 
 /** Drives pods in the `default` namespace of a cluster with one node. */

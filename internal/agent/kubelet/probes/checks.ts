@@ -119,7 +119,9 @@ export async function fetchStatus(
 async function get(url: URL, headers: Record<string, string>, signal: AbortSignal): Promise<IncomingMessage> {
   const { request } = url.protocol === "https:" ? await import("node:https") : await import("node:http");
   return new Promise((resolve, reject) => {
-    const sent = request(url, { headers, signal, agent: false, rejectUnauthorized: false }, (response) => {
+    // Small servers end their headers with a bare line feed, which upstream accepts.
+    const options = { headers, signal, agent: false, rejectUnauthorized: false, insecureHTTPParser: true };
+    const sent = request(url, options, (response) => {
       // Hanging up in mid-answer would fill the server's log with errors, but an endless answer must not hold us.
       let bytes = 0;
       response.on("data", (chunk: Buffer) => {
