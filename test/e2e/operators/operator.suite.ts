@@ -47,7 +47,7 @@ const greeting = (name, to) => ({
 
 async function renderOperator() {
   const key = generateKey();
-  const authority = { key, certificate: await signAuthority({ commonName: NAME, key }) };
+  const authority = { key, certificate: await signAuthority({ commonName: `${NAME}-ca`, key }) };
   const profile = { usage: "server", commonName: NAME, names: [`${NAME}.${NAME}.svc`] };
   const leaf = await issueLeaf(authority, profile, Date.now() + 86_400_000);
   const webhook = (kind, path) => ({
