@@ -47,7 +47,7 @@ async function writeLease(holderIdentity) {
     return await leases.createNamespacedLease({ namespace, body: { metadata: LEASE, spec } });
   }
   const { holderIdentity: holder, renewTime } = lease.spec;
-  const isTaken = holder && holder !== identity && Date.now() - renewTime < LEASE_SECONDS * 1000;
+  const isTaken = holder && holder !== identity && Date.now() - new Date(renewTime) < LEASE_SECONDS * 1000;
   if (!isTaken) return await leases.replaceNamespacedLease({ ...LEASE, body: { ...lease, spec } });
 }
 
