@@ -12,6 +12,7 @@ import { selfSignedTls } from "../pki/self-signed.ts";
 import { checkAgentHost, runAgent } from "./agent.ts";
 import { agentConfigOf, type ClusterAccess } from "./config.ts";
 import { claimHost } from "./host/claim.ts";
+import { LocalEndpoints } from "./offline/local-endpoints.ts";
 import { OfflineRecord } from "./offline/record.ts";
 import { RecordingTransport } from "./offline/transport.ts";
 
@@ -38,11 +39,14 @@ export async function runRemoteAgent({ config, clock, log }: RemoteAgentDeps, st
   if (!config.offlineRestart) await rm(directory, { recursive: true, force: true });
   await using record = config.offlineRestart ? await OfflineRecord.open({ directory, clock, log }) : undefined;
   const tls = await selfSignedTls([config.node.name, config.node.ip]);
+  const local = new LocalEndpoints();
 
   const run = (signal: AbortSignal): Promise<void> => {
     const connect = (target: Endpoint, userAgent: string): Client => {
       const live = new HttpTransport(target, { "user-agent": userAgent });
-      return new Client(record ? new RecordingTransport({ live, record, name: userAgent, clock, log }, signal) : live);
+      return new Client(
+        record ? new RecordingTransport({ live, record, local, name: userAgent, clock, log }, signal) : live,
+      );
     };
     const access: ClusterAccess = {
       clientFor: ({ username }) =>

@@ -1,5 +1,6 @@
 import type { TokenRequest } from "../../api/generated/authentication-v1.ts";
 import type { Pod } from "../../api/generated/core-v1.ts";
+import type { EndpointSlice } from "../../api/generated/discovery-v1.ts";
 import type { KubeList, KubeObject } from "../../api/object.ts";
 import { expiredError, StatusError } from "../../api/status.ts";
 import type { Call, Transport, WatchEvent } from "../../client/transport.ts";
@@ -7,11 +8,13 @@ import { type Clock, sleep } from "../../clock/clock.ts";
 import { abortable } from "../../lifecycle/run.ts";
 import type { Logger } from "../../log/logger.ts";
 import { mayRunTwice } from "./eligibility.ts";
+import type { LocalEndpoints } from "./local-endpoints.ts";
 import type { OfflineRecord } from "./record.ts";
 
 export interface RecordingDeps {
   live: Transport;
   record: OfflineRecord;
+  local: LocalEndpoints;
   /** Keeps this client's part of the record apart from the others'. */
   name: string;
   clock: Clock;
@@ -72,6 +75,10 @@ export class RecordingTransport implements Transport {
     const key = this.#keyOf(call);
     if (key === undefined) return await live.watch(call, onEvent);
     if (this.#replayed.has(key)) {
+      using _following = this.#deps.local.subscribe(() => {
+        if (call.resource.plural !== "endpointslices") return;
+        for (const object of (this.#replay(call, key) as List).items) onEvent({ type: "MODIFIED", object });
+      });
       await abortable(this.#contact.promise, call.signal ?? this.#stop);
       throw expiredError("the list came from the offline record");
     }
@@ -119,14 +126,16 @@ export class RecordingTransport implements Transport {
     }
   }
 
-  #replay({ verb, resource, subresource }: Call, key: string | undefined): unknown {
-    const answer = key === undefined ? undefined : this.#deps.record.get(key);
+  #replay({ verb, resource, subresource, body }: Call, key: string | undefined): unknown {
+    const { record, local } = this.#deps;
+    if (resource.plural === "pods" && subresource === "status") local.note(body as Pod);
+    const answer = key === undefined ? undefined : record.get(key);
     if (key === undefined || answer === undefined) throw new Error("the API server is out of reach");
     if (subresource === "token") return { ...answer, spec: { expirationSeconds: RECORDED_TOKEN_SECONDS } };
     if (verb === "list") this.#replayed.add(key);
-    return resource.plural === "pods"
-      ? { ...answer, items: (answer as KubeList<Pod>).items.filter(mayRunTwice) }
-      : answer;
+    if (resource.plural === "pods") return { ...answer, items: (answer as KubeList<Pod>).items.filter(mayRunTwice) };
+    if (resource.plural !== "endpointslices") return answer;
+    return { ...answer, items: (answer as KubeList<EndpointSlice>).items.map((slice) => local.correct(slice)) };
   }
 
   async #seekServer(): Promise<void> {

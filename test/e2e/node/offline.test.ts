@@ -79,6 +79,8 @@ test("while the server is away, a container that ends is restarted", async () =>
 test("a node that boots with no server starts its pods and Services, but none of a StatefulSet", async () => {
   await edge.cut();
   await edge.boot();
+  // No pod gets the address that it had.
+  await edge.writeFile("/run/proa/cni/networks/proa/last_reserved_ip.0", "10.42.0.100");
   await startEdge("--offline-restart");
   await untilServed();
   await eventually(async () => expect([await starts("till"), await starts("dropped")]).toEqual([3, 2]));

@@ -249,6 +249,7 @@ export class PodWorker {
       metrics.onPodStarted((clock.monotonicMs() - this.#arrivedMs) / 1000);
       this.#arrivedMs = undefined;
     }
+    if (!semanticEqual(status, this.#status)) this.#tasks.hurry(STATUS);
     this.#status = status;
     if (!this.#isReported()) this.#tasks.run(STATUS, (signal) => this.#record.write(status, signal));
   }
