@@ -3,12 +3,13 @@ import { messageOf } from "../internal/errors/inspect.ts";
 import { OperatorError } from "../internal/errors/operator-error.ts";
 import { openNetwork } from "../internal/sandbox/network.ts";
 import { CONTENDERS } from "./bench/contenders.ts";
+import { customKinds } from "./bench/custom-kinds.ts";
 import { firstStart } from "./bench/first-start.ts";
 import { describeHardware } from "./bench/hardware.ts";
 import { renderReport, type Sample } from "./bench/report.ts";
 import type { Contender, Scenario, Settings } from "./bench/scenario.ts";
 
-const SCENARIOS: Scenario[] = [firstStart];
+const SCENARIOS: Scenario[] = [firstStart, customKinds];
 
 try {
   await bench(parseSettings());
@@ -18,10 +19,10 @@ try {
 }
 
 async function bench(settings: Settings): Promise<void> {
-  const { contenders, rounds } = settings;
+  const { contenders, scenarios, rounds } = settings;
   const samples: Sample[] = [];
   for (let round = 1; round <= rounds; round++) {
-    for (const scenario of SCENARIOS) {
+    for (const scenario of scenarios) {
       // Each takes its turn at going first, so that neither always follows the other's teardown.
       for (const contender of round % 2 === 1 ? contenders : contenders.toReversed()) {
         console.error(`round ${round} of ${rounds}: ${scenario.name}, ${contender.name}`);
@@ -31,14 +32,14 @@ async function bench(settings: Settings): Promise<void> {
   }
   console.log(`\n${describeHardware()}`);
   console.log(`Median (least to most) of ${rounds} round${rounds === 1 ? "" : "s"}.`);
-  console.log(`Memory is PSS, ${settings.settleMs / 1000} s after the first pod ran.\n`);
+  console.log(`Memory is PSS, ${settings.settleMs / 1000} s after the last request.\n`);
   console.log(renderReport(samples));
 }
 
 async function sample(scenario: Scenario, contender: Contender, settings: Settings): Promise<Sample[]> {
   await using network = await openNetwork();
   const host = await network.addHost();
-  const readings = await scenario.run(await contender.prepare(host), host, settings);
+  const readings = await scenario.run(() => contender.prepare(host), host, settings);
   return readings.map((reading) => ({ ...reading, contender: contender.name }));
 }
 
@@ -48,18 +49,23 @@ function parseSettings(): Settings {
       rounds: { type: "string", default: "5" },
       "settle-seconds": { type: "string", default: "30" },
       only: { type: "string" },
+      scenario: { type: "string" },
     },
   });
-  const contenders = CONTENDERS.filter(({ name }) => values.only === undefined || name === values.only);
-  if (contenders.length === 0) {
-    const names = CONTENDERS.map(({ name }) => name).join(" or ");
-    throw new OperatorError(`there is no contender named "${values.only}"`, { fix: `give --only ${names}` });
-  }
   return {
-    contenders,
+    contenders: chosen(CONTENDERS, "--only", values.only),
+    scenarios: chosen(SCENARIOS, "--scenario", values.scenario),
     rounds: parseCount("--rounds", values.rounds),
     settleMs: parseCount("--settle-seconds", values["settle-seconds"]) * 1000,
   };
+}
+
+/** All of them, unless the flag names one. */
+function chosen<T extends { name: string }>(all: T[], flag: string, wanted: string | undefined): T[] {
+  const found = all.filter(({ name }) => wanted === undefined || name === wanted);
+  if (found.length > 0) return found;
+  const names = all.map(({ name }) => `"${name}"`).join(" or ");
+  throw new OperatorError(`${flag} cannot be "${wanted}"`, { fix: `give ${names}` });
 }
 
 function parseCount(flag: string, text: string): number {

@@ -1,5 +1,6 @@
 import type { DeleteOptions } from "../api/generated/meta-v1.ts";
 import type { Draft, Key, KubeList, KubeObject, Resource } from "../api/object.ts";
+import { preferredResources, staleVersions } from "./discovery.ts";
 import type { Call, PatchType, ServedResource, Transport, WatchEvent } from "./transport.ts";
 
 export interface CallOptions {
@@ -137,8 +138,14 @@ export class Client {
   }
 
   /** Each resource that the server has, once, in its preferred version. */
-  discover(signal?: AbortSignal): Promise<ServedResource[]> {
-    return this.#transport.discover(signal);
+  async discover(signal?: AbortSignal): Promise<ServedResource[]> {
+    return (await this.survey(signal)).resources;
+  }
+
+  /** As `discover`, with the versions whose resources are unknown since their aggregated server is down. */
+  async survey(signal?: AbortSignal): Promise<{ resources: ServedResource[]; staleVersions: string[] }> {
+    const groups = await this.#transport.discover(signal);
+    return { resources: preferredResources(groups), staleVersions: staleVersions(groups) };
   }
 
   /** The same client, except that `check` runs before each call and may throw. */

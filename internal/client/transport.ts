@@ -1,3 +1,4 @@
+import type { APIGroupDiscovery } from "../api/generated/apidiscovery-v2.ts";
 import type { Resource } from "../api/object.ts";
 import type { ResourceFacts } from "../api/schema-table.ts";
 
@@ -36,6 +37,6 @@ export interface Transport {
   call(call: Call): Promise<unknown>;
   /** Resolves when the server ends the watch or the signal aborts. */
   watch(call: Call, onEvent: (event: WatchEvent<unknown>) => void): Promise<void>;
-  /** Each resource once, in its preferred version. */
-  discover(signal?: AbortSignal): Promise<ServedResource[]>;
+  /** Aggregated discovery, of the core group and all others. */
+  discover(signal?: AbortSignal): Promise<APIGroupDiscovery[]>;
 }

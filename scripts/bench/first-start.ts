@@ -17,7 +17,8 @@ const POD = {
 /** From an empty disk to one running pod, and then at rest. */
 export const firstStart: Scenario = {
   name: "first start",
-  async run(cluster, host, { settleMs }) {
+  async run(prepare, host, { settleMs }) {
+    const cluster = await prepare();
     // Neither the relay's start nor what earlier rounds left unwritten belongs on the clock.
     await host.forward(API_PORT);
     await run("sync", []);

@@ -11,7 +11,8 @@ export interface Contender {
 /** One run on a new host. It knows the contender only as a `Cluster`, so all are treated alike. */
 export interface Scenario {
   name: string;
-  run(cluster: Cluster, host: Host, settings: Settings): Promise<Reading[]>;
+  /** Call `prepare` again after each boot. */
+  run(prepare: () => Promise<Cluster>, host: Host, settings: Settings): Promise<Reading[]>;
 }
 
 export interface Reading {
@@ -22,6 +23,7 @@ export interface Reading {
 
 export interface Settings {
   contenders: Contender[];
+  scenarios: Scenario[];
   rounds: number;
   /** How long a cluster is left alone before it counts as idle. */
   settleMs: number;

@@ -1,9 +1,7 @@
-import { existsSync, globSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { loadAll } from "js-yaml";
 import { describe, expect, test } from "vitest";
 import { CUSTOM_RESOURCE_DEFINITIONS } from "../../internal/api/generated/apiextensions-v1.ts";
 import { API_SERVICES } from "../../internal/api/generated/apiregistration-v1.ts";
+import { hasCorpus, NO_CORPUS, readCorpusDefinitions } from "../support/corpus.ts";
 import {
   boolean,
   definitionOf,
@@ -19,7 +17,7 @@ import {
   tryRoots,
   versionOf,
 } from "./extensions/definitions.ts";
-import { servedJudge } from "./extensions/judges.ts";
+import { judgeBy } from "./extensions/judges.ts";
 import { RULE_CASES, RULED_FIELDS, RULED_ROOTS } from "./extensions/rules.ts";
 import { FIELDS, ROOTS } from "./extensions/schemas.ts";
 import { VALUE_CASES } from "./extensions/values.ts";
@@ -28,16 +26,12 @@ import { READABLE_CA, settleStatus } from "./support/extensions.ts";
 import { warningsOf } from "./support/outcome.ts";
 import { usePair } from "./support/pair.ts";
 
-const CORPUS = process.env.PROA_MANIFESTS ?? join(import.meta.dirname, "../../../shared/corpus/manifests");
 const APPROVAL = "api-approved.kubernetes.io";
 
 const ALL_VALUE_CASES = { ...VALUE_CASES, rules: RULE_CASES };
 const COST = { message: /exceeds budget by factor of [^(]+/ };
 
-// Read before any connection is open: parsing blocks for longer than one may idle.
-const corpus = globSync(`${CORPUS}/**/*.yaml`)
-  .flatMap((file) => loadAll(readFileSync(file, "utf8")))
-  .filter((object) => object?.kind === "CustomResourceDefinition");
+const corpus = readCorpusDefinitions();
 
 const pair = usePair();
 const webhook = (clientConfig, conversionReviewVersions = ["v1"]) => ({
@@ -185,7 +179,7 @@ describe("a new definition's", () => {
 test.for(Object.entries(ALL_VALUE_CASES))("a custom resource is pruned, defaulted and judged alike: %s", ([, cases]) =>
   pair.agree(async (api) => {
     const root = objectOf(Object.fromEntries(cases.map(([schema], index) => [`field${index}`, schema])));
-    const judge = await servedJudge(api.quiet, root);
+    const judge = await judgeBy(api.quiet, root);
     for (const [index, [schema, ...values]] of cases.entries()) {
       for (const value of [...values, null]) {
         api.note(JSON.stringify([schema, value]).slice(0, 300), await judge(`field${index}`, value));
@@ -251,7 +245,7 @@ describe("an established definition", () => {
 });
 
 test("every definition in the corpus is stored as upstream stores it", { timeout: 300_000 }, ({ skip }) => {
-  skip(!existsSync(CORPUS), `there are no manifests in ${CORPUS}: set PROA_MANIFESTS`);
+  skip(!hasCorpus, NO_CORPUS);
   expect(corpus).not.toHaveLength(0);
   return pair.agree(async (api) => {
     for (const definition of corpus) {

@@ -2,6 +2,8 @@ import { expect, test } from "vitest";
 import { decodeMessage, encodeInEnvelope, openEnvelope } from "../../internal/api/codec/protobuf.ts";
 import { apiVersionOf } from "../../internal/api/object.ts";
 import { RESOURCE_FACTS, structForKind, structForResource } from "../../internal/api/schema.ts";
+import { define } from "./custom/setup.ts";
+import { anything, objectOf, versionOf } from "./extensions/definitions.ts";
 import { objectFrom } from "./support/generated-cases.ts";
 import { usePair } from "./support/pair.ts";
 import { ALL_SEEDS } from "./support/seeds.ts";
@@ -31,6 +33,17 @@ test.for(ALL_SEEDS.filter(isStored).map((seeds) => [seeds.resource.kind, apiVers
         await api.quiet.delete(path);
       }
     }),
+);
+
+test.for(["Namespaced", "Cluster"])("a custom object in the scope %s is too, in the storage version", (scope) =>
+  pair.agree(async (api) => {
+    const versions = ["v1", "v2"].map((name) => versionOf(name, objectOf({ spec: anything })));
+    const { at, thing } = await define(api, { scope, versions });
+    const { metadata } = (await api.post(at(undefined, "v2"), thing("a", { spec: { z: "<é>", a: [1.5, null] } }, "v2")))
+      .json;
+    const { key, value } = await writtenAt(api.server, metadata.resourceVersion);
+    api.note(key, { key, text: value.toString() });
+  }),
 );
 
 /** The two differ in their UIDs and times. But equal objects, each of which gives its own bytes again, are equal bytes. */

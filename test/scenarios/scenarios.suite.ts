@@ -12,6 +12,7 @@ import { garbageCollectorScenarios } from "./garbage-collector.suite.ts";
 import { indexedJobScenarios } from "./indexed-job.suite.ts";
 import { jobScenarios } from "./job.suite.ts";
 import { namespaceScenarios } from "./namespace.suite.ts";
+import { policyStatusScenarios } from "./policy-status.suite.ts";
 import { replicaSetScenarios } from "./replica-set.suite.ts";
 import { statefulSetScenarios } from "./stateful-set.suite.ts";
 
@@ -38,4 +39,5 @@ export function scenarios(start: (running: AsyncDisposableStack) => Promise<Clie
   describe("garbage collector", () => garbageCollectorScenarios(open));
   describe("Namespace", () => namespaceScenarios(open));
   describe("cluster", () => clusterScenarios(open));
+  describe("policy status", () => policyStatusScenarios(open));
 }

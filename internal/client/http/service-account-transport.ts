@@ -1,3 +1,4 @@
+import type { APIGroupDiscovery } from "../../api/generated/apidiscovery-v2.ts";
 import type { TokenRequest } from "../../api/generated/authentication-v1.ts";
 import { SERVICE_ACCOUNTS } from "../../api/generated/core-v1.ts";
 import type { Key } from "../../api/object.ts";
@@ -6,7 +7,7 @@ import type { Clock } from "../../clock/clock.ts";
 import { messageOf } from "../../errors/inspect.ts";
 import { abortable } from "../../lifecycle/run.ts";
 import type { Client } from "../client.ts";
-import type { Call, ServedResource, Transport, WatchEvent } from "../transport.ts";
+import type { Call, Transport, WatchEvent } from "../transport.ts";
 
 export interface ServiceAccountOptions {
   account: Key;
@@ -46,7 +47,7 @@ export class ServiceAccountTransport implements Transport {
     }
   }
 
-  discover(signal?: AbortSignal): Promise<ServedResource[]> {
+  discover(signal?: AbortSignal): Promise<APIGroupDiscovery[]> {
     return this.#send((transport) => transport.discover(signal), signal);
   }
 

@@ -37,6 +37,7 @@ export interface ClusterSettings {
     requestHeaderCa: string;
     serviceAccountKey: string;
     kubeletClient: { cert: string; key: string };
+    authProxyClient: { cert: string; key: string };
   };
 }
 

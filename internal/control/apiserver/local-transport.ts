@@ -1,17 +1,13 @@
+import type { APIGroupDiscovery } from "../../api/generated/apidiscovery-v2.ts";
 import { badRequestError } from "../../api/status.ts";
 import type { User } from "../../api/user.ts";
-import { preferredResources } from "../../client/discovery.ts";
-import {
-  type Call,
-  PATCH_MEDIA_TYPES,
-  type ServedResource,
-  type Transport,
-  type WatchEvent,
-} from "../../client/transport.ts";
+import { type Call, PATCH_MEDIA_TYPES, type Transport, type WatchEvent } from "../../client/transport.ts";
+import { apiServicesOf, type RemoteApi } from "./aggregation/api-services.ts";
+import { requireAccess } from "./authz/require.ts";
 import { catalogOf } from "./catalog.ts";
 import { collectionAccess } from "./http/access.ts";
 import { dispatch, type Pipeline } from "./registry/dispatch.ts";
-import type { Outcome } from "./request.ts";
+import type { ApiRequest } from "./request.ts";
 import { aggregatedGroups } from "./routes/discovery.ts";
 
 /** A function call in place of HTTP: the same authorisation and admission, and the watch cache's own objects. */
@@ -28,7 +24,10 @@ export class LocalTransport implements Transport {
   }
 
   async call(call: Call): Promise<unknown> {
-    const outcome = await this.#dispatch(call);
+    const request = this.#requestOf(call);
+    const remote = apiServicesOf(this.#pipeline().cluster).remote(call.resource);
+    if (remote !== undefined) return (await this.#reach(remote, request)).call({ ...call, signal: request.signal });
+    const outcome = await dispatch(this.#pipeline(), request);
     if (outcome.type === "object") return outcome.object;
     if (outcome.type !== "list") throw badRequestError("this is a stream, not an object");
     const { kind, apiVersion, metadata, items } = outcome;
@@ -38,28 +37,38 @@ export class LocalTransport implements Transport {
   async watch(call: Call, onEvent: (event: WatchEvent<unknown>) => void): Promise<void> {
     const signal = call.signal ?? this.#closing;
     if (signal.aborted) return;
+    const request = this.#requestOf(call);
+    const remote = apiServicesOf(this.#pipeline().cluster).remote(call.resource);
+    if (remote !== undefined) return (await this.#reach(remote, request)).watch({ ...call, signal }, onEvent);
     // This watch never has to resume, so bookmarks would only wake an idle process.
     call.query.delete("allowWatchBookmarks");
-    const outcome = await this.#dispatch(call);
+    const outcome = await dispatch(this.#pipeline(), request);
     if (outcome.type !== "watch") throw badRequestError("this cannot be watched");
     for await (const notices of outcome.batches(signal)) {
       for (const notice of notices) onEvent(notice);
     }
   }
 
-  async discover(): Promise<ServedResource[]> {
+  async discover(): Promise<APIGroupDiscovery[]> {
     const pipeline = this.#pipeline();
-    return preferredResources(aggregatedGroups(catalogOf(pipeline), pipeline.cluster));
+    return aggregatedGroups(catalogOf(pipeline), pipeline.cluster);
   }
 
-  #dispatch({ verb, resource, name, subresource = "", query, body, patchType, ...call }: Call): Promise<Outcome> {
+  async #reach(remote: RemoteApi, { user, access }: ApiRequest): Promise<Transport> {
+    const { cluster } = this.#pipeline();
+    await requireAccess(cluster, user, access);
+    const { RemoteTransport } = await import("./aggregation/remote-transport.ts");
+    return new RemoteTransport(cluster, remote, this.#identity);
+  }
+
+  #requestOf({ verb, resource, name, subresource = "", query, body, patchType, ...call }: Call): ApiRequest {
     const { group, version, plural } = resource;
     const signal = call.signal ?? this.#closing;
     signal.throwIfAborted();
     const isNamespace = group === "" && plural === "namespaces";
     const namespace = (resource.namespaced ? call.namespace : isNamespace ? name : "") ?? "";
     const access = { verb, group, version, plural, subresource, namespace, name: name ?? "" };
-    return dispatch(this.#pipeline(), {
+    return {
       ...this.#identity,
       access: name === undefined ? collectionAccess(access, query) : access,
       query,
@@ -67,6 +76,6 @@ export class LocalTransport implements Transport {
       metadataOnly: call.metadataOnly ?? false,
       signal,
       warn() {},
-    });
+    };
   }
 }

@@ -9,7 +9,7 @@ export function apiServerOptions(
   certificates: Certificates,
 ): Omit<ApiServerOptions, "store" | "clock" | "log"> {
   const { serviceCidrs, nodePortRange, advertise, apiServer } = config;
-  const { serverCa, clientCa, requestHeaderCa, serviceAccountKey, kubeletClient } = certificates;
+  const { serverCa, clientCa, requestHeaderCa, serviceAccountKey, kubeletClient, authProxyClient } = certificates;
   const tls = {
     cert: certificates.apiServer.certificate,
     key: certificates.apiServer.key,
@@ -33,6 +33,7 @@ export function apiServerOptions(
         requestHeaderCa: requestHeaderCa.certificate,
         serviceAccountKey,
         kubeletClient: { cert: kubeletClient.certificate, key: kubeletClient.key },
+        authProxyClient: { cert: authProxyClient.certificate, key: authProxyClient.key },
       },
     },
   };

@@ -14,6 +14,7 @@ import { repairAllocations } from "../resources/service/repair.ts";
 import { STRATEGIES } from "../resources/strategies.ts";
 import { AdmissionChain } from "./admission/chain.ts";
 import { createAdmissionPlugins } from "./admission/plugins.ts";
+import { keepAvailability } from "./aggregation/availability.ts";
 import { registerCustomVersions } from "./aggregation/registration.ts";
 import { createAuthorizer } from "./authz/chain.ts";
 import { ensureDefaultObjects } from "./bootstrap/defaults.ts";
@@ -86,6 +87,7 @@ export async function openApiServer(options: ApiServerOptions, signal: AbortSign
         (it) => markDanglingSchemas(cluster, it),
         (it) => keepDefinitions(pipeline, it),
         (it) => registerCustomVersions(pipeline, it),
+        (it) => keepAvailability(pipeline, it),
       ],
       running,
     );

@@ -13,7 +13,7 @@ import { writeAdminKubeconfig } from "./admin-kubeconfig.ts";
 import { ensureCertificates } from "./certificates.ts";
 import { TlsDirectory } from "./tls-directory.ts";
 
-const LEAVES = ["apiServer", "admin", "kubeletClient", "kubeletServer"];
+const LEAVES = ["apiServer", "admin", "kubeletClient", "kubeletServer", "authProxyClient"];
 const at = (date) => ({ clock: new FakeClock(Date.parse(date)) });
 const changed = (before, after) =>
   Object.keys(after).filter((name) => JSON.stringify(before[name]) !== JSON.stringify(after[name]));
@@ -53,7 +53,7 @@ test("a first start makes certificates that work, and a second changes nothing",
   expect(await handshake(first)).toEqual(ADMIN);
   expect(await cluster.start()).toEqual(first);
   const keys = Object.keys(cluster.contents()).filter((file) => file.endsWith(".key"));
-  expect(keys.map((file) => fs.statSync(cluster.path(file)).mode & 0o777)).toEqual(Array(10).fill(0o600));
+  expect(keys.map((file) => fs.statSync(cluster.path(file)).mode & 0o777)).toEqual(Array(11).fill(0o600));
 });
 
 test.each([0, 3, 6, 8, 11, 12, 14, 18])("a first start cut off after %i files is completed", async (count) => {

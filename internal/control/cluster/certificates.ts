@@ -29,6 +29,8 @@ export interface Certificates extends Authorities {
   kubeletClient: Credential;
   /** What this node's kubelet presents to its clients. */
   kubeletServer: Credential;
+  /** What the API server presents to aggregated servers, which then believe its headers about the caller. */
+  authProxyClient: Credential;
 }
 
 interface StoredLeaf {
@@ -50,22 +52,27 @@ export async function ensureCertificates(options: CertificateOptions): Promise<C
     readLeaf(directory, "client-admin"),
     readLeaf(directory, "client-kube-apiserver"),
     readLeaf(directory, "serving-kubelet"),
+    readLeaf(directory, "client-auth-proxy"),
   ]);
   // Leaves are written only once every CA is on disk, so with any leaf there, a missing CA was lost.
   const isFirstStart = stored.every(({ certificate }) => certificate === undefined);
   const authorities = await ensureAuthorities(directory, { isFirstStart });
-  const { serverCa, clientCa } = authorities;
-  for (const authority of [serverCa, clientCa]) warnIfOutOfDate(authority, clock.nowMs(), log);
+  const { serverCa, clientCa, requestHeaderCa } = authorities;
+  for (const authority of [serverCa, clientCa, requestHeaderCa]) warnIfOutOfDate(authority, clock.nowMs(), log);
 
-  const ensure = (leaf: StoredLeaf, profile: LeafProfile): Promise<Credential> =>
-    ensureLeaf(leaf, { directory, profile, authority: profile.usage === "server" ? serverCa : clientCa, clock, log });
-  const [apiServer, admin, kubeletClient, kubeletServer] = await Promise.all([
+  const ensure = (
+    leaf: StoredLeaf,
+    profile: LeafProfile,
+    authority = profile.usage === "server" ? serverCa : clientCa,
+  ): Promise<Credential> => ensureLeaf(leaf, { directory, profile, authority, clock, log });
+  const [apiServer, admin, kubeletClient, kubeletServer, authProxyClient] = await Promise.all([
     ensure(stored[0], { usage: "server", commonName: "kube-apiserver", names }),
     ensure(stored[1], { usage: "client", commonName: "system:admin", organizations: ["system:masters"] }),
     ensure(stored[2], { usage: "client", commonName: "system:apiserver" }),
     ensure(stored[3], { usage: "server", commonName: nodeName, names: [nodeName, ...nodeAddresses] }),
+    ensure(stored[4], { usage: "client", commonName: "system:auth-proxy" }, requestHeaderCa),
   ]);
-  return { ...authorities, apiServer, admin, kubeletClient, kubeletServer };
+  return { ...authorities, apiServer, admin, kubeletClient, kubeletServer, authProxyClient };
 }
 
 function checkNames(names: string[]): void {

@@ -2,6 +2,15 @@ import type { Difference } from "../support/compare.ts";
 
 export const differences: Difference[] = [
   {
+    name: "A custom kind's scale can be applied",
+    excuses: ({ message = "" }, proa) =>
+      /invalid group\/version: autoscaling\/v1/.test(message) && proa.outcome.code === 200,
+  },
+  {
+    name: "A path that nothing serves gets a Status",
+    excuses: (upstream, proa) => upstream.outcome.body === "404 page not found\n" && proa.outcome.code === 404,
+  },
+  {
     name: "An empty list or map counts as unset",
     excuses({ request, outcome: { body } }, proa) {
       if (!request.path.includes("/customresourcedefinitions")) return;

@@ -13,7 +13,7 @@ export const DIFFERENCES: Difference[] = Object.values(
 ).flat();
 
 /** The 500s that Kubernetes documents, and clients expect. No other is allowed, even where upstream gives one. */
-const STATES_OF_THE_CLUSTER = /more than one PodDisruptionBudget|range is full/;
+const STATES_OF_THE_CLUSTER = /more than one PodDisruptionBudget|range is full|conversion webhook for/;
 const SHOWN_PATHS = 6;
 const SHOWN_CHARACTERS = 300;
 

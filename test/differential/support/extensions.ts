@@ -2,7 +2,7 @@ import { rootCertificates } from "node:tls";
 import { expect } from "vitest";
 import type { Api } from "./api.ts";
 
-/** In upstream, controllers within the API server write the status of these kinds soon after a create. */
+/** Controllers within the API server write the status of these kinds soon after a create. */
 
 /** Upstream establishes no definition whose CA it cannot read. */
 export const READABLE_CA = btoa(rootCertificates[0]);
@@ -10,8 +10,8 @@ export const READABLE_CA = btoa(rootCertificates[0]);
 const SINCE = "2001-02-03T04:05:06Z";
 
 /** What those controllers make of a definition's status, and then leave alone. */
-export function establishedStatus({ names, versions }, lastTransitionTime = SINCE) {
-  const condition = (type, reason, message) => ({ type, status: "True", lastTransitionTime, reason, message });
+export function establishedStatus({ names, versions }) {
+  const condition = (type, reason, message) => ({ type, status: "True", lastTransitionTime: SINCE, reason, message });
   return {
     conditions: [
       condition("NamesAccepted", "NoConflicts", "no conflicts found"),
@@ -23,21 +23,19 @@ export function establishedStatus({ names, versions }, lastTransitionTime = SINC
 }
 
 /** The same for an APIService whose Service does not exist. */
-export function unavailableStatus({ service }, lastTransitionTime = SINCE) {
+export function unavailableStatus({ service }) {
   const message = `service/${service.name} in "${service.namespace}" is not present`;
   return {
-    conditions: [{ type: "Available", status: "False", lastTransitionTime, reason: "ServiceNotFound", message }],
+    conditions: [{ type: "Available", status: "False", lastTransitionTime: SINCE, reason: "ServiceNotFound", message }],
   };
 }
 
-/** Waits for that status on upstream. On proa, writes it in those controllers' name. */
+/** Waits for that status. */
 export async function settleStatus(api: Api, path: string): Promise<void> {
   const object = (await api.get(path)).json;
   const isDefinition = object.kind === "CustomResourceDefinition";
   if (!isDefinition && object.spec.service === undefined) return;
-  const status = (isDefinition ? establishedStatus : unavailableStatus)(object.spec, new Date().toISOString());
-  if (api.server.name === "proa" && !isDefinition)
-    await api.put(`${path}/status?fieldManager=kube-apiserver`, { ...object, status });
+  const status = (isDefinition ? establishedStatus : unavailableStatus)(object.spec);
   const reasons = async () => (await api.get(path)).json.status.conditions?.map(({ reason }) => reason);
   await expect.poll(reasons, { timeout: 30_000, interval: 20 }).toEqual(status.conditions.map(({ reason }) => reason));
 }

@@ -20,6 +20,8 @@ const SHOWN_DISAGREEMENTS = Number(process.env.PROA_TEST_SHOWN ?? 25);
 /** Upstream's API server and proa's, side by side. */
 export class Pair {
   servers: Servers;
+  /** How many answers have agreed so far. */
+  agreed = 0;
   readonly #settings: ApiServerSettings;
   #scripts = 0;
 
@@ -34,6 +36,7 @@ export class Pair {
       const shown = disagreements.slice(0, SHOWN_DISAGREEMENTS).join("\n");
       expect.fail(`${disagreements.length} of ${steps.length} answers differ\n${shown}`);
     }
+    this.agreed += steps.length;
     return steps;
   }
 
@@ -78,7 +81,10 @@ export function usePair(settings: ApiServerSettings = {}, options?: { fromSource
   beforeAll(async () => {
     pair.servers = await openServers(running, settings, options);
   });
-  afterAll(() => running.disposeAsync());
+  afterAll(async () => {
+    if (process.env.PROA_TEST_COUNT === "1") console.info(`${pair.agreed} answers agreed`);
+    await running.disposeAsync();
+  });
   return pair;
 }
 

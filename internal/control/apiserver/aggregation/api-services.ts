@@ -13,10 +13,18 @@ export type RemoteApi = APIService & { spec: { service: ServiceReference } };
 
 /** What such a server has last been seen to serve. */
 export interface Offer {
-  resources: APIResourceDiscovery[];
-  /** Whether the last attempt to ask failed. */
-  isStale: boolean;
+  /** Undefined if the last attempt to ask failed. */
+  resources: APIResourceDiscovery[] | undefined;
+  openApi: RemoteOpenApi;
 }
+
+export interface RemoteOpenApi {
+  /** Its paths and definitions, kept as JSON until someone asks for the cluster's document. */
+  v2?: { etag: string | undefined; json: Buffer };
+  v3Hash?: string;
+}
+
+export const SERVICE_NAME_LABEL = "kubernetes.io/service-name";
 
 const nameOf = ({ group = "", version = "" }: GroupVersion): string => `${version}.${group}`;
 
@@ -42,7 +50,8 @@ export class ApiServices {
   }
 
   get(groupVersion: GroupVersion): APIService | undefined {
-    return this.#all.get(nameOf(groupVersion));
+    // A name ends its version at the first dot, whatever the URL took for the version.
+    return groupVersion.version?.includes(".") ? undefined : this.#all.get(nameOf(groupVersion));
   }
 
   remote(groupVersion: GroupVersion): RemoteApi | undefined {
@@ -57,6 +66,6 @@ export function apiServicesOf(cluster: Cluster): ApiServices {
 
 const index = (cluster: Cluster): ApiServices => new ApiServices(cluster);
 
-function isRemote(apiService: APIService): apiService is RemoteApi {
+export function isRemote(apiService: APIService): apiService is RemoteApi {
   return apiService.spec.service !== undefined && !BUILT_IN.has(apiService.metadata.name);
 }

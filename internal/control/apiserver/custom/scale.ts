@@ -4,6 +4,8 @@ import type { Scale } from "../../../api/generated/autoscaling-v1.ts";
 import { isRecord, type JsonObject, own, setOwn } from "../../../api/json.ts";
 import type { KubeObject } from "../../../api/object.ts";
 import { badRequestError } from "../../../api/status.ts";
+import { countColumn } from "../../resources/apps/columns.ts";
+import { ageColumn, nameColumn } from "../../resources/tables/common.ts";
 import type { ViewSubresource } from "../registry/strategy.ts";
 import { isWhole } from "./schema/numbers.ts";
 
@@ -35,6 +37,12 @@ export function scaleView(paths: Paths): ViewSubresource<KubeObject, Scale & Kub
       if (scale.spec.replicas !== UNSET) return scale;
       throw badRequestError(`the spec replicas field "${specReplicasPath}" does not exist`);
     },
+    columns: [
+      nameColumn,
+      countColumn<Scale>("Desired", "How many replicas there should be.", ({ spec }) => spec.replicas),
+      countColumn<Scale>("Available", "How many replicas there are.", ({ status }) => status.replicas),
+      { ...ageColumn, type: "date" },
+    ],
     validate: () => [],
     write(object, { spec: { replicas = 0 } }) {
       if (replicas === UNSET) throw badRequestError(`the spec replicas field "${specReplicasPath}" cannot be empty`);

@@ -1,8 +1,9 @@
-import type { FieldError } from "../../../api/field-error.ts";
+import { type FieldError, invalid } from "../../../api/field-error.ts";
 import type { CustomResourceDefinitionVersion } from "../../../api/generated/apiextensions-v1.ts";
 import { clone, deepEqual, type JsonObject } from "../../../api/json.ts";
 import type { KubeObject, Resource } from "../../../api/object.ts";
 import { startGeneration } from "../../resources/networking/generation.ts";
+import { when } from "../../resources/validation/combinators.ts";
 import { checkFinalizerDomains } from "../../resources/validation/metadata.ts";
 import type { RequestContext } from "../cluster.ts";
 import { withoutManagers } from "../registry/ownership.ts";
@@ -22,6 +23,7 @@ export function customStrategy(definition: Definition, version: Version, resourc
     async (object: Custom, old: Custom | undefined, { warn }: RequestContext): Promise<FieldError[]> => {
       const { checkCustomResource } = await import("./validation.ts");
       return [
+        ...when(object.kind !== resource.kind, invalid("kind", object.kind, `must be ${resource.kind}`)),
         ...(scale === undefined ? [] : checkScaled(scale, object, { isStatus })),
         ...(await checkCustomResource(definition.schemaOf(version.name).root, { object, old, isStatus, warn })),
       ];
@@ -31,7 +33,7 @@ export function customStrategy(definition: Definition, version: Version, resourc
     type: "part",
     prepareForUpdate: keepAllButStatus,
     validateUpdate: checker(true),
-    ignoredFields: ["metadata", "spec"],
+    ignoredFields: ["spec"],
   };
   return {
     resource,

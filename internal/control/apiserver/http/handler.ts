@@ -1,6 +1,7 @@
 import { parseDurationMs } from "../../../api/duration.ts";
 import { badRequestError, internalError, StatusError } from "../../../api/status.ts";
 import type { User } from "../../../api/user.ts";
+import { apiServicesOf } from "../aggregation/api-services.ts";
 import { authenticate } from "../authn/authenticate.ts";
 import { impersonate } from "../authn/impersonate.ts";
 import type { Access, PathAccess, ResourceAccess } from "../authz/authorizer.ts";
@@ -76,7 +77,12 @@ class Handling {
     this.#format = format && { ...format, pretty: wantsPretty(query, headerOf(exchange, "user-agent")) };
     const user = await impersonate(cluster, await authenticate(cluster, exchange), rawHeaders);
     using _limit = isLongRunning(access) ? metrics.openStream(access) : this.#startTimeout(timeoutMsOf(query));
-    if ("path" in access) {
+    const remote = apiServicesOf(cluster).remote(groupVersionOf(access));
+    if (remote !== undefined) {
+      await requireAccess(cluster, user, access);
+      const { proxyExchange } = await import("../aggregation/proxy.ts");
+      await proxyExchange(remote, { exchange, target }, { cluster, user, signal: this.#abort.signal });
+    } else if ("path" in access) {
       await requireAccess(cluster, user, access);
       await this.#deps.servePath(exchange, access, query);
     } else {
@@ -189,6 +195,12 @@ function timeoutMsOf(query: URLSearchParams): number {
 function checkForm(format: Format, { verb }: ResourceAccess, query: URLSearchParams): Display["includeObject"] {
   checkFormFits(format, verb);
   return format.as?.kind === "Table" ? parseIncludeObject(query) : "Metadata";
+}
+
+function groupVersionOf(access: Access): { group?: string; version?: string } {
+  if (!("path" in access)) return access;
+  const [, group, version] = /^\/apis\/([^/]+)\/([^/]+)$/.exec(access.path) ?? [];
+  return { group, version };
 }
 
 function isLongRunning(access: Access): boolean {

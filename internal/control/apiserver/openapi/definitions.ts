@@ -14,7 +14,7 @@ export interface Schema {
   required?: string[];
   properties?: Record<string, Schema>;
   items?: Schema;
-  additionalProperties?: Schema;
+  additionalProperties?: Schema | boolean;
   allOf?: Schema[];
   oneOf?: Schema[];
   [extension: `x-${string}`]: unknown;
@@ -61,26 +61,34 @@ const OPAQUE: Record<string, Schema & { prefix: string }> = {
 
 /** Collects the definitions of the types that a document refers to, and of all that those refer to. */
 export class Definitions {
-  readonly #version: 2 | 3;
+  readonly version: 2 | 3;
   readonly #descriptions: Descriptions;
+  readonly #added = new Map<string, Schema>();
   readonly #names = new Map<string, string>();
 
   constructor(version: 2 | 3, descriptions: Descriptions) {
-    this.#version = version;
+    this.version = version;
     this.#descriptions = descriptions;
   }
 
-  /** By struct id, or by the name of an opaque type. */
+  /** Adds one that is not in the schema table. */
+  add(name: string, schema: Schema): void {
+    this.#added.set(name, schema);
+  }
+
+  /** By struct id, or by the name of an opaque or an added type. */
   reference(type: string): Schema {
+    const root = this.version === 2 ? "#/definitions" : "#/components/schemas";
+    if (this.#added.has(type)) return { $ref: `${root}/${type}` };
     const dot = type.lastIndexOf(".");
     const prefix = OPAQUE[type]?.prefix ?? SCHEMA_TABLE.packages[type.slice(0, dot)]?.openApiPrefix;
     const name = `${prefix}.${type.slice(dot + 1)}`;
     this.#names.set(type, name);
-    return { $ref: `${this.#version === 2 ? "#/definitions" : "#/components/schemas"}/${name}` };
+    return { $ref: `${root}/${name}` };
   }
 
   all(): Record<string, Schema> {
-    const definitions: [string, Schema][] = [];
+    const definitions = [...this.#added];
     // Defining one type adds those that it names to the map being walked.
     for (const [type, name] of this.#names) definitions.push([name, this.#define(type)]);
     return sortedRecord(definitions);
@@ -90,7 +98,7 @@ export class Definitions {
     const opaque = OPAQUE[type];
     if (opaque !== undefined) {
       const { prefix: _prefix, ...schema } = opaque;
-      return this.#version === 2 && schema.oneOf ? { ...schema, oneOf: undefined, type: "string" } : schema;
+      return this.version === 2 && schema.oneOf ? { ...schema, oneOf: undefined, type: "string" } : schema;
     }
     const { facts, properties } = structOf(type);
     const texts = this.#descriptions[type] ?? {};
@@ -121,7 +129,7 @@ export class Definitions {
     };
     return {
       description,
-      ...(shape === undefined ? this.#annotatable(element) : collections[shape]),
+      ...(shape === undefined ? this.annotatable(element) : collections[shape]),
       "x-kubernetes-list-map-keys": facts.listMapKeys,
       "x-kubernetes-list-type": facts.listType,
       "x-kubernetes-map-type": facts.mapType,
@@ -132,15 +140,15 @@ export class Definitions {
 
   #value({ scalar, facts }: Field, zero: unknown): Schema {
     const withDefault = (schema: Schema, value: unknown): Schema =>
-      this.#version === 2 || value === undefined ? schema : { default: value, ...this.#annotatable(schema) };
+      this.version === 2 || value === undefined ? schema : { default: value, ...this.annotatable(schema) };
     if (scalar === "StringList") return { type: "array", items: withDefault({ type: "string" }, "") };
     const primitive = scalar && PRIMITIVES[scalar];
     return withDefault(primitive ? { ...primitive, enum: facts.enum } : this.reference(facts.type), zero);
   }
 
   // In version 3, whatever stands beside a reference is ignored.
-  #annotatable(schema: Schema): Schema {
-    return this.#version === 3 && schema.$ref !== undefined ? { allOf: [schema] } : schema;
+  annotatable(schema: Schema): Schema {
+    return this.version === 3 && schema.$ref !== undefined ? { allOf: [schema] } : schema;
   }
 }
 

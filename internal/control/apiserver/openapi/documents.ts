@@ -1,6 +1,8 @@
 import { STATUS_CODES } from "node:http";
 import { KUBERNETES_VERSION } from "../../../api/version.ts";
+import { CustomKind } from "../custom/custom-kind.ts";
 import type { ServedKind } from "../registry/served-kind.ts";
+import { defineCustomKind } from "./custom-schemas.ts";
 import { Definitions, type Schema, sortedRecord } from "./definitions.ts";
 import { loadDescriptions } from "./descriptions.ts";
 import { groupDiscoveryOf, versionDiscoveryOf } from "./discovery-operations.ts";
@@ -28,12 +30,22 @@ export interface V2Operation {
   responses: Record<string, { description: string; schema?: Schema }>;
 }
 
-export type V2Document = ReturnType<typeof renderV2>;
+/** What an aggregated server adds to the document. */
+export interface V2Part {
+  paths: Record<string, Record<string, V2Operation>>;
+  definitions: Record<string, Schema>;
+}
 
-/** One document for the whole API. */
-export function renderV2(kinds: readonly ServedKind[]) {
-  const definitions = new Definitions(2, loadDescriptions());
-  const operations = [...allOperationsOf(kinds), ...kinds.flatMap(({ facts }) => groupDiscoveryOf(facts))];
+export interface V2Document extends V2Part {
+  swagger: string;
+  info: typeof INFO;
+  securityDefinitions: Record<string, typeof BEARER_TOKEN>;
+}
+
+/** One document for the whole API. Of two definitions with one name, this server's stands. */
+export function renderV2(kinds: readonly ServedKind[], remotes: readonly V2Part[]): V2Document {
+  const definitions = definitionsFor(2, kinds);
+  const operations = [...allOperationsOf(kinds), ...builtInOf(kinds).flatMap(({ facts }) => groupDiscoveryOf(facts))];
   const paths = renderPaths(operations, (operation): V2Operation => {
     const { body, answer } = operation;
     const inBody = body && {
@@ -57,12 +69,19 @@ export function renderV2(kinds: readonly ServedKind[]) {
     };
   });
   const security = { securityDefinitions: { BearerToken: BEARER_TOKEN }, security: [{ BearerToken: [] }] };
-  return { swagger: "2.0", info: INFO, paths, definitions: definitions.all(), ...security };
+  const parts = [...remotes, { paths, definitions: definitions.all() }];
+  return {
+    swagger: "2.0",
+    info: INFO,
+    paths: sortedRecord(parts.flatMap((part) => Object.entries(part.paths))),
+    definitions: sortedRecord(parts.flatMap((part) => Object.entries(part.definitions))),
+    ...security,
+  };
 }
 
 /** The document of one group and version. */
 export function renderV3(kinds: readonly ServedKind[]): object {
-  const definitions = new Definitions(3, loadDescriptions());
+  const definitions = definitionsFor(3, kinds);
   const contentOf = (mediaTypes: string[], schema: Schema) =>
     Object.fromEntries(mediaTypes.map((type) => [type, { schema }]));
   const paths = renderPaths(allOperationsOf(kinds), (operation) => {
@@ -88,7 +107,17 @@ export function renderV3(kinds: readonly ServedKind[]): object {
 }
 
 function allOperationsOf(kinds: readonly ServedKind[]): Operation[] {
-  return kinds.flatMap((kind) => [versionDiscoveryOf(kind.facts), ...operationsOf(kind)]);
+  return [...builtInOf(kinds).map(({ facts }) => versionDiscoveryOf(facts)), ...kinds.flatMap(operationsOf)];
+}
+
+function builtInOf(kinds: readonly ServedKind[]): ServedKind[] {
+  return kinds.filter((kind) => !(kind instanceof CustomKind));
+}
+
+function definitionsFor(version: 2 | 3, kinds: readonly ServedKind[]): Definitions {
+  const definitions = new Definitions(version, loadDescriptions());
+  for (const kind of kinds) if (kind instanceof CustomKind) defineCustomKind(kind, definitions);
+  return definitions;
 }
 
 function renderPaths<T>(

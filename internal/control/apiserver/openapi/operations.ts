@@ -1,9 +1,11 @@
 import { apiVersionOf } from "../../../api/object.ts";
 import { structForResource, structOf } from "../../../api/schema.ts";
-import type { ResourceFacts, SubresourceFacts } from "../../../api/schema-table.ts";
+import type { SubresourceFacts } from "../../../api/schema-table.ts";
 import { PATCH_MEDIA_TYPES } from "../../../client/transport.ts";
+import { CustomKind } from "../custom/custom-kind.ts";
 import { MEDIA_TYPES } from "../registry/decode.ts";
 import type { ServedKind } from "../registry/served-kind.ts";
+import { customTypeName } from "./custom-schemas.ts";
 
 /** What the API's URLs take and give, in terms that both versions of OpenAPI are rendered from. */
 export interface Operation {
@@ -31,6 +33,7 @@ export interface Parameter {
 const DOCUMENTED_AS_STATUS = ["Namespace", "CustomResourceDefinition"];
 const ANY = ["*/*"];
 const OBJECT_TYPES = Object.values(MEDIA_TYPES);
+const TEXT_TYPES = [MEDIA_TYPES.json, MEDIA_TYPES.yaml];
 const STREAM_TYPES = [...OBJECT_TYPES, `${MEDIA_TYPES.json};stream=watch`, `${MEDIA_TYPES.protobuf};stream=watch`];
 const PROXY_METHODS = ["get", "put", "post", "delete", "options", "head", "patch"];
 const QUERY_TYPES: Record<string, string> = { bool: "boolean", int32: "integer", int64: "integer" };
@@ -42,42 +45,61 @@ interface Place {
   kind: { group: string; kind: string; version: string };
 }
 
-export function operationsOf({ facts, strategy }: ServedKind): Operation[] {
+export function operationsOf(served: ServedKind): Operation[] {
+  const { facts, strategy } = served;
   const { group, version, plural, kind, namespaced, verbs } = facts;
   const root = `${group === "" ? "/api" : "/apis"}/${apiVersionOf(facts)}`;
   const path = `${root}${namespaced ? "/namespaces/{namespace}" : ""}/${plural}`;
   const collection = { path, noun: `${namespaced ? "Namespaced" : ""}${kind}`, kind: { group, kind, version } };
   const item = { ...collection, path: `${path}/{name}` };
   const everywhere = namespaced ? [{ ...collection, path: `${root}/${plural}`, noun: kind }] : [];
-  const make = new Maker(facts, strategy.deletion?.returnsObject === true && !DOCUMENTED_AS_STATUS.includes(kind));
+  const make = new Maker(served, strategy.deletion?.returnsObject === true && !DOCUMENTED_AS_STATUS.includes(kind));
   const watchPath = (place: Place): Place => ({ ...place, path: `${root}/watch${place.path.slice(root.length)}` });
   const byVerb: Record<string, () => Operation[]> = {
     list: () => [make.list(collection, ""), ...everywhere.map((place) => make.list(place, "ForAllNamespaces"))],
-    watch: () => [
-      make.watch(watchPath(item), ""),
-      make.watch(watchPath(collection), "List"),
-      ...everywhere.map((place) => make.watch(watchPath(place), "ListForAllNamespaces")),
-    ],
+    watch: () =>
+      served instanceof CustomKind
+        ? []
+        : [
+            make.watch(watchPath(item), ""),
+            make.watch(watchPath(collection), "List"),
+            ...everywhere.map((place) => make.watch(watchPath(place), "ListForAllNamespaces")),
+          ],
     create: () => [make.onObject("create", collection)],
     deletecollection: () => [make.deleteCollection(collection)],
   };
-  return [
+  const operations = [
     ...verbs.flatMap((verb) => byVerb[verb]?.() ?? [make.onObject(verb, item)]),
     ...facts.subresources.flatMap((subresource) => make.subresource(item, subresource)),
   ];
+  return served instanceof CustomKind ? operations.map((it) => ({ ...asCustom(it), kind: item.kind })) : operations;
+}
+
+/** kubectl reads from these which kind of patch it may send. */
+function asCustom({ body, answer, ...operation }: Operation): Operation {
+  const isTaken = (type: string): boolean => type !== PATCH_MEDIA_TYPES.strategic;
+  return {
+    ...operation,
+    body: body && { ...body, mediaTypes: body.mediaTypes === ANY ? TEXT_TYPES : body.mediaTypes.filter(isTaken) },
+    answer: { ...answer, codes: operation.method === "patch" ? [200] : answer.codes, mediaTypes: TEXT_TYPES },
+  };
 }
 
 class Maker {
-  readonly #facts: ResourceFacts;
+  readonly #served: ServedKind;
   readonly #deleteReturnsObject: boolean;
 
-  constructor(facts: ResourceFacts, deleteReturnsObject: boolean) {
-    this.#facts = facts;
+  constructor(served: ServedKind, deleteReturnsObject: boolean) {
+    this.#served = served;
     this.#deleteReturnsObject = deleteReturnsObject;
   }
 
   list(place: Place, suffix: string): Operation {
-    const answer = { type: `${typeOf(place)}List`, codes: [200], mediaTypes: STREAM_TYPES };
+    const answer = {
+      type: this.#typeOf({ ...place.kind, kind: this.#served.listKind }),
+      codes: [200],
+      mediaTypes: STREAM_TYPES,
+    };
     return {
       ...this.#base("list", "get", "list", place, suffix),
       parameters: parametersOf(place, "ListOptions"),
@@ -99,7 +121,7 @@ class Maker {
   }
 
   onObject(verb: string, place: Place): Operation {
-    const type = typeOf(place);
+    const type = this.#typeOf(place.kind);
     const make = (
       names: [string, string],
       options: string[],
@@ -153,27 +175,29 @@ class Maker {
     return [place, withPath].flatMap((each) => PROXY_METHODS.map((method) => this.#connect(method, each)));
   }
 
+  #typeOf(kind: Place["kind"]): string {
+    const served = this.#served;
+    const isOwn = served instanceof CustomKind && kind.group === served.facts.group;
+    return isOwn ? customTypeName(served, kind.kind) : structForResource(kind).id;
+  }
+
   #connect(method: string, place: Place): Operation {
     return {
       ...this.#base("connect", method, "connect", { ...place, noun: capitalize(method) + place.noun }),
-      parameters: parametersOf(place, typeOf(place)).filter(({ name }) => name !== "pretty"),
+      parameters: parametersOf(place, this.#typeOf(place.kind)).filter(({ name }) => name !== "pretty"),
       answer: { type: undefined, codes: [200], mediaTypes: ANY },
     };
   }
 
   #base(prefix: string, method: string, action: string, { path, noun, kind }: Place, suffix = "") {
-    const { group, version } = this.#facts;
+    const { group, version } = this.#served.facts;
     const id = `${prefix}${capitalize(nameOfGroup(group))}${capitalize(version)}${noun}${suffix}`;
     return { path, method, action, kind, id, tag: `${nameOfGroup(group)}_${version}` };
   }
 }
 
 export function nameOfGroup(group: string): string {
-  return (group.replace(/\.k8s\.io$/, "") || "core").replace(/\.(\w+)/g, (_, word: string) => capitalize(word));
-}
-
-function typeOf({ kind }: Place): string {
-  return structForResource(kind).id;
+  return (group.replace(/\.k8s\.io$/, "") || "core").replace(/[.-]+(\w+)/g, (_, word: string) => capitalize(word));
 }
 
 /** Those in the path, and each field of these option types that a query can carry. */

@@ -2,7 +2,7 @@ import { Writer } from "../../../api/codec/wire.ts";
 import type { Schema } from "./definitions.ts";
 import type { V2Document, V2Operation, V2Parameter } from "./documents.ts";
 
-/** OpenAPI v2 in gnostic's protobuf, which is how client-go reads it. Only what `renderV2` uses is mapped. */
+/** OpenAPI v2 in gnostic's protobuf, which is how client-go reads it. Bounds and patterns, which kubectl ignores, are left out. */
 
 /** Field numbers and their values. A list is a repeated field. */
 interface Message {
@@ -68,7 +68,9 @@ function schemaMessage(schema: Schema): Message {
     4: schema.description,
     19: schema.required,
     20: schema.enum?.map(anyValue),
-    21: additionalProperties && { 1: schemaMessage(additionalProperties) },
+    21:
+      additionalProperties &&
+      (additionalProperties === true ? { 2: true } : { 1: schemaMessage(additionalProperties) }),
     22: type && { 1: type },
     23: items && { 1: schemaMessage(items) },
     25: properties && { 1: named(properties, schemaMessage) },

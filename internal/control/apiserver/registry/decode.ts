@@ -39,7 +39,9 @@ export async function decodeBody(body: Body, shape: Shape, strictness: Strictnes
 export function toObject({ value, complaints }: Parsed, shape: Shape, strictness: Strictness): KubeObject {
   const typeMeta = { kind: shape.resource.kind, apiVersion: apiVersionOf(shape.resource) };
   const isFormer = isRecord(value) && value.apiVersion === shape.formerApiVersion;
-  if (isRecord(value)) checkTypeMeta(isFormer ? { kind: value.kind } : value, typeMeta);
+  // The kind of a custom resource is a field like any other, which validation refuses.
+  const unchecked = isFormer ? { apiVersion: "" } : shape.schema && { kind: "" };
+  if (isRecord(value)) checkTypeMeta({ kind: value.kind, apiVersion: value.apiVersion, ...unchecked }, typeMeta);
   if (countListItems(value) > MAX_LIST_ITEMS) {
     throw tooLargeError(`the object's lists hold more than ${MAX_LIST_ITEMS} items in all`);
   }

@@ -1,8 +1,10 @@
+import type { StatusDetails } from "../../../api/generated/meta-v1.ts";
 import { pathSegmentErrors } from "../../../api/names.ts";
-import { badRequestError, StatusError } from "../../../api/status.ts";
+import { badRequestError, notFoundError, StatusError } from "../../../api/status.ts";
 import type { AdmissionChain } from "../admission/chain.ts";
 import { requireAccess } from "../authz/require.ts";
 import type { Cluster } from "../cluster.ts";
+import { CustomKind } from "../custom/custom-kind.ts";
 import type { ApiRequest, Outcome } from "../request.ts";
 import { handleCreate } from "./create.ts";
 import { handleDelete, handleDeleteCollection } from "./delete.ts";
@@ -60,12 +62,12 @@ export function unknownPathError(): StatusError {
   return new StatusError(404, "NotFound", "the server could not find the requested resource", {});
 }
 
-export function unknownMethodError(): StatusError {
+export function unknownMethodError(details: StatusDetails = {}): StatusError {
   return new StatusError(
     405,
     "MethodNotAllowed",
     "the server does not allow this method on the requested resource",
-    {},
+    details,
   );
 }
 
@@ -75,7 +77,8 @@ function handlerFor({ kind, request, namespace, name, subresource }: Scope): Han
   const lacksNamespace = kind.resource.namespaced && namespace === "" && !isRead;
   if (lacksNamespace && name !== "") throw unknownPathError();
   const facts = subresource === "" ? kind.facts : kind.facts.subresources.find((it) => it.name === subresource);
-  if (facts === undefined) throw unknownPathError();
+  const isCustom = kind instanceof CustomKind;
+  if (facts === undefined) throw isCustom ? notFoundError(kind.resource, name) : unknownPathError();
   const special = subresource === "" ? undefined : kind.strategy.subresources?.[subresource];
   // A proxy passes on any method, also those that are no verb of the API.
   if (special?.type === "connect" && (subresource === "proxy" || facts.verbs.includes(verb))) {
@@ -89,7 +92,7 @@ function handlerFor({ kind, request, namespace, name, subresource }: Scope): Han
     lacksNamespace ||
     (!isRead && takesName !== (name !== ""))
   ) {
-    throw unknownMethodError();
+    throw unknownMethodError(isCustom ? { group: kind.resource.group, kind: kind.resource.plural } : {});
   }
   return special?.type === "action" ? (scope) => handleAction(scope, special) : handler;
 }

@@ -57,8 +57,11 @@ export function admissionRequest(
 
 export function refuseIfInvalid({ kind }: Scope, object: KubeObject, errors: readonly FieldError[]): void {
   // Upstream names the stored kind, so an Event of either API has no group here.
-  if (errors.length > 0)
-    throw invalidError(kind.strategy.storedAs?.resource ?? kind.resource, object.metadata.name, errors);
+  const named = kind.strategy.storedAs?.resource ?? {
+    group: kind.resource.group,
+    kind: object.kind ?? kind.resource.kind,
+  };
+  if (errors.length > 0) throw invalidError(named, object.metadata.name, errors);
 }
 
 export function objectOutcome({ kind }: Scope, code: number, object: KubeObject): ObjectOutcome {

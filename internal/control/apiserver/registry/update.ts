@@ -100,7 +100,7 @@ async function replace(scope: Scope, lens: Lens, entry: Entry, edit: Edit): Prom
   const admitted = admissionRequest(scope, "UPDATE", { object: shown, old: oldShown });
   await mutateKeepingManagers(scope, admitted, shown);
   const object = lens.merge(old, shown);
-  checkVersion(scope, object, entry);
+  checkVersion(scope, lens, object, entry);
   const reservation = lens.rules === kind.strategy ? await kind.strategy.reserve?.(object, old, scope) : undefined;
   const written = await withReservation(reservation, async () => {
     await prepareAndValidate(scope, lens, object, old);
@@ -126,9 +126,9 @@ function keepIgnoredParts(stored: KubeObject, entry: Entry, { rules }: Lens): Ku
   return { ...stored, ...Object.fromEntries(parts) };
 }
 
-function checkVersion({ kind, name }: Scope, { metadata }: KubeObject, entry: Entry): void {
+function checkVersion({ kind, name }: Scope, { view }: Lens, { metadata }: KubeObject, entry: Entry): void {
   const version = parseResourceVersion(metadata.resourceVersion);
-  if (version === 0 && kind.strategy.requiresResourceVersion) {
+  if (version === 0 && kind.strategy.requiresResourceVersion && view === undefined) {
     const error = invalid("metadata.resourceVersion", 0, "must be specified for an update");
     throw invalidError({ group: kind.resource.group, kind: kind.resource.plural }, name, [error]);
   }

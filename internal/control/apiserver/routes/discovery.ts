@@ -41,11 +41,11 @@ export function apiResourceList(catalog: Catalog, group: string, version: string
 export function aggregatedGroups(catalog: Catalog, cluster: Cluster): APIGroupDiscovery[] {
   const describe = ({ version, kinds, remote }: ListedVersion): APIVersionDiscovery => {
     if (remote === undefined) return { version, resources: kinds.map(aggregatedResource), freshness: "Current" };
-    const { resources = [], isStale = true } = apiServicesOf(cluster).offers.get(remote.metadata.name) ?? {};
+    const resources = apiServicesOf(cluster).offers.get(remote.metadata.name)?.resources;
     return {
       version,
-      resources: resources.length > 0 ? resources : undefined,
-      freshness: isStale ? "Stale" : "Current",
+      resources: resources?.length ? resources : undefined,
+      freshness: resources ? "Current" : "Stale",
     };
   };
   return Array.from(byGroup(catalog), ([name, listed]) => ({

@@ -31,9 +31,7 @@ export function createPathServer(
     .all("/metrics", () => answer(metrics.render(), METRICS_MEDIA_TYPE))
     .route("/", healthRoutes(pipeline.cluster, closing))
     .route("/", discoveryRoutes(pipeline))
-    .get("/openapi/*", async (context) =>
-      (await import("../openapi/serve.ts")).serveOpenApi(context, pipeline.registry),
-    )
+    .get("/openapi/*", async (context) => (await import("../openapi/serve.ts")).serveOpenApi(context, pipeline))
     .notFound(() => refusal(unknownPathError()))
     .onError((error) => {
       if (error instanceof StatusError) return refusal(error);

@@ -26,11 +26,16 @@ export async function runNamespaceDeletion(context: ControllerContext, signal: A
   const queue = new WorkQueue({ ...context, backoff: { initialMs: 5, maxMs: 60_000 } });
   // By uid: when this controller's first write after the deletion had been stored.
   const closedAtMs = new Map<string, number>();
+  const held = new Set<string>();
   const wake = (name: string | undefined): void => {
     const namespace = namespaces.get(name ?? "");
     if (namespace !== undefined && isTerminating(namespace)) queue.add(namespace.metadata.name);
   };
   inventory.subscribe((_resource, { object }) => wake(object.metadata.namespace));
+  // An aggregated API that held a deletion up may be back, or gone.
+  inventory.onKindsChanged(() => {
+    for (const name of held) wake(name);
+  });
   namespaces.subscribe(({ current, object }) => {
     if (current === undefined) closedAtMs.delete(object.metadata.uid);
     else wake(current.metadata.name);
@@ -44,6 +49,7 @@ export async function runNamespaceDeletion(context: ControllerContext, signal: A
   };
 
   await queue.run(async (name): Promise<Result | undefined> => {
+    held.delete(name);
     const found = await ignoring("NotFound", client.get(NAMESPACES, { name }, { signal }));
     if (found === undefined || !isTerminating(found) || !found.spec.finalizers?.includes(FINALIZER)) return;
     const startedMs = clock.monotonicMs();
@@ -51,6 +57,7 @@ export async function runNamespaceDeletion(context: ControllerContext, signal: A
     const namespace = await report(found, sweep);
     const closedMs = closedAtMs.get(namespace.metadata.uid) ?? clock.monotonicMs();
     closedAtMs.set(namespace.metadata.uid, closedMs);
+    if (sweep.discoveryFailure !== undefined) held.add(name);
     const failure = sweep.discoveryFailure ?? sweep.failures[0];
     if (failure !== undefined) throw new Error(`cannot empty the namespace: ${failure}`);
     if (!isClean(sweep)) return isWatched(inventory, sweep) ? undefined : { requeueAfterMs: UNWATCHED_RECHECK_MS };

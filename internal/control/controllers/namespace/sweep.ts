@@ -1,5 +1,3 @@
-import { isConditionTrue } from "../../../api/conditions.ts";
-import { API_SERVICES } from "../../../api/generated/apiregistration-v1.ts";
 import { groupResourceOf, type KubeObject } from "../../../api/object.ts";
 import { isTerminating } from "../../../api/owners.ts";
 import { ignoring } from "../../../api/status.ts";
@@ -13,8 +11,8 @@ export async function sweepNamespace(client: Client, namespace: string, signal: 
   let served: ServedResource[];
   let discoveryFailure: string | undefined;
   try {
-    served = await client.discover(signal);
-    discoveryFailure = await unavailableApis(client, served, signal);
+    const { resources, staleVersions } = await client.survey(signal);
+    [served, discoveryFailure] = [resources, describeStale(staleVersions)];
   } catch (error) {
     return { discoveryFailure: messageOf(error), failures: [], remaining: [] };
   }
@@ -40,15 +38,9 @@ export async function sweepNamespace(client: Client, namespace: string, signal: 
 }
 
 // An aggregated API that is down shows no kinds in discovery, yet may hold objects of the namespace.
-async function unavailableApis(
-  client: Client,
-  served: ServedResource[],
-  signal: AbortSignal,
-): Promise<string | undefined> {
-  if (!served.some((resource) => groupResourceOf(resource) === groupResourceOf(API_SERVICES))) return undefined;
-  const { items } = await client.list(API_SERVICES, { signal });
-  const down = items.filter(({ spec, status }) => spec.service && !isConditionTrue(status.conditions, "Available"));
-  return down.map(({ metadata }) => `the APIService ${metadata.name} is not available`).join(", ") || undefined;
+function describeStale(versions: string[]): string | undefined {
+  const each = versions.toSorted().map((version) => `${version}: stale GroupVersion discovery: ${version}`);
+  return each.length === 0 ? undefined : `unable to retrieve the complete list of server APIs: ${each.join(", ")}`;
 }
 
 /** Returns the objects that linger. */

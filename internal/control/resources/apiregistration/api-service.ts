@@ -3,6 +3,7 @@ import { type FieldError, invalid, required } from "../../../api/field-error.ts"
 import { API_SERVICES, type APIService, type APIServiceSpec } from "../../../api/generated/apiregistration-v1.ts";
 import { clone } from "../../../api/json.ts";
 import { dns1035LabelErrors, dnsSubdomainErrors, pathSegmentErrors } from "../../../api/names.ts";
+import { isRemote } from "../../apiserver/aggregation/api-services.ts";
 import { jsonFormat } from "../../apiserver/cache/stored-format.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
 import { ageColumn, nameColumn } from "../tables/common.ts";
@@ -12,7 +13,7 @@ import { checkFixedName } from "../validation/fixed-name.ts";
 import { checkPortNumber } from "../validation/ports.ts";
 import { localStatus } from "./local.ts";
 
-const NOT_PROXIED = "proa does not act on an APIService with a service: it is stored, but no request is sent there";
+const NOT_PROXIED = "proa does not act on an APIService that gives a built-in version a service: it serves that itself";
 
 export const apiServiceStrategy: Strategy<APIService> = {
   resource: API_SERVICES,
@@ -32,7 +33,7 @@ export const apiServiceStrategy: Strategy<APIService> = {
     apiService.status = clone(old.status);
   },
   validateUpdate: checkApiService,
-  warnings: ({ spec }) => (spec.service === undefined ? [] : [NOT_PROXIED]),
+  warnings: (apiService) => (apiService.spec.service === undefined || isRemote(apiService) ? [] : [NOT_PROXIED]),
   ignoredFields: ["status"],
   columns: [
     nameColumn,

@@ -23,8 +23,13 @@ export function localApiServices({ clock, served }: Cluster): DefaultSet<APIServ
   };
 }
 
+export const LOCALLY_AVAILABLE = {
+  type: "Available",
+  status: "True",
+  reason: "Local",
+  message: "Local APIServices are always available",
+};
+
 export function localStatus(nowMs: number): APIServiceStatus {
-  const message = "Local APIServices are always available";
-  const lastTransitionTime = formatTime(nowMs);
-  return { conditions: [{ type: "Available", status: "True", lastTransitionTime, reason: "Local", message }] };
+  return { conditions: [{ ...LOCALLY_AVAILABLE, lastTransitionTime: formatTime(nowMs) }] };
 }

@@ -14,12 +14,11 @@ import { when } from "../../../resources/validation/combinators.ts";
 import { lateRule } from "../../../resources/validation/late-rules.ts";
 import { checkTopology } from "./check-topology.ts";
 import { resolveFieldPath } from "./field-path.ts";
-import { isOneLine } from "./one-line.ts";
+import { isOneLine, LINE_BREAK } from "./one-line.ts";
 import { FOREIGN_KEYWORDS, isExpressible } from "./structural.ts";
 
 const TYPES = ["array", "boolean", "integer", "number", "object", "string"];
 const REASONS = ["FieldValueDuplicate", "FieldValueForbidden", "FieldValueInvalid", "FieldValueRequired"];
-const LINE_BREAK = /[\n\r]/;
 
 interface Place {
   /** Within a resource's `apiVersion`, `kind` or `metadata`. */

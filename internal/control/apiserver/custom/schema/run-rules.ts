@@ -61,9 +61,8 @@ export class RuleRunner {
     if (this.#budget < 0) return yield invalid(at, type, `${worded?.error} evaluating messageExpression`);
     const detail = usableMessage(worded?.value) ?? (source.message === undefined ? `failed rule: ${named}` : named);
     const reason = source.reason ?? "FieldValueInvalid";
-    const isShown =
-      (reason === "FieldValueInvalid" || reason === "FieldValueDuplicate") && typeof inputs.self !== "object";
-    const broken = { type: reason, field: at, value: isShown ? inputs.self : undefined, detail };
+    const isShown = reason === "FieldValueInvalid" || reason === "FieldValueDuplicate";
+    const broken = { type: reason, field: at, value: isShown ? (type ?? "") : undefined, detail };
     if (this.#onExcused !== undefined && !usesOldSelf && isKept()) this.#onExcused(broken);
     else yield broken;
   }

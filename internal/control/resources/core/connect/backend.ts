@@ -16,7 +16,7 @@ export interface BackendRequest {
   method: string;
   /** With its query. */
   path: string;
-  headers?: Record<string, string>;
+  headers?: Record<string, string | string[]>;
   body?: Readable;
 }
 
@@ -58,8 +58,8 @@ export async function ask(
 export async function passThrough(
   backend: Backend,
   path: string,
-  request: ConnectRequest,
-  context: RequestContext,
+  request: ConnectRequest & { ownHeaders?: BackendRequest["headers"] },
+  context: Pick<RequestContext, "cluster" | "signal">,
 ): Promise<Response | undefined> {
   const { method, upgrade } = request;
   const headers = Object.fromEntries(upgrade ? request.headers : endToEnd(request.headers));
@@ -67,7 +67,11 @@ export async function passThrough(
   // Node would send a DELETE's body unframed, and the backend would take it for a second request.
   if (body === undefined) delete headers["content-length"];
   else if (headers["content-length"] === undefined) headers["transfer-encoding"] = "chunked";
-  const { response, socket } = await ask(backend, { method, path, headers, body }, context);
+  const { response, socket } = await ask(
+    backend,
+    { method, path, headers: { ...headers, ...request.ownHeaders }, body },
+    context,
+  );
   // After a refusal the two are never joined: the caller could go on to send anything under our credentials.
   if (socket === undefined) return responseOf(response);
   if (upgrade === undefined) {
