@@ -31,20 +31,21 @@ install_kubectl() {
 
 ask() { kubectl --kubeconfig="$kubeconfig" --request-timeout=5s "$@" 2>/dev/null; }
 
-api_is_ready() { ask get --raw /readyz >/dev/null; }
+api_is_ready() { [ -e "$kubeconfig" ] && ask get --raw /readyz >/dev/null; }
 
 node_is_ready() { [[ $(ask get nodes -o 'jsonpath={.items[*].status.conditions[?(@.type=="Ready")].status}') == *True* ]]; }
 
 # wait_for WHAT CHECK
 wait_for() {
-  local problem="$1 is not ready after $ready_timeout_seconds s" deadline=$((SECONDS + ready_timeout_seconds))
-  while [ $SECONDS -lt $deadline ]; do
+  local problem="$1 is not ready after $ready_timeout_seconds s" start=$SECONDS
+  while [ $((SECONDS - start)) -lt $ready_timeout_seconds ]; do
     if ! server_is_running; then
       problem="proa server has stopped"
       break
     fi
     if "$2"; then return; fi
-    sleep 0.2
+    # On a slow machine, asking often would take the processor from what we wait for.
+    sleep "$(((SECONDS - start) / 8)).2"
   done
   show_log_end >&2
   fail "$problem" "mend what the end of its log shows above (all of it: $(log_command)), and run this again"

@@ -37,7 +37,7 @@ show_log_end() {
 
 install_unit() {
   if [ ! -e "$unit_file" ]; then
-    cat >"$unit_file" <<END
+    cat >"$unit_file.new" <<END
 [Unit]
 Description=proa, Kubernetes in one executable
 Wants=network-online.target
@@ -58,9 +58,13 @@ LimitNOFILE=1048576
 [Install]
 WantedBy=multi-user.target
 END
+    # A power cut must not leave an empty unit, which systemd takes for a masked one.
+    sync "$unit_file.new"
+    mv "$unit_file.new" "$unit_file"
     systemctl daemon-reload
   fi
   systemctl enable --quiet proa
+  sync "$(dirname "$unit_file")"{,/multi-user.target.wants}
 }
 
 # The number in the file may belong to another program by now.

@@ -15,8 +15,9 @@ vm_left_out=(
 
 # Emulation makes each of these cost seconds, and no test needs them.
 vm_masked_units=(
-  containerd.service getty.target serial-getty@.service systemd-logind.service timers.target ldconfig.service
-  e2scrub_reap.service systemd-journal-catalog-update.service systemd-update-utmp.service
+  getty.target serial-getty@.service systemd-logind.service timers.target ldconfig.service e2scrub_reap.service
+  systemd-journal-catalog-update.service systemd-update-utmp.service systemd-random-seed.service modprobe@.service
+  sys-kernel-debug.mount sys-kernel-tracing.mount
 )
 
 want_vm_packages() {
@@ -58,6 +59,9 @@ build_vm_image() (
 configure_vm_root() {
   local unit units=$1/etc/systemd/system
   for unit in "${vm_masked_units[@]}"; do ln -sf /dev/null "$units/$unit"; done
+  rm "$units/multi-user.target.wants/containerd.service"
+  # AppArmor would compile Debian's two profiles at each first boot.
+  rm "$1"/etc/apparmor.d/{lsb_release,nvidia_modprobe}
   cat >"$units/test-agent.service" <<END
 [Unit]
 Description=The tests' way in

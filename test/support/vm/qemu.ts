@@ -19,7 +19,7 @@ const BOOT_TIMEOUT_MS = { kvm: 60_000, tcg: 240_000 };
 const ACCELERATOR_FLAGS = {
   kvm: ["-accel", "kvm", "-cpu", "host"],
   // Emulated AVX is slower than the plain code that programs fall back on.
-  tcg: ["-accel", "tcg,thread=multi,tb-size=1024", "-cpu", "Westmere"],
+  tcg: ["-accel", "tcg,thread=multi,tb-size=1024", "-cpu", "Westmere,+rdrand"],
 };
 const KERNEL_ARGUMENTS = [
   "root=/dev/vda rw console=ttyS0 quiet panic=-1",

@@ -149,12 +149,14 @@ function sharedFolders(more: readonly string[]): string[] {
   });
 }
 
-// A /dev/kvm on a processor with neither flag runs only guest kernels that were built for it.
 function canUseKvm(): boolean {
   try {
     accessSync("/dev/kvm", constants.R_OK | constants.W_OK);
-    return /^flags\b.*\b(vmx|svm)\b/m.test(readFileSync("/proc/cpuinfo", "utf8"));
   } catch {
     return false;
   }
+  // Without the processor's help, KVM runs only guest kernels that were built for that. Others hang.
+  if (/^flags\b.*\b(vmx|svm)\b/m.test(readFileSync("/proc/cpuinfo", "utf8"))) return true;
+  console.warn("the processor has neither vmx nor svm for KVM, so the virtual machine is emulated");
+  return false;
 }
