@@ -1,32 +1,28 @@
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { CONTAINERD_SOCKET } from "../../internal/agent/runtime/paths.ts";
-import { BUSYBOX_IMAGE, fullRun, openNetwork, startProa, startUpstream } from "../support/index.ts";
+import { BUSYBOX_IMAGE, openNetwork, startProa } from "../support/index.ts";
+import { describeNodeSetups } from "../support/node-setups.ts";
 import { container, eventually, Pods } from "../support/pods.ts";
+import { kubeletArguments } from "../support/proa.ts";
 import { REGISTRY_LOGIN, Registry } from "../support/registry.ts";
 
 const KUBELET_FLAGS = { "container-log-max-size": "100Ki", "container-log-max-files": 3 };
-const start = (host, flags) =>
-  startProa(host, { flags: Object.entries(flags).map(([name, value]) => `--kubelet-arg=${name}=${value}`) });
 const printName = (image, rest = {}) => container("main", "cat /name", { image, ...rest });
 const waiting = (reason) => ({ containerStatuses: [{ state: { waiting: { reason } } }] });
 
-describe.each(["proa", ...(fullRun ? ["upstream"] : [])])("on %s", (kind) => {
+describeNodeSetups((setup) => {
   const stack = new AsyncDisposableStack();
   let pods: Pods;
   let open: Registry;
   let closed: Registry;
 
   beforeAll(async () => {
-    const host = await stack.use(await openNetwork()).addHost();
+    const host = await setup.openHost(stack);
     open = stack.use(await Registry.start(host, 5000));
     closed = stack.use(await Registry.start(host, 5001, { needsLogin: true }));
     const auths = { "localhost:5001/node": REGISTRY_LOGIN };
     await host.writeFile("/var/lib/kubelet/config.json", JSON.stringify({ auths }));
-    const cluster =
-      kind === "proa"
-        ? await start(host, { ...KUBELET_FLAGS, "image-gc-high-threshold": 100 })
-        : await startUpstream(host, { flags: { kubelet: KUBELET_FLAGS } });
-    pods = await Pods.open(cluster);
+    pods = await Pods.open(await setup.start(host, { kubelet: KUBELET_FLAGS }));
   });
   afterAll(() => stack.disposeAsync());
 
@@ -99,7 +95,7 @@ test("a full disk takes the unused images, but none that was imported; and crun 
   const host = await network.addHost();
   using registry = await Registry.start(host, 5000);
   const flags = { "image-gc-high-threshold": 0, "image-gc-low-threshold": 0, "minimum-image-ttl-duration": "0s" };
-  const proa = await start(host, flags);
+  const proa = await startProa(host, { flags: kubeletArguments(flags) });
   await proa.untilNodeReady();
   await proa.kill();
   await proa.start();

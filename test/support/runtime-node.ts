@@ -71,11 +71,11 @@ export class RuntimeNode {
   }
 
   /** Starts a pod in `default` with one container, `main`, that runs the script. */
-  async runPod(name: string, script: string, container = {}, runtimeHandler = "") {
+  async runPod(name: string, script: string, container = {}) {
     const labels = { "io.kubernetes.pod.uid": `uid-${name}` };
     const metadata = { name, namespace: "default", uid: `uid-${name}` };
     const sandboxConfig = { metadata, hostname: name, labels, logDirectory: `/var/log/pods/${name}`, linux: {} };
-    const { podSandboxId } = await this.call("runPodSandbox", { config: sandboxConfig, runtimeHandler });
+    const { podSandboxId } = await this.call("runPodSandbox", { config: sandboxConfig });
     const config = {
       metadata: { name: "main" },
       image: { image: BUSYBOX_IMAGE },

@@ -1,17 +1,14 @@
+import { dirname } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { renderImageArchive } from "../../../images/archive.ts";
 import { BUSYBOX_IMAGE, openNetwork } from "../../../test/support/index.ts";
-import {
-  CONTAINERD_RELEASES,
-  NODE_DATA,
-  NODE_DROP_INS,
-  NODE_IMAGES,
-  RuntimeNode,
-} from "../../../test/support/runtime-node.ts";
+import { CONTAINERD_RELEASES, NODE_DATA, NODE_IMAGES, RuntimeNode } from "../../../test/support/runtime-node.ts";
 import { PAUSE_IMAGE_NAME } from "../../assets/pause-image-name.ts";
+import { findProgram } from "../../process/run.ts";
 import { CONTAINERD_SOCKET } from "./paths.ts";
 
+const SHIM = "containerd-shim-runc-v2";
 const JOURNAL = `${NODE_DATA}/agent/containerd/imports.json`;
 
 const statusOf = async (node, containerId) => (await node.call("containerStatus", { containerId })).status;
@@ -61,30 +58,29 @@ describe.each(CONTAINERD_RELEASES)("containerd $path", ({ path }) => {
 
   test("no shim is left when proa or containerd is killed during the making of a sandbox", async () => {
     await using network = await openNetwork();
-    const host = await network.addHost({ path });
-    // These stop a sandbox just after its shim has started, and just after runc has made its process.
+    const host = await network.addHost({ path: ["/opt/held", ...path] });
+    // These can stop a sandbox just after its shim has started, and just after runc has made its process.
+    const [folder = dirname(findProgram("containerd"))] = path;
     const hold = (program, word) =>
-      `#!/bin/sh\n${program} "$@" || exit\ncase " $* " in *" ${word} "*) touch /run/held; exec sleep 600;; esac\n`;
-    await host.writeFile("/opt/held/shim", hold("containerd-shim-runc-v2", "start"), 0o755);
-    await host.writeFile("/opt/held/runc", hold("runc", "create"), 0o755);
-    const handler = (name, setting) =>
-      `[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.${name}]\nruntime_type = "io.containerd.runc.v2"\n${setting}\n`;
-    await host.writeFile(`${NODE_DROP_INS}/a.toml`, handler("shim", 'runtime_path = "/opt/held/shim"'));
-    await host.writeFile(`${NODE_DROP_INS}/b.toml`, handler("task", 'options.BinaryName = "/opt/held/runc"'));
+      `#!/bin/sh\n${program} "$@" || exit\ncase " $* " in *" ${word} "*) rm /run/hold-${word} 2>&- && exec sleep 600;; esac; true\n`;
+    await host.writeFile(`/opt/held/${SHIM}`, hold(`${folder}/${SHIM}`, "start"), 0o755);
+    await host.writeFile("/opt/held/runc", hold(findProgram("runc"), "create"), 0o755);
+    await host.run("ln", ["-s", `${folder}/containerd`, "/opt/held"]);
     const node = await RuntimeNode.open(host);
     const { podSandboxId, containerId } = await node.runPod("kept", "sleep 600");
     await node.ctr("run", "--detach", "--null-io", BUSYBOX_IMAGE, "by-hand", "sleep", "600");
     const shimIds = async () => (await host.run("ps", ["-eww", "-o", "args"])).stdout.match(/(?<=-id )\S+/g).sort();
-    const untilHeld = async (name, runtimeHandler) => {
-      node.runPod(name, "true", {}, runtimeHandler).catch(() => {});
-      await expect.poll(async () => (await host.run("rm", ["/run/held"], { allowFailure: true })).exitCode).toBe(0);
+    const untilHeld = async (name, word) => {
+      await host.writeFile(`/run/hold-${word}`, "");
+      node.runPod(name, "true").catch(() => {});
+      await expect.poll(async () => (await host.run("ls", ["/run"])).stdout).not.toContain("hold-");
     };
 
-    await untilHeld("a", "shim");
+    await untilHeld("a", "start");
     await node.program.stop("SIGKILL");
     await node.start();
-    await untilHeld("b", "shim");
-    await untilHeld("c", "task");
+    await untilHeld("b", "start");
+    await untilHeld("c", "create");
     await host.run("kill", ["-KILL", ...(await containerdPids(host))]);
 
     await expect.poll(shimIds).toEqual([podSandboxId, "by-hand"].sort());

@@ -1,4 +1,5 @@
 import { type Clock, sleep } from "../../clock/clock.ts";
+import type { KubeletSettings } from "../../config/kubelet-arguments.ts";
 import { messageOf } from "../../errors/inspect.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
 import { isGrpcError } from "../../grpc/error.ts";
@@ -14,7 +15,7 @@ import { Turns } from "./turns.ts";
 export interface RuntimeOptions extends Omit<ContainerdOptions, "programs"> {
   /** A CRI runtime that is already running. By default, a containerd of our own is started. */
   containerRuntimeEndpoint?: string;
-  kubelet?: { serializesPulls: boolean; maxParallelPulls: number };
+  kubelet?: Pick<KubeletSettings, "serializesPulls" | "maxParallelPulls">;
 }
 
 /** Disposal stops our containerd. Containers belong to its shims, and run on. */

@@ -72,7 +72,7 @@ test("the runtimes on PATH become handlers", async () => {
   write({ "nvidia-container-runtime": "", "containerd-shim-spin-v2": "" });
   expect((await plan({}, { runtimes: { runc: RUNC, ...findRuntimes(folder) } })).containerd.runtimes).toMatchObject({
     nvidia: { runtime_type: RUNC.type, options: { BinaryName: join(folder, "nvidia-container-runtime") } },
-    spin: { runtime_type: "io.containerd.spin.v2", runtime_path: join(folder, "containerd-shim-spin-v2") },
+    spin: { runtime_type: "io.containerd.spin.v2" },
   });
 });
 

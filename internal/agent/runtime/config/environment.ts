@@ -7,6 +7,9 @@ export interface ClusterNames {
 }
 
 const PREFIX = "CONTAINERD_";
+// Where NVIDIA's and KWasm's operators install runtimes. containerd 1.6 finds a shim by PATH alone.
+const OPERATORS_FOLDERS = ["/usr/local/nvidia/toolkit", "/opt/kwasm/bin"];
+const SYSTEM_FOLDERS = ["/usr/local/sbin", "/usr/sbin", "/sbin"];
 const PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"];
 
 /** Ours, where `CONTAINERD_X` sets `X` for containerd alone, and where no proxy is used to reach the cluster. */
@@ -29,6 +32,6 @@ export function containerdEnvironment(
     const direct = [environment.NO_PROXY, ".svc", clusterDomain && `.${clusterDomain}`, clusterCidr, ...serviceCidrs];
     environment.NO_PROXY = direct.filter(Boolean).join(",");
   }
-  const folders = [shimFolder, environment.PATH ?? "/usr/bin:/bin", "/usr/local/sbin:/usr/sbin:/sbin"];
+  const folders = [shimFolder, ...OPERATORS_FOLDERS, environment.PATH ?? "/usr/bin:/bin", ...SYSTEM_FOLDERS];
   return { ...environment, PATH: folders.join(delimiter) };
 }

@@ -59,7 +59,7 @@ export function planContainerdConfig(facts: ConfigFacts): { config: Table; handl
 function baseConfig({ root, runtimes, logLevel, mayLowerOomScore, hasSeLinux, registries }: ConfigFacts): Table {
   const handlers = Object.entries(runtimes).map(([name, { type, path }]) => [
     name,
-    { runtime_type: type, ...(type === RUNC_SHIM ? { options: { BinaryName: path } } : { runtime_path: path }) },
+    { runtime_type: type, options: type === RUNC_SHIM ? { BinaryName: path } : {} },
   ]);
   const logins = loginsOf(registries)
     .entries()
