@@ -21,10 +21,11 @@ const MAX_FILE_BYTES = 1024 * 1024;
 export async function readSettingsFile(file: string, options: SettingsFileOptions): Promise<[string, unknown][]> {
   const text = await readText(file, options);
   if (text === undefined) return [];
-  const { FAILSAFE_SCHEMA, loadAll, YAMLException } = await import("js-yaml");
+  const { FAILSAFE_SCHEMA, YAMLException } = await import("js-yaml");
+  const { loadYaml } = await import("../files/yaml.ts");
   let documents: unknown[];
   try {
-    documents = loadAll(text, { schema: FAILSAFE_SCHEMA }).filter((document) => document);
+    documents = loadYaml(text, { schema: FAILSAFE_SCHEMA }).filter((document) => document);
   } catch (cause) {
     // The library's message quotes the lines around the fault, which may hold a password.
     const why =

@@ -97,7 +97,7 @@ test("objects come after their namespace and definition, whatever the order of t
   await folder.write(".hidden.yaml", map("hidden"));
   await folder.write("notes.txt", map("hidden"));
   await folder.start();
-  await expect.poll(() => eventsOf("a-widget")).toMatch(/^Normal AppliedManifest Applied \S+a-widget.yaml$/);
+  await expect.poll(() => eventsOf("a-widget")).toMatch(/Normal AppliedManifest Applied \S+a-widget.yaml/);
   const widgets = { group: "example.com", version: "v1", plural: "widgets", kind: "Widget", namespaced: true };
   expect(await read(widgets, "one", "shop")).toBeDefined();
   expect((await addon("a-widget")).spec).toEqual({
@@ -143,6 +143,8 @@ test("what leaves a file is deleted, also while the server is down, and a delete
   expect((await readMap("stays")).data).toEqual({ a: "b" });
   expect((await read(SECRETS, "keys")).data).toEqual({ a: "Yg==" });
   expect(await readMap("remade")).toBeDefined();
+  await folder.write("other.second.yaml", map("namesake"));
+  await expect.poll(() => recorded("other")).toEqual(["namesake"]);
   expect(await readMap("orphan")).toBeDefined();
 });
 
@@ -162,8 +164,9 @@ test("a file that is broken, empty, refused or still being written deletes nothi
   await expectHarmless(/Warning ParseManifestFailed \S+fragile.yaml: line 7: /);
   await folder.write("fragile.yaml", "");
   await expectHarmless(/line 1: the file is empty/);
-  await folder.write("fragile.yaml", map("one"), map("Two_"));
-  await expectHarmless(/ApplyManifestFailed .*line 6: ConfigMap Two_: .* is invalid/);
+  const quoted = '{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [{port: "80"}]}}';
+  await folder.write("fragile.yaml", map("one"), map("Two_"), quoted);
+  await expectHarmless(/ApplyManifestFailed .*line 6: ConfigMap Two_: .* is invalid.*line 11: Service web: .*port/);
   {
     await using file = await open(join(folder.directory, "fragile.yaml"), "w");
     await file.write(map("one", "{a: changed}"));

@@ -52,6 +52,8 @@ export async function runHelmController(
       }
     });
   }
+  // Until this kind is served, a chart would seem to have no HelmChartConfig, and lose its values.
+  await configs.synced(signal);
   await controller.run();
 }
 

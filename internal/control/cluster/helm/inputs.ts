@@ -35,6 +35,8 @@ export interface Access {
 
 const MAX_RELEASE_NAME_LENGTH = 53;
 const DEFAULT_TIMEOUT_MS = 300_000;
+// The last two answer a name that no object can have.
+const ABSENT = ["NotFound", "BadRequest", "MethodNotAllowed"];
 
 export async function readInputs(
   deps: HelmDeps,
@@ -42,25 +44,25 @@ export async function readInputs(
   config: Overrides,
   signal: AbortSignal,
 ): Promise<Inputs> {
-  const own = chart.spec ?? {};
+  const given = chart.spec ?? {};
   const spec = {
-    ...own,
-    failurePolicy: config.failurePolicy || own.failurePolicy,
-    serverSide: config.serverSide ?? own.serverSide,
-    forceConflicts: config.forceConflicts ?? own.forceConflicts,
+    ...given,
+    failurePolicy: config.failurePolicy || given.failurePolicy,
+    serverSide: config.serverSide ?? given.serverSide,
+    forceConflicts: config.forceConflicts ?? given.forceConflicts,
   };
   const place = { namespace: spec.targetNamespace || chart.metadata.namespace, driver: spec.driver ?? "secret" };
   check(chart.metadata.name, spec, place);
   const source = sourceOf(spec);
   const archive = await readArchive(deps, source);
   const reader = new Reader(deps, chart, signal);
-  const values = [...(await readValues(reader, own)), ...(await readValues(reader, config))];
+  const values = [...(await readValues(reader, given)), ...(await readValues(reader, config))];
   const checksum = sha256(
     JSON.stringify([
       place,
       archive === undefined ? [source, spec.version ?? ""] : sha256(archive),
       values.filter(({ isWatched }) => isWatched).map(({ text }) => text),
-      [...(own.valuesSecrets ?? []), ...(config.valuesSecrets ?? [])].map(({ name, keys }) => [name, keys]),
+      [...(given.valuesSecrets ?? []), ...(config.valuesSecrets ?? [])].map(({ name, keys }) => [name, keys]),
       sortedSet(spec),
     ]),
   );
@@ -149,7 +151,7 @@ class Reader {
 
   async optional(name: string, key: string): Promise<string | undefined> {
     const reading = this.#deps.client.get(SECRETS, { namespace: this.#namespace, name }, { signal: this.#signal });
-    const base64 = own((await ignoring("NotFound", reading))?.data, key);
+    const base64 = own((await ignoring(ABSENT, reading))?.data, key);
     return base64 === undefined ? undefined : Buffer.from(base64, "base64").toString();
   }
 
@@ -159,7 +161,7 @@ class Reader {
 
   async configMapTexts(name: string): Promise<string[]> {
     const reading = this.#deps.client.get(CONFIG_MAPS, { namespace: this.#namespace, name }, { signal: this.#signal });
-    return Object.values(((await ignoring("NotFound", reading)) ?? this.#missing(`ConfigMap ${name}`)).data ?? {});
+    return Object.values(((await ignoring(ABSENT, reading)) ?? this.#missing(`ConfigMap ${name}`)).data ?? {});
   }
 
   #missing(what: string): never {

@@ -1,3 +1,4 @@
+import { groupResourceOf } from "../../../api/object.ts";
 import { Informer, type InformerDeps } from "../../../client/informer.ts";
 import { sleep } from "../../../clock/clock.ts";
 import { abortable, retry } from "../../../lifecycle/run.ts";
@@ -23,12 +24,8 @@ export async function runHelm(deps: HelmDeps, signal: AbortSignal): Promise<void
   }
   // An informer would log the wait as a failure.
   for (let looks = 0; looks < MAX_LOOKS; looks++) {
-    if (
-      (await client.discover(signal)).some(
-        ({ group, kind }) => group === HELM_CHARTS.group && kind === HELM_CHARTS.kind,
-      )
-    )
-      break;
+    const served = (await client.discover(signal)).map(groupResourceOf);
+    if (HELM_KINDS.every(({ resource }) => served.includes(groupResourceOf(resource)))) break;
     await sleep(clock, UNTIL_SERVED_MS, signal);
   }
   const charts = new Informer(deps, HELM_CHARTS);

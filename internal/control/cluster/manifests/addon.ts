@@ -1,4 +1,4 @@
-import { basename, dirname } from "node:path";
+import { basename } from "node:path";
 import { deepEqual } from "../../../api/json.ts";
 import type { KubeObject, Resource } from "../../../api/object.ts";
 import { ignoring } from "../../../api/status.ts";
@@ -95,9 +95,8 @@ export class Addons {
       const draft = { apiVersion: "k3s.cattle.io/v1", kind: "Addon", metadata: { namespace: NAMESPACE, name } };
       return this.#keep(await this.#client.create(ADDONS, { ...draft, spec: { source } }, { signal: this.#signal }));
     }
-    // app.v2.yaml follows app.v1.yaml, but a namesake in another folder must not prune what a deleted file left.
-    const objects = dirname(former.spec.source) === dirname(source) ? former.status?.objects : [];
-    return await this.save(former, { spec: { source }, status: { objects } });
+    // A namesake must not prune what a deleted file left.
+    return await this.save(former, { spec: { source }, status: { objects: [] } });
   }
 
   async save(addon: Addon, changes: Pick<Addon, "spec" | "status">): Promise<Addon> {

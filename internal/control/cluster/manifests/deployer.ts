@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { EventRecorder, referenceTo } from "../../../client/event-recorder.ts";
+import { type Backoff, backoffMs } from "../../../clock/clock.ts";
 import { ADDONS, type Addon, Addons, type AppliedObject } from "./addon.ts";
 import { isDisabled, setAside, warnOfUnknownNames } from "./disable.ts";
 import { MANIFEST_ENDING } from "./folder.ts";
@@ -10,7 +11,7 @@ import { type Claims, planPruning, rankOf } from "./plan.ts";
 import { type Problem, readChanged } from "./read.ts";
 import type { ManifestsDeps } from "./run.ts";
 
-const UNTIL_SERVED_MS = 100;
+const UNTIL_SERVED: Backoff = { initialMs: 25, maxMs: 15_000 };
 
 /** Makes the cluster match the files of the manifests folder. */
 export class Deployer {
@@ -21,6 +22,7 @@ export class Deployer {
   /** By path. It starts empty, so each start applies every file again. */
   readonly #manifests = new Map<string, Manifest>();
   #hasCheckedNames = false;
+  #waitsForKind = 0;
 
   constructor(deps: ManifestsDeps, signal: AbortSignal) {
     this.#deps = deps;
@@ -37,14 +39,15 @@ export class Deployer {
     const present = new Set(all.filter((path) => !isDisabled(this.#deps, path)));
     const active = [...present].filter((path) => !files.includes(`${path}.skip`));
     if (active.length > 0) await this.#addons.define();
-    if (!(await this.#addons.load()) && active.length > 0) return UNTIL_SERVED_MS;
+    if (!(await this.#addons.load()) && active.length > 0) return backoffMs(UNTIL_SERVED, ++this.#waitsForKind);
     if (!this.#hasCheckedNames) warnOfUnknownNames(this.#deps, files, this.#addons.all());
     this.#hasCheckedNames = true;
 
     await this.#read(active);
-    for (const path of active) await this.#addons.claim(path, present);
     const writer = new ObjectWriter(client, this.#signal);
+    // Before any Addon is written: a file may be the cure for a webhook that refuses them.
     await this.#apply(writer, active);
+    for (const path of active) await this.#addons.claim(path, present);
     const claims = this.#claims(present);
     const dueMs = [Infinity];
     for (const [path, manifest] of this.#manifests) {

@@ -47,6 +47,7 @@ test.each([
   ["cut JSON", pretty(json("a")).slice(0, 60), /^line \d: /],
   ["a code fence", `\`\`\`yaml\n${map("a")}`, /^line \d: .*remove the lines of ```/],
   ["a no-break space", map("a").replace("kind: ", "kind:\u00a0"), /^line \d: .*no-break space/],
+  ["a comment of JavaScript", `// note\n${pretty(json("a"))}`, /^line \d: .*only # starts a comment/],
   ["Latin-1", Buffer.from(map("a"), "latin1"), /^line 7: this is not UTF-8/],
 ])("%s is refused with its line", async (_name, content, message) => {
   await expect(parse(content)).rejects.toThrow(message);

@@ -94,7 +94,7 @@ function parseDocument({ line, lines }: Document): unknown {
   } catch (error) {
     if (!(error instanceof DecodeError)) throw error;
     const [, within = "1", reason = error.message] = /yaml: line (\d+): (.*)/s.exec(error.message) ?? [];
-    const nearby = lines.slice(Math.max(0, Number(within) - 2), Number(within));
+    const nearby = [...lines.slice(0, 1), ...lines.slice(Math.max(0, Number(within) - 2), Number(within))];
     const [, advice] = SLIPS.find(([pattern]) => [...nearby, reason].some((it) => pattern.test(it))) ?? [];
     throw errorAt(line + Number(within) - 1, advice === undefined ? reason : `${reason}: ${advice}`);
   }
