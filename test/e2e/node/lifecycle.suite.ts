@@ -204,7 +204,8 @@ export function lifecycleSuite(pods, setup) {
     await pods.until("huge", { phase: "Failed", reason: "OutOfcpu" });
   });
 
-  test("ends sooner when its grace period is cut short", async () => {
+  // Upstream's kubelet waits out the first period.
+  test.runIf(setup.hasProaKubelet)("ends sooner when its grace period is cut short", async () => {
     const { metadata } = await pods.create("deaf", {
       terminationGracePeriodSeconds: 3600,
       containers: [container("main", "sleep 3600; true")],
