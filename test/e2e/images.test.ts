@@ -1,12 +1,13 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { CONTAINERD_SOCKET } from "../../internal/agent/runtime/paths.ts";
-import { BUSYBOX_IMAGE, openNetwork, startProa } from "../support/index.ts";
+import { renderImageArchive } from "../../images/archive.ts";
+import { CONTAINERD_SOCKET, CONTAINERD_STATE } from "../../internal/agent/runtime/paths.ts";
 import { describeNodeSetups } from "../support/node-setups.ts";
 import { container, eventually, Pods } from "../support/pods.ts";
-import { kubeletArguments } from "../support/proa.ts";
 import { REGISTRY_LOGIN, Registry } from "../support/registry.ts";
 
-const KUBELET_FLAGS = { "container-log-max-size": "100Ki", "container-log-max-files": 3 };
+const IMPORTED = "proa.test/unused:1";
+const ALWAYS_FULL = { "image-gc-high-threshold": 0, "image-gc-low-threshold": 0, "minimum-image-ttl-duration": "0s" };
+const SMALL_LOGS = { "container-log-max-size": "100Ki", "container-log-max-files": 3 };
 const printName = (image, rest = {}) => container("main", "cat /name", { image, ...rest });
 const waiting = (reason) => ({ containerStatuses: [{ state: { waiting: { reason } } }] });
 
@@ -18,11 +19,17 @@ describeNodeSetups((setup) => {
 
   beforeAll(async () => {
     const host = await setup.openHost(stack);
-    open = stack.use(await Registry.start(host, 5000));
-    closed = stack.use(await Registry.start(host, 5001, { needsLogin: true }));
+    open = await Registry.start(host, 5000);
+    closed = await Registry.start(host, 5001, { needsLogin: true });
     const auths = { "localhost:5001/node": REGISTRY_LOGIN };
     await host.writeFile("/var/lib/kubelet/config.json", JSON.stringify({ auths }));
-    pods = await Pods.open(await setup.start(host, { kubelet: KUBELET_FLAGS }));
+    const files = [{ kind: "file", path: "name", mode: 0o644, content: Buffer.from(IMPORTED) }];
+    await host.writeFile(
+      "/var/lib/proa/agent/images/unused.tar",
+      renderImageArchive({ names: [IMPORTED], files, config: {} }),
+    );
+    const kubelet = { ...SMALL_LOGS, ...(setup.hasProaKubelet && ALWAYS_FULL) };
+    pods = await Pods.open(await setup.start(host, { kubelet }));
   });
   afterAll(() => stack.disposeAsync());
 
@@ -88,28 +95,29 @@ describeNodeSetups((setup) => {
     const all = Array.from({ length: 5400 }, (_, index) => `${index + 1}\n`).join("");
     await eventually(async () => expect(await inLogs("zcat -f 0.log.* 0.log | cut -d' ' -f4")).toBe(all));
   });
-});
 
-test("a full disk takes the unused images, but none that was imported; and crun is found", async () => {
-  await using network = await openNetwork();
-  const host = await network.addHost();
-  using registry = await Registry.start(host, 5000);
-  const flags = { "image-gc-high-threshold": 0, "image-gc-low-threshold": 0, "minimum-image-ttl-duration": "0s" };
-  const proa = await startProa(host, { flags: kubeletArguments(flags) });
-  await proa.untilNodeReady();
-  await proa.kill();
-  await proa.start();
-  const pods = await Pods.open(proa);
-  await eventually(async () => expect(await proa.kubectl(["get", "runtimeclasses"])).toMatch(/^crun +crun/m));
+  test.concurrent.runIf(setup.hasProaKubelet)("a full disk takes the unused images, but no imported one", async () => {
+    for (const name of ["kept", "spare"]) {
+      await open.publish(`${name}:1`);
+      await pods.run(name, { containers: [printName(`localhost:5000/${name}:1`)] });
+    }
+    await pods.read("pods/spare", "DELETE");
+    const list = () => pods.onHost(`ctr --address ${CONTAINERD_SOCKET} --namespace k8s.io images list --quiet`);
+    await eventually(async () => expect(await list()).not.toContain("spare"));
+    expect((await list()).split("\n")).toEqual(expect.arrayContaining([IMPORTED, "localhost:5000/kept:1"]));
+    expect(await pods.onHost("cat /var/log/proa*.log")).not.toContain(`unused image image=${IMPORTED}`);
+  });
 
-  for (const name of ["kept", "spare"]) {
-    await registry.publish(`${name}:1`);
-    const runtimeClassName = name === "kept" ? "crun" : undefined;
-    await pods.run(name, { runtimeClassName, containers: [printName(`localhost:5000/${name}:1`)] });
-  }
-  await pods.read("pods/spare", "DELETE");
-  const list = () => pods.onHost(`ctr --address ${CONTAINERD_SOCKET} --namespace k8s.io images list --quiet`);
-  await eventually(async () => expect(await list()).not.toContain("spare"));
-  expect((await list()).split("\n")).toEqual(expect.arrayContaining([BUSYBOX_IMAGE, "localhost:5000/kept:1"]));
-  expect((await proa.log()).match(/(?<=an unused image ).*/g)).toEqual(["image=localhost:5000/spare:1 reason=space"]);
+  test.concurrent.runIf(setup.hasProaKubelet && setup.hasProaServer)(
+    "crun is found, and gets a RuntimeClass",
+    async () => {
+      await eventually(async () =>
+        expect(await pods.cluster.kubectl(["get", "runtimeclasses"])).toMatch(/^crun +crun/m),
+      );
+      await pods.create("crun", { runtimeClassName: "crun", containers: [container("main")] });
+      const { status } = await pods.until("crun", { Ready: "True" });
+      const id = status.containerStatuses[0].containerID.replace("containerd://", "");
+      expect(await pods.onHost(`cat ${CONTAINERD_STATE}/*.task/k8s.io/"$1"/runtime`, id)).toMatch(/\/crun$/);
+    },
+  );
 });

@@ -1,8 +1,5 @@
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { buildBusyboxImage } from "../../images/busybox.ts";
 import { renderTar } from "../../images/tar.ts";
@@ -17,13 +14,20 @@ const PASSWORD_BCRYPT = "$2y$04$abcdefghijklmnopqrstuumm.s0/epLpC5BtooLu3MC/7NpL
 const digestOf = (content) => `sha256:${createHash("sha256").update(content).digest("hex")}`;
 let busyboxLayer: Buffer | undefined;
 
-/** Debian's docker-registry on a test host's loopback. Its storage is in the machine's /tmp, which hosts share. */
+/** Debian's docker-registry on a test host's loopback. Images go straight into its storage. */
 export class Registry {
-  readonly #folder = mkdtempSync(join(tmpdir(), "proa-registry-"));
+  readonly #host;
+  readonly #folder: string;
+  readonly #files = new Map();
+
+  constructor(host, port) {
+    this.#host = host;
+    this.#folder = `/var/lib/registry-${port}`;
+  }
 
   /** `tls` has a `certificate`, its `key`, and a `clientCa` if clients need one too. */
   static async start(host, port, { needsLogin = false, tls = undefined } = {}) {
-    const registry = new Registry();
+    const registry = new Registry(host, port);
     const write = (name, content) => registry.#write(name, content);
     const config = {
       version: "0.1",
@@ -41,6 +45,7 @@ export class Registry {
       },
     };
     const args = ["serve", write("config.json", JSON.stringify(config))];
+    await registry.#flush();
     const program = await host.start(toolPath("docker-registry"), args, { logName: `registry-${port}` });
     registry.log = () => program.log();
     await waitFor("the registry", async () => {
@@ -71,18 +76,22 @@ export class Registry {
     const config = store("config.v1+json", JSON.stringify({ architecture: ARCHITECTURE, os: "linux", rootfs }));
     const mediaType = "application/vnd.oci.image.manifest.v1+json";
     const { digest } = store("manifest.v1+json", JSON.stringify({ schemaVersion: 2, mediaType, config, layers }));
-    this.#write(`docker/registry/v2/repositories/${path}/_manifests/tags/${tag}/current/link`, digest);
+    await this.#flush();
+    // The tag comes last and whole, since a pull may be under way.
+    const link = this.#write(`docker/registry/v2/repositories/${path}/_manifests/tags/${tag}/current/new`, digest);
+    await this.#flush();
+    await this.#host.run("mv", [link, link.replace(/new$/, "link")]);
     return digest;
   }
 
-  [Symbol.dispose]() {
-    rmSync(this.#folder, { recursive: true });
+  /** Starts to write it, but never over a blob that is being served. */
+  #write(name, content) {
+    const path = `${this.#folder}/${name}`;
+    if (!this.#files.has(path) || name.endsWith("/new")) this.#files.set(path, this.#host.writeFile(path, content));
+    return path;
   }
 
-  #write(name, content) {
-    const path = join(this.#folder, name);
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, content);
-    return path;
+  #flush() {
+    return Promise.all(this.#files.values());
   }
 }

@@ -44,6 +44,7 @@ describe.each(CONTAINERD_RELEASES)("containerd $path", ({ path }) => {
     await node.start();
     expect(await statusOf(node, containerId)).toMatchObject({ state: "CONTAINER_RUNNING", startedAt });
     expect(await node.imageOf(BUSYBOX_IMAGE)).toBeDefined();
+    expect((await node.call("listImages")).images).toMatchObject([{ pinned: true }, { pinned: true }]);
     expect(importCount(node)).toBe(2);
 
     await node.call("execSync", { containerId, cmd: ["true"] });
@@ -86,6 +87,7 @@ describe.each(CONTAINERD_RELEASES)("containerd $path", ({ path }) => {
     await expect.poll(shimIds).toEqual([podSandboxId, "by-hand"].sort());
     await expect.poll(async () => (await host.run("ps", ["-eww", "-o", "args"])).stdout).not.toContain("runc init");
     await expect.poll(async () => (await host.run("ls", ["/run/containerd/s"])).stdout.match(/\w+/g)).toHaveLength(2);
+    expect(node.program.log()).toContain("ending a shim that serves no pod");
     const removeOthers = async () => {
       const others = (await node.call("listPodSandbox")).items.filter(({ id }) => id !== podSandboxId);
       for (const { id } of others) await node.call("removePodSandbox", { podSandboxId: id });

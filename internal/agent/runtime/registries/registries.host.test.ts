@@ -46,10 +46,10 @@ describe.each(CONTAINERD_RELEASES)("registries.yaml on containerd $path", ({ pat
     const authority = { key, certificate: await signAuthority({ commonName: "test", key }) };
     const issue = (usage) => issueLeaf(authority, { usage, commonName: usage, names: NAMES }, Date.now() + 86_400_000);
     const [server, client] = [await issue("server"), await issue("client")];
-    plain = stack.use(await Registry.start(host, 5000));
+    plain = await Registry.start(host, 5000);
     const tls = { ...server, clientCa: authority.certificate };
-    secure = stack.use(await Registry.start(host, 5001, { needsLogin: true, tls }));
-    selfSigned = stack.use(await Registry.start(host, 5002, { tls: server }));
+    secure = await Registry.start(host, 5001, { needsLogin: true, tls });
+    selfSigned = await Registry.start(host, 5002, { tls: server });
     await host.writeFile("/etc/hosts", `127.0.0.1 localhost ${NAMES.join(" ")}\n`);
     await host.writeFile("/etc/proa/ca.crt", authority.certificate);
     await host.writeFile("/etc/proa/client.crt", client.certificate);
