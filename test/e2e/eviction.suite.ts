@@ -1,20 +1,15 @@
-import { totalmem } from "node:os";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { openNetwork } from "../support/index.ts";
 import { container, eventually, Pods } from "../support/pods.ts";
 
-const MI = 2 ** 20;
-
 // Hosts share the machine's memory, disk and process IDs. So pods get 400Mi, and the kubelet a disk of 64Mi.
+const PODS_KIBIBYTES = 400 * 1024;
 const SETTINGS = {
-  "kube-reserved": `memory=${totalmem() - 400 * MI}`,
   "eviction-hard": "memory.available<250Mi,nodefs.available<32Mi",
   "eviction-pressure-transition-period": "1s",
 };
 
 // No host has this many to spare.
 const SHORT_OF_PIDS = {
-  ...SETTINGS,
   "eviction-soft": "pid.available<1G",
   "eviction-soft-grace-period": "pid.available=1s",
   "eviction-max-pod-grace-period": "2",
@@ -28,9 +23,11 @@ function writer(sizes, { emptyDir = {}, resources, ...spec } = {}) {
   return { containers: [main], volumes: [{ name: "v", emptyDir }], ...spec };
 }
 
-/** `start(host, settings)` starts a cluster whose kubelet has those flags; `restart(cluster, settings)` changes them. */
-export function evictionSuite({ start, restart }) {
-  let network;
+/** Evictions for a pod's own limits, and for each kind of pressure. */
+export function evictionSuite(setup) {
+  const isAllProa = setup.hasProaKubelet && setup.hasProaServer;
+  const stack = new AsyncDisposableStack();
+  let kubelet;
   let pods: Pods;
   const untilEvicted = (name, message) =>
     pods.until(name, { phase: "Failed", reason: "Evicted", message: expect.stringMatching(message) });
@@ -45,10 +42,11 @@ export function evictionSuite({ start, restart }) {
     });
 
   beforeAll(async () => {
-    network = await openNetwork();
-    const host = await network.addHost();
+    const host = await setup.openHost(stack);
+    const [kibibytes] = /\d+/.exec(await host.readFile("/proc/meminfo"));
+    kubelet = { ...SETTINGS, "kube-reserved": `memory=${kibibytes - PODS_KIBIBYTES}Ki` };
     await host.run("sh", ["-c", "mkdir -p /var/lib/kubelet && mount -t tmpfs -o size=64m tmpfs /var/lib/kubelet"]);
-    pods = await Pods.open(await start(host, SETTINGS));
+    pods = await Pods.open(await setup.start(host, { kubelet }));
     await pods.create(
       "modest",
       writer({ "/v/f": 1 }, { resources: { requests: { memory: "20Mi", "ephemeral-storage": "2Mi" } } }),
@@ -58,22 +56,23 @@ export function evictionSuite({ start, restart }) {
       writer({ "/v/f": 2 }, { emptyDir: { sizeLimit: "1Mi" }, priorityClassName: "system-node-critical" }),
     );
     for (const name of ["modest", "critical"]) await pods.until(name, { Ready: "True" });
-  });
-  afterAll(() => network?.close());
-
-  test("pods over their own limits on storage are evicted", async () => {
+    // One round of checks finds them all. Those that bring pressure come last, or it would turn the others away.
     const resources = { limits: { "ephemeral-storage": "1Mi" } };
     await pods.create("volume", writer({ "/v/f": 2 }, { emptyDir: { sizeLimit: "1Mi" } }));
     await pods.create("layer", writer({ "/f": 2 }, { resources }));
+    await pods.create("memory-hog", writer({ "/v/f": 170 }, { emptyDir: { medium: "Memory" } }));
+    // That disk is memory too, so this pod asks for enough of it.
+    await pods.create("disk-hog", writer({ "/v/f": 36 }, { resources: { requests: { memory: "80Mi" } } }));
+  });
+  afterAll(() => stack.disposeAsync());
+
+  test("pods over their own limits on storage are evicted", async () => {
     await untilEvicted("volume", 'Usage of EmptyDir volume "v" exceeds the limit "1Mi"');
     const { status } = await untilEvicted("layer", "usage exceeds the total limit of containers 1Mi");
     expect(status.conditions.map(({ type }) => type)).not.toContain("DisruptionTarget");
   });
 
   test("the pods that make memory and disk short are evicted, and the node recovers", async () => {
-    await pods.create("memory-hog", writer({ "/v/f": 170 }, { emptyDir: { medium: "Memory" } }));
-    // That disk is memory too, so this pod asks for enough of it.
-    await pods.create("disk-hog", writer({ "/v/f": 36 }, { resources: { requests: { memory: "80Mi" } } }));
     await untilEvicted("memory-hog", /low on resource: memory. Threshold quantity: 250Mi, .* Container main was using/);
     await untilEvicted("disk-hog", /low on resource: ephemeral-storage. Threshold quantity: 32Mi, available: \d+\wi/);
     await pods.until("memory-hog", { DisruptionTarget: "True" });
@@ -85,8 +84,9 @@ export function evictionSuite({ start, restart }) {
     for (const name of ["modest", "critical"]) expect((await pods.get(name)).status.phase).toBe("Running");
   });
 
-  test("under lasting pressure the node is tainted and takes no pod, and only the critical one stays", async () => {
-    pods = new Pods(await restart(pods.cluster, SHORT_OF_PIDS), pods.api);
+  test.runIf(isAllProa)("under lasting pressure the node is tainted, and keeps only the critical pod", async () => {
+    await pods.cluster.stop();
+    pods = new Pods(await setup.start(pods.cluster.host, { kubelet: { ...kubelet, ...SHORT_OF_PIDS } }), pods.api);
     await untilPressures(["PIDPressure", "node.kubernetes.io/pid-pressure"]);
     await untilEvicted("modest", "low on resource: pids");
     await pods.create("late", writer({}));

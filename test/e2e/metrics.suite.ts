@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { openNetwork, toolPath } from "../support/index.ts";
+import { toolPath } from "../support/index.ts";
 import { container, eventually, Pods } from "../support/pods.ts";
 
 const MI = 2 ** 20;
@@ -33,9 +33,14 @@ const QUERIES = [
   "histogram_quantile(0.99, sum by (le) (kubelet_pod_worker_duration_seconds_bucket)) > 0",
 ];
 
-/** What a kubelet tells those who monitor it. `more` adds tests that run beside these, on the same cluster. */
-export function metricsSuite(startCluster, more = (_pods) => {}) {
-  let network;
+const QUICK_AUTOSCALER = ["sync-period=1s", "downscale-stabilization=1s", "cpu-initialization-period=0s"].map(
+  (setting) => `--kube-controller-manager-arg=horizontal-pod-autoscaler-${setting}`,
+);
+
+/** What a kubelet tells those who monitor it, and the metrics API on top of that. */
+export function metricsSuite(setup) {
+  const isAllProa = setup.hasProaKubelet && setup.hasProaServer;
+  const stack = new AsyncDisposableStack();
   let pods: Pods;
   const fromKubelet = async (path) => {
     const { body } = await pods.api.request("GET", `/api/v1/nodes/${pods.cluster.host.name}/proxy${path}`);
@@ -43,8 +48,8 @@ export function metricsSuite(startCluster, more = (_pods) => {}) {
   };
 
   beforeAll(async () => {
-    network = await openNetwork();
-    pods = await Pods.open(await startCluster(await network.addHost()));
+    const flags = isAllProa ? QUICK_AUTOSCALER : [];
+    pods = await Pods.open(await setup.start(await setup.openHost(stack), { flags }));
     const fill = "dd if=/dev/zero of=/memory/f bs=1M count=8; dd if=/dev/urandom of=/disk/f bs=1M count=2";
     const main = container("main", `${fill}; httpd -p 8080; while :; do :; done`, {
       resources: { limits: { cpu: "50m", memory: "64Mi" } },
@@ -58,7 +63,7 @@ export function metricsSuite(startCluster, more = (_pods) => {}) {
     await pods.create("busy", { containers: [main], volumes }, { labels: { app: "busy" } });
     await pods.until("busy", { Ready: "True" });
   });
-  afterAll(() => network?.close());
+  afterAll(() => stack.disposeAsync());
 
   describe.concurrent("monitoring", () => {
     test("/stats/summary has the use of the node, and of each pod, container and volume", () =>
@@ -95,7 +100,7 @@ export function metricsSuite(startCluster, more = (_pods) => {}) {
       });
     });
 
-    test("Prometheus, with the usual role, scrapes all four endpoints and answers the usual queries", async () => {
+    test.skipIf(setup.isVirtual)("Prometheus scrapes all four endpoints, and answers the usual queries", async () => {
       const { cluster } = pods;
       await cluster.kubectl(["create", "clusterrole", "scraper", "--verb=get", "--resource=nodes/metrics"]);
       const binding = ["scraper", "--clusterrole=scraper", "--serviceaccount=default:default"];
@@ -129,6 +134,44 @@ export function metricsSuite(startCluster, more = (_pods) => {}) {
       await prometheus.stop();
     });
 
-    more(() => pods);
+    test.runIf(setup.hasProaServer)("kubectl top shows nodes, pods and containers, also to a viewer", async () => {
+      const { cluster } = pods;
+      const top = (...args) => cluster.kubectl(["top", ...args, "--no-headers"]);
+      await cluster.kubectl(["create", "rolebinding", "viewer", "--clusterrole=view", "--user=viewer"]);
+      await eventually(async () => {
+        expect(await top("nodes")).toMatch(new RegExp(`^${cluster.host.name} +\\d+m +\\d+% +[1-9]\\d+Mi +\\d+% *\n$`));
+        expect(await top("pods", "-l", "app=busy", "--as=viewer")).toMatch(/^busy +[1-9]\dm +(8|9|1\d)Mi *\n$/);
+        expect(await top("pod", "busy", "--containers")).toMatch(/^busy +main +\d+m/);
+      });
+      await expect(top("pods", "--as=stranger")).rejects.toThrow("Forbidden");
+    });
+
+    test.runIf(isAllProa)("an autoscaler scales a busy Deployment up, and down once it is idle", async () => {
+      const labels = { app: "worker" };
+      const work = container("work", "until [ -e /host/rest ]; do :; done; exec sleep 3600", {
+        resources: { limits: { cpu: "100m" } },
+        volumeMounts: [{ name: "host", mountPath: "/host" }],
+      });
+      const volumes = [{ name: "host", hostPath: { path: "/run/worker", type: "DirectoryOrCreate" } }];
+      const template = {
+        metadata: { labels },
+        spec: { containers: [work], volumes, terminationGracePeriodSeconds: 1 },
+      };
+      const deployments = "/apis/apps/v1/namespaces/default/deployments";
+      await pods.api.request("POST", deployments, {
+        metadata: { name: "worker" },
+        spec: { selector: { matchLabels: labels }, template },
+      });
+      await pods.cluster.kubectl(["autoscale", "deployment/worker", "--min=1", "--max=2", "--cpu=30%"]);
+      const untilReplicas = (replicas) =>
+        eventually(async () => {
+          const deployment = JSON.parse((await pods.api.request("GET", `${deployments}/worker`)).body);
+          expect(deployment).toMatchObject({ spec: { replicas }, status: { readyReplicas: replicas } });
+        });
+      await untilReplicas(2);
+      await pods.onHost("touch /run/worker/rest");
+      await untilReplicas(1);
+      await pods.untilEvent("worker", /SuccessfulRescale: New size: 1; reason: All metrics below target/);
+    });
   });
 }

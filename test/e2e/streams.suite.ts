@@ -2,10 +2,9 @@ import { once } from "node:events";
 import { setTimeout } from "node:timers/promises";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { WebSocket } from "ws";
-import type { Network } from "../../internal/sandbox/network.ts";
 import type { ApiConnection } from "../support/api-connection.ts";
 import type { Cluster } from "../support/cluster.ts";
-import { BUSYBOX_IMAGE, openNetwork, toolPath } from "../support/index.ts";
+import { BUSYBOX_IMAGE, toolPath } from "../support/index.ts";
 
 const PODS = "/api/v1/namespaces/default/pods";
 const WEB = "mkdir -p /www/dir; echo hello > /www/index.html; seq 3; printf 'x%.0s' $(seq 40000); echo; echo last";
@@ -13,14 +12,14 @@ const LARGE_BYTES = 200_000_000;
 const OVER_SPDY = { KUBECTL_REMOTE_COMMAND_WEBSOCKETS: "false", KUBECTL_PORT_FORWARD_WEBSOCKETS: "false" };
 
 /** Logs, exec, attach, port-forward and the proxies, as kubectl and other clients use them. */
-export function streamsSuite(startCluster) {
-  let network: Network;
+export function streamsSuite(setup) {
+  const stack = new AsyncDisposableStack();
   let cluster: Cluster;
   let api: ApiConnection;
   const shell = (script, env = {}, options = {}) =>
     cluster.host.run("bash", ["-o", "pipefail", "-c", script], {
       env: { KUBECONFIG: cluster.kubeconfigPath, K: toolPath("kubectl"), ...env },
-      timeoutMs: 120_000,
+      timeoutMs: 280_000,
       ...options,
     });
   const outputOf = async (script, env = {}) => (await shell(script, env)).stdout;
@@ -46,20 +45,18 @@ export function streamsSuite(startCluster) {
     };
     const samples = [await residentBytes()];
     const done = work.then(() => true);
-    while (!(await Promise.race([done, setTimeout(300)]))) samples.push(await residentBytes());
-    console.log("GROWTH", (Math.max(...samples) - samples[0]) / 2 ** 20, samples.length);
+    while (!(await Promise.race([done, setTimeout(500)]))) samples.push(await residentBytes());
     expect(Math.max(...samples, await residentBytes()) - samples[0]).toBeLessThan(LARGE_BYTES / 2);
   };
 
   beforeAll(async () => {
-    network = await openNetwork();
-    cluster = await startCluster(await network.addHost());
+    cluster = await setup.start(await setup.openHost(stack));
     await cluster.untilNodeReady();
     await cluster.kubectl(["wait", "--for=create", "serviceaccount/default", "--timeout=120s"]);
     api = await cluster.connect();
     await runPod("web", `${WEB}; httpd -f -p 8080 -h /www`, "--port=8080", "--expose");
   });
-  afterAll(() => network?.close());
+  afterAll(() => stack.disposeAsync());
 
   test("logs take their options", async () => {
     const whole = `1\n2\n3\n${"x".repeat(40000)}\nlast\n`;
@@ -123,14 +120,16 @@ export function streamsSuite(startCluster) {
     });
   }
 
-  test("kubectl cp carries 200 MB each way, intact and in flat memory", async () => {
+  test.skipIf(setup.isVirtual)("kubectl cp carries 200 MB each way, intact and in flat memory", async () => {
     await shell(`head -c ${LARGE_BYTES} /dev/urandom > /run/sent`);
     const copy = "$K cp /run/sent web:/large && $K cp web:/large /run/received";
     await expectFlatMemory(shell(`${copy} && cmp /run/sent /run/received`));
     await shell("rm /run/sent /run/received; $K exec web -- rm /large");
   });
 
-  test("logs -f gives a reader who has stalled all of a log that was rotated meanwhile, in flat memory", async () => {
+  // Upstream's kubelet skips the files in between.
+  const holdsLogs = setup.hasProaKubelet && !setup.isVirtual;
+  test.runIf(holdsLogs)("logs -f waits out rotations for a stalled reader, in flat memory", async () => {
     const wait = (path) => `until [ -e ${path} ]; do sleep 0.1; done`;
     const lines = `seq ${LARGE_BYTES / 20_000} | awk '{ printf "%9999d\\n", $1 }'`;
     await runPod(

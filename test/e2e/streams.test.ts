@@ -1,6 +1,4 @@
-import { describe } from "vitest";
-import { fullRun, startProa, startUpstream } from "../support/index.ts";
+import { describeNodeSetups } from "../support/node-setups.ts";
 import { streamsSuite } from "./streams.suite.ts";
 
-describe("proa", () => streamsSuite(startProa));
-describe.runIf(fullRun)("upstream", () => streamsSuite(startUpstream));
+describeNodeSetups(streamsSuite);

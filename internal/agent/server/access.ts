@@ -1,17 +1,9 @@
 import type { IncomingMessage } from "node:http";
 import { StatusError, unauthorizedError } from "../../api/status.ts";
+import { verbOf } from "../../api/verbs.ts";
 import { AccessReviewer } from "../../client/access-reviewer.ts";
 import type { Client } from "../../client/client.ts";
 import type { Clock } from "../../clock/clock.ts";
-
-const VERBS = new Map([
-  ["GET", "get"],
-  ["HEAD", "get"],
-  ["POST", "create"],
-  ["PUT", "update"],
-  ["PATCH", "patch"],
-  ["DELETE", "delete"],
-]);
 
 // By a path's first segment: the subresources of the Node, any of which grants it. All others need `proxy`.
 const SUBRESOURCES = new Map([
@@ -36,7 +28,7 @@ export class Gatekeeper {
   async admit(request: IncomingMessage, path: string, signal: AbortSignal): Promise<void> {
     const user = await this.#reviewer.identify(request, signal);
     if (user === undefined) throw unauthorizedError();
-    const verb = VERBS.get(request.method ?? "") ?? "";
+    const verb = verbOf(request.method);
     const subresources = SUBRESOURCES.get(path.split("/")[1] ?? "") ?? ["proxy"];
     for (const subresource of subresources) {
       const resourceAttributes = { verb, version: "v1", resource: "nodes", subresource, name: this.#nodeName };
