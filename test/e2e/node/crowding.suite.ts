@@ -1,4 +1,4 @@
-import { test } from "vitest";
+import { expect, test } from "vitest";
 import { millisOf } from "../../../internal/api/quantity.ts";
 import { container } from "../../support/pods.ts";
 import { readNode } from "./parts.ts";
@@ -12,7 +12,8 @@ export function crowdingSuite(pods) {
     await Promise.all([pods.start("large", requesting(`${all - 200}m`)), pods.start("small", requesting("100m"))]);
     const patch = { spec: { containers: [{ name: "main", resources: { requests: { cpu: "300m" } } }] } };
     await pods.cluster.kubectl(["patch", "pod/small", "--subresource=resize", "--patch", JSON.stringify(patch)]);
-    await pods.untilEvent("small", /ResizeDeferred/);
+    const pending = await pods.until("small", { PodResizePending: "True" });
+    expect(pending.status.conditions).toContainEqual(expect.objectContaining({ reason: "Deferred" }));
     await pods.remove("large");
     await pods.until("small", { containerStatuses: [{ restartCount: 0, resources: { requests: { cpu: "300m" } } }] });
     await pods.remove("small");
