@@ -23,6 +23,7 @@ export interface InformerDeps {
 const RECONNECT: Backoff = { initialMs: 100, maxMs: 10_000 };
 // A watch that ends sooner than this counts as a failure, so that a server which hangs up at once is not hammered.
 const HEALTHY_WATCH_MS = 1000;
+const QUIET_FAILURES = 5;
 
 /**
  * A live copy of a collection, which may lag. Its objects are frozen; within the server they are the watch cache's own.
@@ -101,6 +102,8 @@ export class Informer<T extends KubeObject> {
         if (signal.aborted) return;
         // A time-out means that the server is behind our version, as it is after a restore.
         if (hasReason(error, "Expired", "Gone", "Timeout")) mustList = true;
+        // A custom kind can go at any time, and whoever runs this informer is about to learn of it.
+        else if (hasReason(error, "NotFound") && failures < QUIET_FAILURES) mustList = true;
         else log.warn("cannot watch", { resource: this.#resource.plural, error });
       }
       failures = clock.monotonicMs() - startedMs < HEALTHY_WATCH_MS ? failures + 1 : 0;

@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { deepEqual } from "../../api/json.ts";
 import { groupResourceOf, type KubeObject, type Resource } from "../../api/object.ts";
 import { type Change, Informer, type InformerDeps } from "../../client/informer.ts";
 import type { ServedResource } from "../../client/transport.ts";
@@ -92,7 +93,7 @@ export class Inventory {
     this.#served = new Map(served.map((resource) => [`${resource.group}/${resource.kind}`, resource]));
     const wanted = new Map(served.filter(isWatchable).map((resource) => [groupResourceOf(resource), resource]));
     for (const [id, { resource, informer, stop }] of this.#watched) {
-      if (wanted.get(id)?.version === resource.version) continue;
+      if (deepEqual({ ...wanted.get(id), verbs: undefined }, { ...resource, verbs: undefined })) continue;
       stop();
       this.#watched.delete(id);
       for (const old of informer.list()) this.#notify(resource, { old, current: undefined, object: old });
@@ -114,7 +115,8 @@ export class Inventory {
     const watched = { resource, informer, isSynced: false, stop: () => stopped.abort() };
     this.#watched.set(id, watched);
     informer.subscribe((change) => {
-      if (DEFINE_KINDS.has(id) && change.object.metadata.labels?.[MANAGED_LABEL] !== "onstart") {
+      const isBuiltIn = change.old === undefined && change.object.metadata.labels?.[MANAGED_LABEL] === "onstart";
+      if (DEFINE_KINDS.has(id) && !isBuiltIn) {
         this.#followUpsMs = [...REDISCOVER_AFTER_MS];
         this.#queue.add(DISCOVERY);
       }

@@ -1,11 +1,11 @@
-import { test } from "vitest";
+import { expect, test } from "vitest";
 import { ExactInteger } from "../../../internal/api/json.ts";
 import { anything, embedded, integer, listOf, mapOf, objectOf, text, versionOf } from "../extensions/definitions.ts";
 import { AS_TABLE } from "../support/api.ts";
 import { warningsOf } from "../support/outcome.ts";
 import type { Pair } from "../support/pair.ts";
 import { openWatch } from "../support/watch.ts";
-import { define, WORDED, withSpec } from "./setup.ts";
+import { define, until, WORDED, withSpec } from "./setup.ts";
 
 const PROTOBUF = "application/vnd.kubernetes.protobuf";
 const plain = objectOf({ a: text, b: { ...integer, default: 1 }, list: listOf(text), inner: embedded() });
@@ -221,6 +221,15 @@ export function writeCases(pair: Pair) {
       await api.patch(`${at("a")}?fieldManager=b`, "apply", thing("a", { spec: { replicas: 9 } }));
       await api.get(at("a"));
       await api.get(at("b/scale"));
+    }));
+
+  test("a new default shows on stored objects, even an empty one", () =>
+    pair.agree(async (api) => {
+      const { at, thing, definitionPath } = await define(api, withSpec(objectOf({ list: listOf(text) })));
+      await api.post(at(), thing("a", { spec: {} }));
+      await api.patch(definitionPath, "merge", { spec: withSpec(objectOf({ list: listOf(text, { default: [] }) })) });
+      await until(async () => expect((await api.quiet.get(at("a"))).json.spec).toEqual({ list: [] }));
+      await api.patch(at("a"), "merge", { metadata: { labels: { a: "b" } } });
     }));
 
   test("a watch follows a selection, and ends when the definition changes", () =>

@@ -3,7 +3,6 @@ import { own, semanticEqual } from "../../../api/json.ts";
 import { ignoring } from "../../../api/status.ts";
 import { WorkQueue } from "../../../client/work-queue.ts";
 import { MANAGED } from "../../resources/apiregistration/local.ts";
-import { groupOf } from "../custom/definitions.ts";
 import type { Pipeline } from "../registry/dispatch.ts";
 
 export const CUSTOM_PRIORITIES = { groupPriorityMinimum: 1000, versionPriority: 100 };
@@ -15,13 +14,13 @@ export async function registerCustomVersions(pipeline: Pipeline, signal: AbortSi
   if (registry.find(API_SERVICES) === undefined) return;
   const groups = new WorkQueue({ ...cluster, backoff: { initialMs: 5, maxMs: 30_000 } });
   using subscriptions = new DisposableStack();
-  subscriptions.defer(registry.custom.listen((name) => groups.add(groupOf(name))));
+  subscriptions.defer(registry.custom.listen((group) => groups.add(group)));
   subscriptions.defer(
     cluster.cached(API_SERVICES).subscribe(({ current, object }) => {
       if (current === undefined || isManaged(current)) groups.add(object.spec.group ?? "");
     }),
   );
-  for (const name of registry.custom.names) groups.add(groupOf(name));
+  for (const group of registry.custom.groups) groups.add(group);
   await groups.run((group) => register(pipeline, group, signal), signal);
 }
 

@@ -13,7 +13,7 @@ import { CLEANUP_FINALIZER } from "../../resources/apiextensions/definition.ts";
 import { deleteUnasked } from "../registry/delete.ts";
 import type { Pipeline } from "../registry/dispatch.ts";
 import type { Definition, Outline } from "./definition.ts";
-import { groupOf, isBuiltInGroup } from "./definitions.ts";
+import { isBuiltInGroup } from "./definitions.ts";
 import { condition, planStatus } from "./status.ts";
 
 const BACKOFF = { initialMs: 5, maxMs: 30_000 };
@@ -26,8 +26,8 @@ export async function keepDefinitions(pipeline: Pipeline, signal: AbortSignal): 
   const deleted = new WorkQueue({ ...cluster, backoff: BACKOFF });
   const emptying = new Map<string, () => void>();
   using subscription = new DisposableStack();
-  subscription.defer(registry.custom.listen((name) => groups.add(groupOf(name))));
-  for (const name of registry.custom.names) groups.add(groupOf(name));
+  subscription.defer(registry.custom.listen((group) => groups.add(group)));
+  for (const group of registry.custom.groups) groups.add(group);
 
   const settleGroup = async (group: string): Promise<undefined> => {
     const failures: unknown[] = [];

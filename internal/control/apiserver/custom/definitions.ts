@@ -12,23 +12,25 @@ export class Definitions {
   readonly #stored: Collection;
   readonly #deps: StorageDeps;
   readonly #read = new Map<string, Definition>();
+  #names: Map<string, string[]> | undefined;
 
   constructor(stored: Collection, deps: StorageDeps) {
     this.#stored = stored;
     this.#deps = deps;
     stored.listen(({ previous, current, revision }) => {
+      if (previous === undefined || current === undefined) this.#names = undefined;
       const name = previous?.key ?? "";
       if (this.#read.get(name)?.follow(current, revision) === false) this.#read.delete(name);
     });
   }
 
-  get names(): string[] {
-    return this.#stored.list().map(({ key }) => key);
+  get groups(): string[] {
+    return [...this.#namesByGroup().keys()];
   }
 
-  /** Calls back with the name of each definition that is written from now on. */
-  listen(listener: (name: string) => void): () => void {
-    return this.#stored.listen(({ previous, current }) => listener((current ?? previous)?.key ?? ""));
+  /** Calls back with the group of each definition that is written from now on. */
+  listen(listener: (group: string) => void): () => void {
+    return this.#stored.listen(({ previous, current }) => listener(groupOf((current ?? previous)?.key ?? "")));
   }
 
   get(name: string): Definition | undefined {
@@ -38,7 +40,7 @@ export class Definitions {
   }
 
   inGroup(group: string): Definition[] {
-    return this.names.flatMap((name) => (groupOf(name) === group ? (this.get(name) ?? []) : []));
+    return (this.#namesByGroup().get(group) ?? []).flatMap((name) => this.get(name) ?? []);
   }
 
   find({ group, version, plural }: Address): CustomKind | undefined {
@@ -47,12 +49,21 @@ export class Definitions {
   }
 
   served(): CustomKind[] {
-    return this.names.flatMap((name) => (isBuiltInGroup(groupOf(name)) ? [] : (this.get(name)?.servedKinds ?? [])));
+    const definitions = this.groups.flatMap((group) => (isBuiltInGroup(group) ? [] : this.inGroup(group)));
+    return definitions.flatMap(({ servedKinds }) => servedKinds);
+  }
+
+  #namesByGroup(): Map<string, string[]> {
+    this.#names ??= Map.groupBy(
+      this.#stored.list().map(({ key }) => key),
+      groupOf,
+    );
+    return this.#names;
   }
 }
 
 /** A definition's name is its plural, which has no dot, and its group. */
-export function groupOf(definitionName: string): string {
+function groupOf(definitionName: string): string {
   return definitionName.slice(definitionName.indexOf(".") + 1);
 }
 

@@ -1,6 +1,4 @@
 import { expect, test } from "vitest";
-import { openTestApiServer } from "../../../../test/support/api-server.ts";
-import { CUSTOM_RESOURCE_DEFINITIONS } from "../../../api/generated/apiextensions-v1.ts";
 import { clone, deepFreeze } from "../../../api/json.ts";
 import { definitionFormat } from "./stored.ts";
 import { checkDefinition } from "./validation.ts";
@@ -27,23 +25,23 @@ test.for([
   ["a default with an unknown field", withField({ type: "object", default: { a: 1 } })],
   ["a schema that is not structural", withField({}), { preserveUnknownFields: true }],
   ["no schema", undefined, { preserveUnknownFields: true }],
-])("a definition with %s is refused when new, and stays writable once stored", ([, root, spec]) => {
+])("a definition with %s is refused when new, and stays writable once stored", async ([, root, spec]) => {
   const old = deepFreeze(definitionOf(root, spec));
   const changed = () => definitionOf(root && { ...clone(root), description: "Changed." }, spec);
-  expect(checkDefinition(changed())).not.toEqual([]);
-  expect(checkDefinition(changed(), definitionOf({ type: "object" }))).not.toEqual([]);
-  expect(checkDefinition(changed(), old)).toEqual([]);
+  expect(await checkDefinition(changed())).not.toEqual([]);
+  expect(await checkDefinition(changed(), definitionOf({ type: "object" }))).not.toEqual([]);
+  expect(await checkDefinition(changed(), old)).toEqual([]);
 });
 
-test("an old definition needs a structural schema before it is pruned", () => {
+test("an old definition needs a structural schema before it is pruned", async () => {
   const old = definitionOf(withField({}), { preserveUnknownFields: true });
-  const fields = checkDefinition(definitionOf(withField({})), old).map(({ field }) => field);
+  const fields = (await checkDefinition(definitionOf(withField({})), old)).map(({ field }) => field);
   expect(fields).toEqual(["spec.validation.openAPIV3Schema.properties[field].type"]);
 });
 
-test("one mistake in many places gives a bounded answer", () => {
+test("one mistake in many places gives a bounded answer", async () => {
   const properties = Object.fromEntries(Array.from({ length: 2000 }, (_, index) => [`p${index}`, {}]));
-  expect(checkDefinition(definitionOf({ type: "object", properties }))).toHaveLength(1000);
+  expect(await checkDefinition(definitionOf({ type: "object", properties }))).toHaveLength(1000);
 });
 
 test("a definition that an early release stored gets that release's defaults", () => {
@@ -54,12 +52,4 @@ test("a definition that an early release stored gets that release's defaults", (
     conversion: { strategy: "None" },
     preserveUnknownFields: true,
   });
-});
-
-test("each write of a definition warns once that its resources are not served", async () => {
-  await using server = await openTestApiServer();
-  const path = `/apis/apiextensions.k8s.io/v1/${CUSTOM_RESOURCE_DEFINITIONS.plural}`;
-  const created = await server.request("POST", path, { body: definitionOf({ type: "object" }) });
-  const updated = await server.request("PUT", `${path}/things.example.com`, { body: created.json });
-  for (const { headers } of [created, updated]) expect(headers.warning).toMatch(/^299 - "proa does not act on [^"]+"$/);
 });

@@ -1,6 +1,6 @@
 import { withCondition } from "../../../api/conditions.ts";
 import { CUSTOM_RESOURCE_DEFINITIONS, type CustomResourceDefinition } from "../../../api/generated/apiextensions-v1.ts";
-import { clone } from "../../../api/json.ts";
+import { clone, deepEqual } from "../../../api/json.ts";
 import { forEachSchema } from "../../../api/openapi-schema.ts";
 import { formatTime } from "../../../api/time.ts";
 import type { RequestContext } from "../../apiserver/cluster.ts";
@@ -30,6 +30,9 @@ export const definitionStrategy: Strategy<CustomResourceDefinition> = {
   prepareForUpdate(definition, old) {
     definition.status = clone(old.status);
     countSpecChange(definition, old);
+    // Within a schema, `default: []` is not the same as none. The generation is what has a kind served anew.
+    if (!deepEqual(schemasOf(definition), schemasOf(old)))
+      definition.metadata.generation = (old.metadata.generation ?? 0) + 1;
     noteStorageVersion(definition);
   },
   validateUpdate: async (definition, old) => (await loadValidation()).checkDefinition(definition, old),
@@ -69,6 +72,10 @@ function setDefaults(definition: CustomResourceDefinition): void {
   if (!webhook?.clientConfig && !webhook?.conversionReviewVersions) delete spec.conversion.webhook;
   if (webhook?.clientConfig?.service) webhook.clientConfig.service.port ??= 443;
   if (!status.storedVersions?.length) noteStorageVersion(definition);
+}
+
+function schemasOf({ spec }: CustomResourceDefinition): unknown[] {
+  return (spec.versions ?? []).map(({ schema }) => schema?.openAPIV3Schema);
 }
 
 function noteStorageVersion({ spec, status }: CustomResourceDefinition): void {

@@ -27,13 +27,20 @@ test("a start brings the local APIServices in line with what is served, but for 
 });
 
 test.for([
-  [undefined, /^$/],
-  [{ namespace: "a", name: "b" }, /^299 - "proa does not act on [^"]+"$/],
-])("an APIService with the service %j gets the warning %s", async ([service, warning]) => {
+  ["example.com", /^$/],
+  ["apps", /^299 - "proa does not act on [^"]+"$/],
+])("giving the group %s a service gets the warning %s", async ([group, warning]) => {
   await using server = await openTestApiServer();
-  const spec = { group: "example.com", version: "v1", groupPriorityMinimum: 1, versionPriority: 1, service };
-  const created = await server.request("POST", PATH, { body: { metadata: { name: "v1.example.com" }, spec } });
-  const updated = await server.request("PUT", `${PATH}/v1.example.com`, { body: created.json });
-  expect([created.status, updated.status]).toEqual([201, 200]);
-  for (const { headers } of [created, updated]) expect(headers.warning ?? "").toMatch(warning);
+  const spec = {
+    group,
+    version: "v1",
+    groupPriorityMinimum: 1,
+    versionPriority: 1,
+    service: { namespace: "a", name: "b" },
+  };
+  const body = { apiVersion: "apiregistration.k8s.io/v1", kind: "APIService", spec, metadata: { name: `v1.${group}` } };
+  const headers = { "content-type": "application/apply-patch+yaml" };
+  const applied = await server.request("PATCH", `${PATH}/v1.${group}?fieldManager=a&force=true`, { body, headers });
+  expect(applied.json.spec).toMatchObject(spec);
+  expect(applied.headers.warning ?? "").toMatch(warning);
 });
