@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { BUSYBOX_IMAGE, buildBusyboxImage } from "../../images/busybox.ts";
 import { CONTAINERD_SOCKET } from "../../internal/agent/runtime/paths.ts";
 import type { BackgroundProcess } from "../../internal/sandbox/background.ts";
@@ -12,8 +12,11 @@ export const NODE_IMAGES = `${NODE_DATA}/agent/images`;
 export const NODE_DROP_INS = `${NODE_DATA}/agent/etc/containerd/config.toml.d`;
 /** What to add to a host's PATH for each release of containerd. */
 export const CONTAINERD_RELEASES = [
-  { path: [] },
-  ...((fullRun && process.env.PROA_TEST_CONTAINERDS?.split(":")) || []).map((folder) => ({ path: [folder] })),
+  { name: "containerd", path: [] },
+  ...((fullRun && process.env.PROA_TEST_CONTAINERDS?.split(":")) || []).map((folder) => ({
+    name: basename(folder),
+    path: [folder],
+  })),
 ];
 const PROGRAM = join(import.meta.dirname, "runtime-program.ts");
 

@@ -22,7 +22,7 @@ const archiveOf = (name) =>
     config: {},
   });
 
-describe.each(CONTAINERD_RELEASES)("containerd $path", ({ path }) => {
+describe.each(CONTAINERD_RELEASES)("$name", ({ path }) => {
   test("a container outlives containerd, a kill of proa and a clean stop, and its exit is told", async () => {
     await using network = await openNetwork();
     const host = await network.addHost({ path });

@@ -32,7 +32,7 @@ configs:
     tls: { insecure_skip_verify: true }
 `;
 
-describe.each(CONTAINERD_RELEASES)("registries.yaml on containerd $path", ({ path }) => {
+describe.each(CONTAINERD_RELEASES)("registries.yaml on $name", ({ path }) => {
   const stack = new AsyncDisposableStack();
   let node: RuntimeNode;
   let plain: Registry;
