@@ -7,6 +7,8 @@ conda_channel=https://conda.anaconda.org/conda-forge/linux-64
 kubectl_package=(kubernetes-client-1.34.3-h6950dcc_0 1d64241b9bc5bd6513094543b98e19ce80918b9df392cee6e001aebaafadcc8e)
 node_package=(kubernetes-node-1.34.3-h6950dcc_0 d1f62e267993e810823d9feecd9937b0295115d285a703e345630a9df4131c16)
 server_package=(kubernetes-server-1.34.3-h6950dcc_0 631a0431adb3dde7c9599b4dc0f8b8b2c53d2c7bb3b1dc558f66adef0024c907)
+runc_package=(runc-1.4.1-hc050d84_0 6966bf948a415cb97c4858720245dfe7083d9ecbd3a5260671bb65f92c891250)
+seccomp_package=(libseccomp-2.6.0-hb03c661_0 5702c323cc6e1b9327f4f2aad32269301a4189944cdc847ee3ac9d6f96694d24)
 helm_package=(kubernetes-helm-4.2.0-h519d9b9_0 3ffe57d53a8e727ac8c896efad0c2cd334bda2aa9d79332a0b63beccbbff693b)
 
 # has_all FOLDER PROGRAM...
@@ -44,7 +46,7 @@ fetch_conda_programs() (
   sha256sum --check --status <<<"$checksum  package.zip" ||
     fail "the download of $archive has the wrong checksum" "check for a proxy that alters it, and run this again"
   unzip -p package.zip 'pkg-*.tar.zst' | tar --zstd -x
-  place bin "$@"
+  if [ -e "bin/$2" ]; then place bin "$@"; else place lib "$@"; fi
 )
 
 fetch_kubectl() { fetch_conda_programs "${kubectl_package[@]}" "$1" kubectl; }
@@ -87,11 +89,20 @@ fetch_test_tools() {
     etcd etcdctl docker-registry prometheus
 }
 
+# Pods in user namespaces need runc 1.2. Debian 13's is older, and Debian 14's needs a newer C library than 12 has.
+fetch_runc() {
+  fetch_conda_programs "${seccomp_package[@]}" "$1" libseccomp.so.2
+  fetch_conda_programs "${runc_package[@]}" "$1" runc
+  # The program has a long placeholder for its library's folder, which conda would fill in.
+  folder=$1 perl -0777 -pi -e 's{/home/conda/[^\0]*_placehold[^\0]*}{pack "a" . length $&, $ENV{folder}}e' "$1/runc"
+}
+
 # fetch_containerds FOLDER: the releases after Debian 12's 1.6. Sets PROA_TEST_CONTAINERDS, unless that is set.
 fetch_containerds() {
   [ -z "${PROA_TEST_CONTAINERDS:-}" ] || return 0
   local programs=(containerd containerd-shim-runc-v2 ctr)
   fetch_debian_programs trixie containerd "$1/containerd-1.7" "${programs[@]}"
   fetch_debian_programs forky containerd "$1/containerd-2" "${programs[@]}"
+  fetch_runc "$1/containerd-2"
   export PROA_TEST_CONTAINERDS=$1/containerd-1.7:$1/containerd-2
 }
