@@ -1,6 +1,7 @@
 import { parseDurationMs } from "../../../api/duration.ts";
 import type { CrossVersionObjectReference, MetricIdentifier } from "../../../api/generated/autoscaling-v2.ts";
 import type { ObjectReference } from "../../../api/generated/core-v1.ts";
+import { POD_METRICS, type PodMetrics } from "../../../api/generated/metrics-v1beta1.ts";
 import { own } from "../../../api/json.ts";
 import { formatSelector } from "../../../api/labels.ts";
 import { groupResourceOf, type KubeList, type Resource } from "../../../api/object.ts";
@@ -20,13 +21,6 @@ export interface Sample {
 
 /** By the pod's name. */
 export type Samples = ReadonlyMap<string, Sample>;
-
-interface PodMetrics {
-  metadata: { name: string };
-  timestamp?: string;
-  window?: string;
-  containers?: { name: string; usage?: Record<string, string> }[];
-}
 
 interface MetricValue {
   describedObject?: ObjectReference;
@@ -48,7 +42,8 @@ export class MetricsApi {
   /** Of one container in each pod, or of all. A pod that lacks a part of that has no sample. */
   resource(name: string, labelSelector: string, container: string | undefined): Promise<Samples> {
     return explaining(`unable to get metrics for resource ${name}: `, async () => {
-      const items = await fetchFrom("resource", () => this.#list<PodMetrics>("metrics.k8s.io", "pods", labelSelector));
+      const { group, plural } = POD_METRICS;
+      const items = await fetchFrom("resource", () => this.#list<PodMetrics>(group, plural, labelSelector));
       return new Map(
         items.flatMap(({ metadata, timestamp, window = "", containers }) => {
           const chosen = (containers ?? []).filter((it) => container === undefined || it.name === container);
