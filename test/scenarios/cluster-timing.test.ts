@@ -237,7 +237,7 @@ test("a quota is never exceeded while objects come and go and the controller's c
   expect(Math.max(...counts)).toBeLessThanOrEqual(5);
 });
 
-test("an autoscaler says so when no metrics API is served", async () => {
+test("an autoscaler says so when its pods have no metrics", async () => {
   await using c = await openCluster();
   await c.s.create(DEPLOYMENTS, "web", workloadOf(1));
   const scaleTargetRef = { apiVersion: "apps/v1", kind: "Deployment", name: "web" };
