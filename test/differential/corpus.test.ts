@@ -32,10 +32,11 @@ describe.runIf(hasCorpus)("as upstream,", () => {
       const stored = await settled(kubectl);
       for (const object of stored) api.note(nameOf(object), object);
       api.note("apply again", await kubectl("apply", ...MODES[mode]));
-      const versions = (objects) => objects.map((it) => `${nameOf(it)} ${it.metadata.resourceVersion}`);
-      const again = await read(kubectl);
-      // Upstream gives a few objects a new version whose only change is a time stamp.
-      if (api.server.name === "proa") expect(versions(again)).toEqual(versions(stored));
+      // Where a manifest sets no field, both servers give its defaults a manager on the second apply.
+      const isManaged = (_, index) => stored[index].metadata.managedFields !== undefined;
+      const versions = (objects) =>
+        objects.filter(isManaged).map((it) => `${nameOf(it)} ${it.metadata.resourceVersion}`);
+      expect(versions(await read(kubectl))).toEqual(versions(stored));
       api.note("delete", await kubectl("delete", "--wait=false", "--ignore-not-found"));
       await releaseNamespaces(api, stored);
       await until(async () => expect((await read(kubectl)).map(nameOf)).toEqual([]));

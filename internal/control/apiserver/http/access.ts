@@ -1,6 +1,7 @@
 import { type FieldRequirement, parseFieldSelector } from "../../../api/field-selector.ts";
 import { pathSegmentErrors } from "../../../api/names.ts";
 import { badRequestError } from "../../../api/status.ts";
+import { verbOf } from "../../../api/verbs.ts";
 import type { Access, ResourceAccess } from "../authz/authorizer.ts";
 import { booleanParameter } from "../registry/options.ts";
 
@@ -11,14 +12,6 @@ export interface Target {
   rest: string;
 }
 
-const VERBS = new Map([
-  ["GET", "get"],
-  ["HEAD", "get"],
-  ["POST", "create"],
-  ["PUT", "update"],
-  ["PATCH", "patch"],
-  ["DELETE", "delete"],
-]);
 const NAMESPACE_SUBRESOURCES = ["status", "finalize"];
 
 /** The one parse of a request's URL, which both authorisation and dispatch use. Dot segments mean nothing here. */
@@ -37,7 +30,7 @@ export function parseTarget(method: string, url: string): Target {
   const namespace = segments[at] === "namespaces" ? (segments[at + 1] ?? "") : "";
   if (namespace !== "" && segments.length > at + 2 && !NAMESPACE_SUBRESOURCES.includes(segments[at + 2] ?? "")) at += 2;
   const [plural = "", name = "", subresource = ""] = segments.slice(at);
-  const verb = VERBS.get(method) ?? "";
+  const verb = verbOf(method);
   const access = {
     verb: isOldWatch && verb === "get" ? "watch" : isOldWatch ? "" : verb,
     group: root === 3 ? (segments[1] ?? "") : "",
