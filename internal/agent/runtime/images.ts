@@ -78,13 +78,6 @@ export function openImages(options: ImagesOptions): { cri: Cri } & AsyncDisposab
   };
 }
 
-export async function warnOfUnusedArchives(directory: string, log: Logger): Promise<void> {
-  if ((await listArchives(directory)).length === 0) return;
-  log.warn("image archives are not imported with --container-runtime-endpoint: load them with that runtime's tools", {
-    directory,
-  });
-}
-
 function awaitingImports(records: ImageRecords, first: Promise<void>, importAgain: () => Promise<void>): Cri {
   const { cri, signal } = records;
   // The CRI of containerd 1.6 can leave `pinned` unset, and garbage collection goes by it.

@@ -5,6 +5,7 @@ export const CONTAINERD_STATE = "/run/proa/containerd";
 export const CONTAINERD_SOCKET = `${CONTAINERD_STATE}/containerd.sock`;
 export const CONTAINERD_CONFIG = `${CONTAINERD_STATE}/config.toml`;
 export const REGISTRY_HOSTS = `${CONTAINERD_STATE}/certs.d`;
+export const DEFAULT_REGISTRIES_FILE = "/etc/proa/registries.yaml";
 export const CNI_LINKS = "/run/proa/cni/bin";
 export const CNI_ADDRESSES = "/run/proa/cni/networks";
 export const CNI_CONFIG_DIRECTORY = "/etc/cni/net.d";

@@ -121,6 +121,7 @@ describe.each(CONTAINERD_RELEASES)("$name", ({ path }) => {
       .toContain(BUSYBOX_IMAGE);
 
     // What a power cut before the sync leaves: an unfinished journal, and files without their content.
+    await node.program.stop("SIGKILL");
     await host.writeFile(JOURNAL, JSON.stringify({ archives: {}, unfinished: { bootId: "earlier", sound: [] } }));
     await host.run("find", [NODE_DATA, "-type", "f", "-name", "busybox", "-exec", "truncate", "-s0", "{}", "+"]);
     await host.cut();
@@ -143,7 +144,7 @@ test("a second proa leaves the first one's containerd alone, but may use it as a
   await expect(rival.start()).rejects.toThrow("another proa is already running containers on this host");
   const guest = new RuntimeNode(host, { port: 9002, containerRuntimeEndpoint: `unix://${CONTAINERD_SOCKET}` });
   await guest.start();
-  expect(guest.program.log()).toContain("image archives are not imported");
+  expect(guest.program.log()).toMatch(/not read with --container-runtime-endpoint.*agent\/images/);
   await guest.program.stop("SIGTERM");
   expect(await containerdPids(host)).toEqual(pids);
   expect(node.program.isRunning).toBe(true);

@@ -1,14 +1,16 @@
+import { existsSync } from "node:fs";
 import { type Clock, sleep } from "../../clock/clock.ts";
 import type { KubeletSettings } from "../../config/kubelet-arguments.ts";
 import { messageOf } from "../../errors/inspect.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
 import { isGrpcError } from "../../grpc/error.ts";
 import type { VersionResponse } from "../../grpc/generated/cri.ts";
+import { listArchives } from "./archives.ts";
 import { configurePodNetwork } from "./cni.ts";
 import { type ContainerdOptions, openContainerd } from "./containerd.ts";
 import { type Cri, connectCri } from "./cri.ts";
 import { type RuntimeNotice, watchRuntime } from "./notices.ts";
-import { CONTAINERD_SOCKET, imagesDirectory } from "./paths.ts";
+import { CONTAINERD_SOCKET, containerdSettingsDirectory, DEFAULT_REGISTRIES_FILE, imagesDirectory } from "./paths.ts";
 import { checkRuntimeHost } from "./preflight.ts";
 import { Turns } from "./turns.ts";
 
@@ -46,10 +48,7 @@ export async function openRuntime(options: RuntimeOptions, signal: AbortSignal):
   // gRPC is slow to load, so it loads while containerd starts.
   const containerd = programs && stack.use(await openContainerd({ ...options, programs }, signal));
   const connection = stack.use(await connectCri(endpoint));
-  const [{ openImages, warnOfUnusedArchives }, { ShimReaper }] = await Promise.all([
-    import("./images.ts"),
-    import("./shim-reaper.ts"),
-  ]);
+  const [{ openImages }, { ShimReaper }] = await Promise.all([import("./images.ts"), import("./shim-reaper.ts")]);
   const version = await (containerd?.untilServing(connection, signal) ??
     untilAnswering(connection, endpoint, clock, signal));
   log.info("the container runtime is up", { name: version.runtimeName, version: version.runtimeVersion });
@@ -60,7 +59,7 @@ export async function openRuntime(options: RuntimeOptions, signal: AbortSignal):
 
   let cri: Cri = connection;
   if (programs === undefined || containerd === undefined) {
-    await warnOfUnusedArchives(imagesDirectory(dataDirectory), log);
+    await warnOfUnusedFiles(options);
   } else {
     const reaper = stack.use(new ShimReaper({ cri, clock, log }));
     subscribe(({ kind }) => kind === "resync" && reaper.lookSoon());
@@ -78,6 +77,14 @@ export async function openRuntime(options: RuntimeOptions, signal: AbortSignal):
     configurePodNetwork: (podCidrs, signal) => configurePodNetwork(podCidrs, { cri, clock, log }, signal),
     [Symbol.asyncDispose]: () => opened.disposeAsync(),
   };
+}
+
+async function warnOfUnusedFiles({ dataDirectory, log }: RuntimeOptions): Promise<void> {
+  const paths = [DEFAULT_REGISTRIES_FILE, containerdSettingsDirectory(dataDirectory)].filter(existsSync);
+  if ((await listArchives(imagesDirectory(dataDirectory))).length > 0) paths.push(imagesDirectory(dataDirectory));
+  for (const path of paths) {
+    log.warn("this is not read with --container-runtime-endpoint: use that runtime's own settings and tools", { path });
+  }
 }
 
 // Before 2.0 containerd does not list its handlers, from which the server makes RuntimeClasses.

@@ -18,7 +18,8 @@ const FORMATS: [RegExp, (path: string) => Readable][] = [
 /** The tar stream in an archive of images. Destroy it after use. */
 export function openArchive(path: string): Readable {
   const [, open] = FORMATS.find(([ending]) => ending.test(path)) ?? [];
-  if (open !== undefined) return open(path);
+  // An error that comes when nobody reads any more must not end the process.
+  if (open !== undefined) return open(path).on("error", () => {});
   throw new Error("its name does not end in .tar, .tar.gz, .tgz, .tar.zst, .tzst, .tar.bz2, .tbz, .tar.lz4 or .txt");
 }
 

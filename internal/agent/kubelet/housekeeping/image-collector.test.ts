@@ -22,11 +22,12 @@ function open(ids, args = []) {
     listImages: async () => ({ images: [...node.images].map(imageOf) }),
     listContainers: async () => ({ containers: node.running.map((imageRef) => ({ imageRef })) }),
     imageFsInfo: async () => ({ imageFilesystems: [{ fsId: { mountpoint: "/images" } }] }),
+    status: async () => ({ info: { config: '{"sandboxImage":"pause"}' } }),
     removeImage: vi.fn(async ({ image }) => node.images.delete(image.image)),
   };
   const deps = {
     runtime: { cri },
-    config: { kubelet: readKubeletArguments(args) },
+    config: { containerRuntimeEndpoint: "/other.sock", kubelet: readKubeletArguments(args) },
     clock: node.clock,
     log: silentLogger,
   };
@@ -72,12 +73,12 @@ test("a failed removal does not end the round, and an image that is asked for me
 });
 
 test("an image goes after its maximum age unused, though the thresholds are off", async () => {
-  const node = open(["pinned", "spare", "used"], ["image-maximum-gc-age=1h", "image-gc-high-threshold=100"]);
+  const node = open(["pause", "spare", "used"], ["image-maximum-gc-age=1h", "image-gc-high-threshold=100"]);
   Object.assign(node, { running: ["used"], otherPercent: 88 });
   await node.collector.collect(signal);
   expect(node.images.size).toBe(3);
   await node.clock.advance(3_600_001);
   node.running = [];
   await node.collector.collect(signal);
-  expect([...node.images]).toEqual(["pinned", "used"]);
+  expect([...node.images]).toEqual(["pause", "used"]);
 });

@@ -52,8 +52,16 @@ export class ImageCollector {
       runtime.cri.listImages({}, { signal }),
       runtime.cri.listContainers({}, { signal }),
     ]);
-    const wanted = wantedImages(containers, this.#pods.list());
+    const wanted = wantedImages(containers, this.#pods.list(), await this.#unpinnedPause(signal));
     return this.ledger.update(images, wanted, nowMs, config.kubelet.imageMinimumAgeMs);
+  }
+
+  // Another's containerd 1.6 does not pin its pause image, but names it in its configuration.
+  async #unpinnedPause(signal: AbortSignal): Promise<string | undefined> {
+    const { runtime, config } = this.#deps;
+    if (config.containerRuntimeEndpoint === undefined) return undefined;
+    const { info } = await runtime.cri.status({ verbose: true }, { signal });
+    return /"sandboxImage":"([^"]+)"/.exec(info.config ?? "")?.[1];
   }
 
   async #remove({ id, repoTags }: Image, reason: "age" | "space", signal: AbortSignal): Promise<void> {

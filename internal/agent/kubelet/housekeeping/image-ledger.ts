@@ -56,11 +56,13 @@ export class ImageLedger {
 }
 
 /** The IDs and names of the images of all containers, dead ones too, and of those that pods have yet to start. */
-export function wantedImages(containers: readonly Container[], pods: readonly Pod[]): Set<string> {
+export function wantedImages(containers: readonly Container[], pods: readonly Pod[], pause?: string): Set<string> {
   const named = pods
     .filter(({ status }) => status.phase !== "Succeeded" && status.phase !== "Failed")
     .flatMap(({ spec }) => [...(spec.initContainers ?? []), ...spec.containers])
-    .flatMap(({ image = "" }) => parseImageReference(image) ?? [])
+    .map(({ image }) => image)
+    .concat(pause)
+    .flatMap((image = "") => parseImageReference(image) ?? [])
     .map(fullNameOf);
   return new Set([...named, ...containers.flatMap(({ imageId, imageRef }) => [imageId, imageRef])]);
 }

@@ -3,6 +3,7 @@ import { dirname, resolve } from "node:path";
 import { readSettingsFile } from "../../../config/settings-file.ts";
 import { messageOf } from "../../../errors/inspect.ts";
 import { canonicalRegistry, isRegistry } from "../image-reference.ts";
+import { DEFAULT_REGISTRIES_FILE } from "../paths.ts";
 import { Place } from "./place.ts";
 import type { Rewrite } from "./rewrite.ts";
 
@@ -30,12 +31,11 @@ export interface RegistryConfig {
 }
 
 export const ANY_REGISTRY = "*";
-const DEFAULT_FILE = "/etc/proa/registries.yaml";
 const ADDRESS = /^(?:(https?):\/\/)?([^/]+)(\/[\w./~%+-]*)?$/i;
 
 /** Reads k3s's format. What k3s would skip with a warning, or ignore, stops the start. */
 export async function readRegistries(givenFile: string | undefined): Promise<Registries> {
-  const file = givenFile ?? DEFAULT_FILE;
+  const file = givenFile ?? DEFAULT_REGISTRIES_FILE;
   const options = { mayBeAbsent: givenFile === undefined, flag: "--private-registry", example: "mirrors:" };
   const registries: Registries = { mirrors: new Map(), configs: new Map() };
   for (const [section, content] of await readSettingsFile(file, options)) {

@@ -72,7 +72,7 @@ describe.each(CONTAINERD_RELEASES)("registries.yaml on $name", ({ path }) => {
     await selfSigned.publish("self:1");
     await pull("skip.test:5002/self:1");
     await expect(pull("untrusted.test:5002/self:1")).rejects.toThrow();
-    expect(selfSigned.log()).toContain("bad certificate");
+    await expect.poll(() => selfSigned.log()).toContain("bad certificate");
   });
 
   test("mirrors are tried in order, each with its own login, and a failure names them all", async () => {
