@@ -28,6 +28,7 @@ const FLAG = "--kube-apiserver-arg";
 const NAMES = [
   "disable-admission-plugins",
   "enable-admission-plugins",
+  "enable-aggregator-routing",
   "feature-gates",
   "runtime-config",
   "service-account-issuer",
@@ -41,6 +42,9 @@ export function readApiServerArguments(texts: readonly string[]): ApiServerArgum
   }
   const valuesOf = (wanted: (typeof NAMES)[number]): string[] =>
     pairs.flatMap(([name, value = ""]) => (name === wanted ? [value] : []));
+  if (valuesOf("enable-aggregator-routing").some((value) => !readSwitch(`${FLAG} enable-aggregator-routing`, value))) {
+    throw unsupported("enable-aggregator-routing=false", "the API server always goes to a Service's endpoints");
+  }
   return {
     admissionPlugins: {
       enable: splitList(valuesOf("enable-admission-plugins")),

@@ -8,7 +8,7 @@ const checks = (...expressions) => expressions.map((expression) => ({ expression
 
 /** Such as `0.expression Deployment`: the field of each warning, and the kinds that it is about. */
 function warningsOf({ status }) {
-  return (status.typeChecking.expressionWarnings ?? []).map(({ fieldRef, warning }) => {
+  return (status.typeChecking?.expressionWarnings ?? []).map(({ fieldRef, warning }) => {
     const kinds = [...warning.matchAll(/^\S+, Kind=(\w+): ERROR: <input>:1:/gm)].map(([, kind]) => kind);
     return [fieldRef.replace(/spec\.validations\[(\d+)\]/, "$1"), ...kinds].join(" ");
   });

@@ -33,4 +33,24 @@ export const differences: Difference[] = [
         body.metadata.generation--;
     },
   },
+  {
+    // Upstream's handlers have by then filled in a pod's grace period, a namespace's uid and a token request's name.
+    name: "A review shows a deletion's options and a token request as they were sent",
+    excuses({ request: { label }, outcome: { body } }) {
+      if (!Array.isArray(body?.calls)) return;
+      for (const { review } of body.calls) {
+        if (label === "delete a pod") delete review.request.options.gracePeriodSeconds;
+        if (label === "delete a namespace") delete review.request.options.preconditions;
+        if (label !== "ask for a token") continue;
+        for (const field of ["name", "uid", "creationTimestamp"]) delete review.request.object.metadata[field];
+      }
+    },
+  },
+  {
+    // Upstream shows it to the later webhooks, and prunes it before the write.
+    name: "A field that a webhook adds outside a custom kind's schema is dropped at once",
+    excuses({ request: { label }, outcome: { body } }) {
+      if (label === "create a gadget") delete body?.calls?.spec?.unknown;
+    },
+  },
 ];

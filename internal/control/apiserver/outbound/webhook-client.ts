@@ -74,7 +74,8 @@ async function exchange(cluster: Cluster, call: ReviewCall): Promise<Answer> {
 function locate({ url: given = "", service }: WebhookClientConfig): { url: URL; host: string } {
   const host = service && `${serverNameOf(service)}:${service.port ?? 443}`;
   const url = new URL(host === undefined ? given : `https://${host}`);
-  if (service?.path) url.pathname = service.path;
+  // Upstream cleans the path, so a webhook that is registered as `/check/` expects `/check`.
+  url.pathname = (service?.path ?? url.pathname).split("/").filter(Boolean).join("/");
   return { url, host: host ?? url.host };
 }
 

@@ -76,14 +76,11 @@ function readPatch(request: AdmissionRequest, webhook: Webhook, text: string): J
 async function applyPatch(request: AdmissionRequest, invocation: Invocation, patch: JsonObject[]): Promise<boolean> {
   const { webhook, matched, objects } = invocation;
   const culprit = `admission webhook "${webhook.name}"`;
-  if (request.object === undefined) {
+  if (objects.object === null) {
     throw internalError(`${culprit} attempted to modify the object, which is not supported for this operation`);
   }
   try {
-    const patched = applyJsonPatch(objects.object, patch);
-    const before = { ...request.object };
-    await replaceObject(request, matched, patched);
-    return !semanticEqual(before, request.object);
+    return await replaceObject(request, matched, applyJsonPatch(objects.object, patch));
   } catch (error) {
     if (!(error instanceof StatusError || error instanceof DecodeError)) throw error;
     throw internalError(`${culprit} returned a patch that cannot be applied: ${error.message}`);
