@@ -9,6 +9,7 @@ import { API_PORT, type ApiConnection, connectToApi, readinessProbe } from "./ap
 import { toolPath } from "./tools.ts";
 
 const LOG_TAIL_LINES = 20;
+const EMULATED_WAIT = { intervalMs: 500, timeoutMs: 280_000 };
 
 /** What proa and upstream on a test host have in common, so that one test or measure can drive either. */
 export abstract class Cluster {
@@ -65,7 +66,7 @@ export abstract class Cluster {
       return look();
     };
     try {
-      await waitFor(what, lookWhileRunning, { intervalMs: this.host.isEmulated ? 500 : 20 });
+      await waitFor(what, lookWhileRunning, this.host.isEmulated ? EMULATED_WAIT : { intervalMs: 20 });
     } catch (cause) {
       const ended = [...this.programs].filter(([, program]) => !program.isRunning);
       const tails = (ended.length > 0 ? ended : [...this.programs]).map(
