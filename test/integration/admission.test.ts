@@ -3,7 +3,11 @@ import * as admission from "../../internal/api/generated/admissionregistration-v
 import { CONFIG_MAPS, ENDPOINTS, NAMESPACES, SERVICES } from "../../internal/api/generated/core-v1.ts";
 import { systemClock } from "../../internal/clock/clock.ts";
 import { openMemoryStore } from "../../internal/kine/sqlite/memory.ts";
+import { generateKey } from "../../internal/pki/credential.ts";
+import { issueLeaf } from "../../internal/pki/leaf.ts";
+import { signAuthority } from "../../internal/pki/sign.ts";
 import { openWebhook, rule } from "../support/admission-webhook.ts";
+import { serveWebhook } from "../support/admission-webhook-program.ts";
 import { openTestApiServer } from "../support/api-server.ts";
 
 const MUTATING = admission.MUTATING_WEBHOOK_CONFIGURATIONS;
@@ -90,6 +94,30 @@ describe("a webhook", () => {
     await webhook.control({ m: { patch: [{ op: "add", path: "/data", value: { by: "webhook" } }] } });
     expect((await api.client.create(CONFIG_MAPS, { metadata })).data).toEqual({ by: "webhook" });
     expect(await webhook.control()).toMatchObject([{ serverName: "external.webhooks.svc" }]);
+  });
+
+  test("whose certificate has its CA's subject is refused with a fix that works", async () => {
+    const key = generateKey();
+    const authority = { key, certificate: await signAuthority({ commonName: "same", key }) };
+    const profile = { usage: "server", commonName: "same", names: ["127.0.0.1"] };
+    const serving = await issueLeaf(authority, profile, Date.now() + 86_400_000);
+    await using server = await serveWebhook(0, "127.0.0.1", serving);
+    await using api = await openTestApiServer();
+    const trusting = (pem) => {
+      const clientConfig = { url: `https://127.0.0.1:${server.address().port}/m`, caBundle: btoa(pem) };
+      const fixed = {
+        name: "m.proa.test",
+        rules: NEW_CONFIG_MAPS,
+        sideEffects: "None",
+        admissionReviewVersions: ["v1"],
+      };
+      return { webhooks: [{ ...fixed, clientConfig }] };
+    };
+    await api.client.create(MUTATING, { metadata: { name: "m" }, ...trusting(authority.certificate) });
+    expect((await tryConfigMap(api)).json.message).toContain("put it in caBundle");
+    const body = trusting(`${authority.certificate}\n${serving.certificate}`);
+    await api.client.patch(MUTATING, { name: "m" }, { type: "merge", body });
+    expect((await tryConfigMap(api)).status).toBe(201);
   });
 
   test("that is down does not keep the server from starting, nor its configuration from being deleted", async () => {

@@ -6,7 +6,7 @@ const UNKNOWN_AUTHORITY = `${UNVERIFIED} certificate signed by unknown authority
 const OUT_OF_DATE = `${UNVERIFIED} certificate has expired or is not yet valid`;
 
 const TLS_FAILURES = new Map([
-  ["DEPTH_ZERO_SELF_SIGNED_CERT", UNKNOWN_AUTHORITY],
+  ["DEPTH_ZERO_SELF_SIGNED_CERT", `${UNKNOWN_AUTHORITY}: put it in caBundle, or give it a subject unlike its CA's`],
   ["SELF_SIGNED_CERT_IN_CHAIN", UNKNOWN_AUTHORITY],
   ["UNABLE_TO_GET_ISSUER_CERT_LOCALLY", UNKNOWN_AUTHORITY],
   ["UNABLE_TO_VERIFY_LEAF_SIGNATURE", UNKNOWN_AUTHORITY],
