@@ -47,11 +47,15 @@ export class Pods {
 
   /** Waits until the pod's status has all of `expected`, and returns the pod. */
   async until(name, expected) {
-    return await eventually(async () => {
+    const look = async () => {
       const pod = await this.get(name);
       const conditions = Object.fromEntries((pod.status.conditions ?? []).map(({ type, status }) => [type, status]));
       expect({ ...pod.status, ...conditions }, JSON.stringify(pod.status)).toMatchObject(expected);
       return pod;
+    };
+    return await eventually(look).catch(async (error) => {
+      error.message = `${await this.#eventsOf(name)}\n${error.message}`;
+      throw error;
     });
   }
 
@@ -70,10 +74,12 @@ export class Pods {
   }
 
   untilEvent(name, pattern) {
-    return eventually(async () => {
-      const { items } = await this.read(`events?fieldSelector=involvedObject.name=${name}`);
-      expect(items.map(({ reason, message }) => `${reason}: ${message}`).join("\n")).toMatch(pattern);
-    });
+    return eventually(async () => expect(await this.#eventsOf(name)).toMatch(pattern));
+  }
+
+  async #eventsOf(name) {
+    const { items } = await this.read(`events?fieldSelector=involvedObject.name=${name}`);
+    return items.map(({ reason, message }) => `${reason}: ${message}`).join("\n");
   }
 
   /** Runs a pod to a good end, and returns what its containers printed, by name. */

@@ -3,7 +3,7 @@ import { millisOf } from "../../../internal/api/quantity.ts";
 import { container } from "../../support/pods.ts";
 import { readNode } from "./parts.ts";
 
-export function crowdingSuite(pods) {
+export function crowdingSuite(pods, setup) {
   const requesting = (cpu) => ({ containers: [container("main", "", { resources: { requests: { cpu } } })] });
   const allCpu = async () => Number(millisOf((await readNode(pods)).status.allocatable.cpu));
 
@@ -23,7 +23,9 @@ export function crowdingSuite(pods) {
     const all = await allCpu();
     await Promise.all([pods.start("hog", requesting(`${all - 200}m`)), pods.start("modest", requesting("100m"))]);
     await pods.start("critical", { ...requesting("500m"), priorityClassName: "system-node-critical" });
-    await pods.until("hog", { phase: "Failed", reason: "Preempting", DisruptionTarget: "True" });
+    // Upstream's kubelet loses its reason when the containers end well.
+    const ending = setup.hasProaKubelet ? { phase: "Failed", reason: "Preempting" } : { phase: "Succeeded" };
+    await pods.until("hog", { ...ending, DisruptionTarget: "True" });
     await pods.until("modest", { Ready: "True" });
     await Promise.all(["hog", "modest", "critical"].map((name) => pods.remove(name)));
   });

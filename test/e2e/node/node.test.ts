@@ -50,7 +50,7 @@ describeNodeSetups((setup) => {
       await pods.read("pods?gracePeriodSeconds=1", "DELETE");
       await eventually(async () => expect((await pods.read("pods")).items).toEqual([]));
     });
-    crowdingSuite(pods);
+    crowdingSuite(pods, setup);
     describe.runIf(setup.hasProaKubelet && setup.hasProaServer)("proa", () => restartsSuite(pods));
     describe.runIf(setup.isVirtual)("on a kernel of its own", () => virtualSuite(pods));
   });
