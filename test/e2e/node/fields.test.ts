@@ -67,7 +67,11 @@ const fields = [...walk(structOf("core.v1.PodSpec"), refused.union(excused), (sp
 test("every other field of a pod's spec is read by the kubelet, and set by a test with real containers", () => {
   const readers = sourceOf("internal/agent/**/*.ts", "internal/api/{pod,pod-resources,node-selector}.ts");
   const kubelet = readers.filter(({ path }) => !/\.test\.ts$|unsupported\.ts$/.test(path));
-  const tests = sourceOf("test/e2e/node/{parts,*.suite}.ts", "test/e2e/{images,eviction}*.ts", "test/support/pods.ts");
+  const tests = sourceOf(
+    "test/e2e/node/{parts,*.suite,user-namespaces.test}.ts",
+    "test/e2e/{images,eviction}*.ts",
+    "test/support/pods.ts",
+  );
   const mentions = (files, name) => files.some(({ text }) => new RegExp(`\\b${name}\\b`).test(text));
   const open = fields.filter(({ id }) => !refused.has(id) && !excused.has(id) && !id.endsWith(".windowsOptions"));
   expect(open.length).toBeGreaterThan(500);

@@ -104,18 +104,11 @@ export function securitySuite(pods, setup) {
     }
   });
 
-  test("has users of its own, or does not start on a runtime that cannot", async () => {
-    const script =
-      "awk '{ print $1, $2 != 0, $3 }' /proc/self/uid_map; grep -c ' /proc/keys ' /proc/mounts; touch /own/a; stat -c %u /own/a";
-    const main = container("main", script, { ...mounted("own"), securityContext: { procMount: "Unmasked" } });
-    const spec = { hostUsers: false, volumes: [{ name: "own", emptyDir: {} }], containers: [main] };
+  test("does not start as the host's users on a runtime that cannot give it its own", async ({ skip }) => {
     const { runtimeHandlers = [] } = (await readNode(pods)).status;
-    if (runtimeHandlers.find(({ name }) => !name)?.features?.userNamespaces) {
-      expect(lines((await pods.run("apart", spec)).main)).toEqual(["0 1 65536", "0", "0"]);
-    } else {
-      await pods.create("apart", spec);
-      await pods.untilEvent("apart", /FailedCreatePodSandBox: .*(user namespaces|handler)/);
-      await pods.remove("apart");
-    }
+    skip(runtimeHandlers.some(({ name, features }) => !name && features?.userNamespaces));
+    await pods.create("apart", { hostUsers: false, containers: [container("main")] });
+    await pods.untilEvent("apart", /FailedCreatePodSandBox: .*(user namespaces|handler)/);
+    await pods.remove("apart");
   });
 }
