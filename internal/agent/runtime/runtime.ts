@@ -5,6 +5,7 @@ import { messageOf } from "../../errors/inspect.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
 import { isGrpcError } from "../../grpc/error.ts";
 import type { VersionResponse } from "../../grpc/generated/cri.ts";
+import { Turns } from "../../lifecycle/turns.ts";
 import { listArchives } from "./archives.ts";
 import { configurePodNetwork } from "./cni.ts";
 import { type ContainerdOptions, openContainerd } from "./containerd.ts";
@@ -12,7 +13,6 @@ import { type Cri, connectCri } from "./cri.ts";
 import { type RuntimeNotice, watchRuntime } from "./notices.ts";
 import { CONTAINERD_SOCKET, containerdSettingsDirectory, DEFAULT_REGISTRIES_FILE, imagesDirectory } from "./paths.ts";
 import { checkRuntimeHost } from "./preflight.ts";
-import { Turns } from "./turns.ts";
 
 export interface RuntimeOptions extends Omit<ContainerdOptions, "programs"> {
   /** A CRI runtime that is already running. By default, a containerd of our own is started. */

@@ -31,7 +31,7 @@ async function openNode(settings, pods, free = {}) {
   };
   const evict = async (uid, eviction) => {
     node.evicted.push({ uid, ...eviction });
-    if (node.isStuck) await new Promise(() => {});
+    if (node.isStuck) await new Promise((resolve) => node.clock.after(30_000, resolve));
     for (const signal of Object.keys(free)) free[signal] += node.pods.find((it) => it.metadata.uid === uid).used;
     node.pods = node.pods.filter((it) => it.metadata.uid !== uid);
   };
@@ -122,7 +122,7 @@ test.each([
   expect(node.pressures).toEqual(["", "DiskPressure"]);
 });
 
-test("a pod that will not go is evicted once, and holds up the next only for a time", async () => {
+test("a pod that will not go is evicted once, and the next is when it is overdue", async () => {
   const node = await openNode([], [pod("a", { used: 2 }), pod("b", { used: 1 })]);
   Object.assign(node, { isStuck: true }).free["memory.available"] = 10;
   await node.clock.advance(40_000);

@@ -35,7 +35,7 @@ export interface EvictorDeps extends KubeletDeps {
   pods: {
     /** Those that were admitted and have not finished. */
     active(): Pod[];
-    /** Fails the pod as Evicted. Resolves once its containers have stopped and its volumes and cgroup are gone. */
+    /** Fails the pod as Evicted. Resolves once it is off the host, or is long overdue. */
     evict(uid: string, eviction: Eviction, signal: AbortSignal): Promise<void>;
   };
   /** Sets the Node's conditions, by which pods are also turned away. */
@@ -49,8 +49,6 @@ type Watch = "disk" | "memory";
 
 const PERIOD_MS = 10_000;
 const HARD_GRACE_SECONDS = 1;
-/** Past its grace period and this, a pod that will not go no longer holds up the next eviction. */
-const CLEAN_UP_MS = 30_000;
 
 /** Reports pressure, and ends pods when the node is short or they are over their limits on storage. */
 export function runEvictor(deps: EvictorDeps, signal: AbortSignal, gauges = new Gauges(deps)): Promise<void> {
@@ -163,7 +161,7 @@ class Evictor {
     { cause, annotations }: { cause: string; annotations?: Record<string, string> },
     signal: AbortSignal,
   ): Promise<void> {
-    const { pods, events, metrics, clock, log } = this.#deps;
+    const { pods, events, metrics, log } = this.#deps;
     const { namespace, name, uid } = pod.metadata;
     this.#leaving.add(uid);
     log.warn("evicting a pod", { namespace, name, signal: cause });
@@ -173,12 +171,9 @@ class Evictor {
       annotations,
     );
     metrics.onEviction(cause);
-    const { promise: waited, resolve } = Promise.withResolvers<void>();
-    const cancel = clock.after(eviction.graceSeconds * 1000 + CLEAN_UP_MS, resolve);
-    await Promise.race([waited, pods.evict(uid, eviction, signal)]).catch((error: unknown) => {
+    await pods.evict(uid, eviction, signal).catch((error: unknown) => {
       if (!signal.aborted) log.warn("cannot evict a pod", { namespace, name, error });
     });
-    cancel();
   }
 
   #candidates(): Pod[] {

@@ -1,6 +1,6 @@
 import { statfs } from "node:fs/promises";
 import type { Image } from "../../../grpc/generated/cri.ts";
-import { Turns } from "../../runtime/turns.ts";
+import { Turns } from "../../../lifecycle/turns.ts";
 import type { NodePods } from "../../server/pods.ts";
 import type { KubeletDeps } from "../deps.ts";
 import { ImageLedger, type Spare, wantedImages } from "./image-ledger.ts";

@@ -4,10 +4,10 @@ import type { CallOptions } from "../../../grpc/client.ts";
 import { isGrpcError } from "../../../grpc/error.ts";
 import type { PullImageRequest, PullImageResponse } from "../../../grpc/generated/cri.ts";
 import type { Init } from "../../../grpc/schema.ts";
+import { Turns } from "../../../lifecycle/turns.ts";
 import type { Cri } from "../cri.ts";
 import { type ImageRecords, renameImage } from "../image-records.ts";
 import { fullNameOf, type ImageReference, parseImageReference } from "../image-reference.ts";
-import { Turns } from "../turns.ts";
 import { type Endpoint, endpointsOf, mirrorOf, type RegistrySettings } from "./endpoints.ts";
 import { writeHostsFile } from "./hosts-files.ts";
 
