@@ -1,3 +1,4 @@
+import { API_SERVICES } from "../../api/generated/apiregistration-v1.ts";
 import { compareBytes } from "../../api/json.ts";
 import { apiVersionOf } from "../../api/object.ts";
 import { compareVersions } from "../../api/version-order.ts";
@@ -5,6 +6,9 @@ import { apiServicesOf, type RemoteApi } from "./aggregation/api-services.ts";
 import { CUSTOM_PRIORITIES } from "./aggregation/registration.ts";
 import type { Pipeline } from "./registry/dispatch.ts";
 import type { ServedKind } from "./registry/served-kind.ts";
+
+// The group of APIServices has none of its own.
+const FOREMOST = { groupPriorityMinimum: 20_000, versionPriority: 1000 };
 
 /** One version of one API group, which is served either here or by an aggregated server. */
 export interface ListedVersion {
@@ -29,7 +33,8 @@ export function catalogOf({ cluster, registry }: Pick<Pipeline, "cluster" | "reg
     }),
   ];
   // A definition is served a moment before its APIService is made.
-  const prioritiesOf = (it: ListedVersion) => apiServices.get(it)?.spec ?? CUSTOM_PRIORITIES;
+  const prioritiesOf = (it: ListedVersion) =>
+    apiServices.get(it)?.spec ?? (it.group === API_SERVICES.group ? FOREMOST : CUSTOM_PRIORITIES);
   const groups = Array.from(
     Map.groupBy(listed, ({ group }) => group),
     ([name, versions]) => ({
