@@ -31,7 +31,7 @@ async function openNode(settings, pods, free = {}) {
   };
   const evict = async (uid, eviction) => {
     node.evicted.push({ uid, ...eviction });
-    if (node.isStuck) await new Promise((resolve) => node.clock.after(30_000, resolve));
+    if (node.isStuck) return await new Promise((resolve) => node.clock.after(60_000, resolve));
     for (const signal of Object.keys(free)) free[signal] += node.pods.find((it) => it.metadata.uid === uid).used;
     node.pods = node.pods.filter((it) => it.metadata.uid !== uid);
   };
