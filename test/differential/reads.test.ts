@@ -237,7 +237,7 @@ test("after a restart, a watch from an earlier version gets a 410 within the str
     const { path, versions } = await fill(api);
     const { cluster, name } = api.server;
     await (name === "proa" ? cluster.kill() : cluster.stop("apiserver", "SIGKILL"));
-    await cluster.start(["apiserver"]);
+    await cluster.start(name === "proa" ? [] : ["apiserver"]);
     api.server.agent.destroy();
     using watch = await openWatch(api, `${path}?watch=1&resourceVersion=${versions[0]}`);
     const [{ type, object }, ...rest] = await watch.until();

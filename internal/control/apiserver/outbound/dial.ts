@@ -10,11 +10,13 @@ export interface Backend {
 }
 
 const DIAL_TIMEOUT_MS = 30_000;
+const KEEP_ALIVE_MS = 30_000;
 
 /** The one place where the API server opens a connection. */
 export function dial({ host, port, tls }: Backend, { clock }: Cluster): Socket {
-  const plain = connect({ host, port, noDelay: true, keepAlive: true, keepAliveInitialDelay: 30_000 });
-  const socket = tls ? connectTls({ ...tls, socket: plain, host }) : plain;
+  // TLS must open its own socket. Given one that is still trying a name's addresses, Node uses freed memory and crashes.
+  const socket = tls ? connectTls({ ...tls, host, port }) : connect({ host, port });
+  socket.setNoDelay(true).setKeepAlive(true, KEEP_ALIVE_MS);
   const cancel = clock.after(DIAL_TIMEOUT_MS, () => socket.destroy(new Error("the connection timed out")));
   return socket.once(tls ? "secureConnect" : "connect", cancel).once("close", cancel);
 }
