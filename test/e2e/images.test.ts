@@ -108,7 +108,8 @@ describeNodeSetups((setup) => {
     expect(await pods.onHost("cat /var/log/proa*.log")).not.toContain(`unused image image=${IMPORTED}`);
   });
 
-  test.concurrent.runIf(setup.hasProaKubelet && setup.hasProaServer)(
+  // Debian 12's crun cannot read what a later containerd writes.
+  test.concurrent.runIf(setup.hasProaKubelet && setup.hasProaServer && !setup.hasOtherContainerd)(
     "crun is found, and gets a RuntimeClass",
     async () => {
       await eventually(async () =>

@@ -31,7 +31,12 @@ const SETUPS = [
   ALL_PROA,
   { ...ALL_PROA, name: "upstream's kubelet on proa", hasProaKubelet: false, start: startUpstreamKubeletOnProa },
   { ...ALL_PROA, name: "proa's agent on upstream", hasProaServer: false, start: startProaAgentOnUpstream },
-  ...CONTAINERDS.map((folder) => ({ ...ALL_PROA, name: `on ${basename(folder)}`, openHost: onTestHost([folder]) })),
+  ...CONTAINERDS.map((folder) => ({
+    ...ALL_PROA,
+    name: `on ${basename(folder)}`,
+    hasOtherContainerd: true,
+    openHost: onTestHost([folder]),
+  })),
   {
     ...ALL_PROA,
     name: "in the virtual machine",
