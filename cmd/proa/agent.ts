@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { systemClock as clock } from "../../internal/clock/clock.ts";
-import { resolveAgentConfig } from "../../internal/config/agent-config.ts";
+import { type ClusterSettings, resolveAgentConfig } from "../../internal/config/agent-config.ts";
 import { readHostFacts } from "../../internal/config/host-facts.ts";
 import { AGENT_FLAGS } from "../../internal/config/node-flags.ts";
 import { stopSignal } from "../../internal/lifecycle/stop-signal.ts";
@@ -8,13 +8,15 @@ import { createLogger } from "../../internal/log/logger.ts";
 import { addFlags } from "./flags.ts";
 
 export function agentCommand(): Command {
-  const command = new Command("agent").description("run this host as a node of another API server");
+  const command = new Command("agent").description("join a cluster, and run this host as one of its nodes");
   const readFlags = addFlags(command, AGENT_FLAGS);
   return command.action(async () => {
-    const config = resolveAgentConfig(await readFlags(), readHostFacts());
+    const values = await readFlags();
+    const configWith = (cluster?: ClusterSettings) => resolveAgentConfig(values, readHostFacts(), cluster);
+    const config = configWith();
     const log = createLogger({ clock, write: (line) => process.stderr.write(line), debug: config.debug });
     const signal = stopSignal(log);
     const { runRemoteAgent } = await import("../../internal/agent/remote.ts");
-    await runRemoteAgent({ config, clock, log }, signal);
+    await runRemoteAgent({ config, configWith, clock, log }, signal);
   });
 }

@@ -3,7 +3,9 @@ import { KUBERNETES_VERSION } from "../../internal/api/version.ts";
 import { OperatorError } from "../../internal/errors/operator-error.ts";
 import { nameProcess } from "../../internal/lifecycle/process-name.ts";
 import { agentCommand } from "./agent.ts";
+import { ingressCommand } from "./ingress.ts";
 import { serverCommand } from "./server.ts";
+import { tokenCommand } from "./token.ts";
 
 nameProcess("proa");
 
@@ -12,7 +14,9 @@ const program = new Command("proa")
   .version(`proa version ${KUBERNETES_VERSION.gitVersion}`, "-v, --version", "print the version")
   .enablePositionalOptions()
   .addCommand(serverCommand())
-  .addCommand(agentCommand());
+  .addCommand(agentCommand())
+  .addCommand(tokenCommand())
+  .addCommand(ingressCommand(), { hidden: true });
 
 // A log that nobody reads any more, as after a closed terminal, must not end the cluster.
 process.stderr.on("error", () => {});

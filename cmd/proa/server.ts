@@ -1,5 +1,7 @@
 import { Command } from "commander";
 import { agentConfigOf, type ClusterAccess } from "../../internal/agent/config.ts";
+import { nodeNetworkUser } from "../../internal/api/built-ins.ts";
+import { nodeUser } from "../../internal/api/user.ts";
 import { systemClock as clock } from "../../internal/clock/clock.ts";
 import { readHostFacts } from "../../internal/config/host-facts.ts";
 import { resolveServerConfig, type ServerConfig } from "../../internal/config/server-config.ts";
@@ -37,7 +39,8 @@ async function runServer(config: ServerConfig): Promise<void> {
         onLocked: locked.resolve,
         onServing: (api, { kubeletServer, clientCa }) =>
           access.resolve({
-            clientFor: (user) => api.clientFor(user, user.username === "system:kube-proxy" ? "kube-proxy" : "kubelet"),
+            kubelet: api.clientFor(nodeUser(config.node.name), "kubelet"),
+            network: api.clientFor(nodeNetworkUser(config.node.name), "kube-proxy"),
             tls: { cert: kubeletServer.certificate, key: kubeletServer.key, clientCa: clientCa.certificate },
           }),
       },

@@ -1,13 +1,13 @@
-import { authenticatedUser, nodeUser } from "../api/user.ts";
 import type { Clock } from "../clock/clock.ts";
 import { abortable, type Part, runAll } from "../lifecycle/run.ts";
 import type { Logger } from "../log/logger.ts";
+import { Uplink } from "../net/uplink.ts";
 import type { AgentConfig, ClusterAccess } from "./config.ts";
 import { cgroupDriverOf, chooseCgroupDriver } from "./host/cgroup-driver.ts";
 import type { CgroupDriver } from "./host/cgroup-layout.ts";
 import { checkKubeletHost, prepareHost } from "./host/prepare.ts";
 import { runKubelet } from "./kubelet/kubelet.ts";
-import { checkNetworkHost, runNetwork } from "./network.ts";
+import { checkNetworkHost, NodeNetwork } from "./network.ts";
 import { checkRuntimeHost } from "./runtime/preflight.ts";
 import { openRuntime, type Runtime } from "./runtime/runtime.ts";
 import { readTlsFiles } from "./tls-files.ts";
@@ -16,6 +16,8 @@ export interface AgentDeps {
   config: AgentConfig;
   /** Resolves once the API server is up. The runtime starts meanwhile. */
   access: Promise<ClusterAccess>;
+  /** For a caller that follows the node's addresses too. */
+  uplink?: Uplink;
   clock: Clock;
   log: Logger;
 }
@@ -29,29 +31,30 @@ export async function checkAgentHost(config: AgentConfig): Promise<void> {
 
 export { claimHost } from "./host/claim.ts";
 
-/** Runs the pods, Services and DNS of a claimed host until the signal aborts. Containers and network rules outlast it. */
-export async function runAgent({ config, access, clock, log }: AgentDeps, signal: AbortSignal): Promise<void> {
+/** Runs the pods and the network of a claimed host until the signal aborts. Containers and network rules outlast it. */
+export async function runAgent(deps: AgentDeps, signal: AbortSignal): Promise<void> {
+  const { config, access, uplink = new Uplink(config.addressChoice, config.ips), clock, log } = deps;
+  const networkOnceServed = access.then(
+    ({ network: client, isForeign }) =>
+      new NodeNetwork({ config, uplink, client, isForeign, clock, log: log.named("network") }),
+  );
   const kubelet: Part = async (running) => {
     const cgroupDriver = await chooseCgroupDriver(config.kubelet.cgroupDriver);
     await using runtime = await openRuntime({ ...config, cgroupDriver, clock, log: log.named("runtime") }, running);
     const driver =
       config.containerRuntimeEndpoint === undefined ? cgroupDriver : await driverOfOther(runtime, config, running);
-    const [host, { clientFor, tls }, files] = await Promise.all([
+    const [host, { kubelet: client, tls }, files] = await Promise.all([
       prepareHost(config.kubelet, driver),
       abortable(access, running),
       readTlsFiles(config.kubelet),
     ]);
-    const client = clientFor(nodeUser(config.nodeName));
     await runKubelet(
-      { config, host, runtime, client, clock, log: log.named("kubelet") },
+      { config, host, runtime, network: await networkOnceServed, client, clock, log: log.named("kubelet") },
       { ...tls, ...files },
       running,
     );
   };
-  const network: Part = async (running) => {
-    const client = (await abortable(access, running)).clientFor(authenticatedUser("system:kube-proxy"));
-    await runNetwork({ config, client, clock, log: log.named("network") }, running);
-  };
+  const network: Part = async (running) => (await abortable(networkOnceServed, running)).run(running);
   await runAll([kubelet, network], signal);
 }
 

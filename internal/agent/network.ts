@@ -1,25 +1,27 @@
+import { INGRESS_SERVICE } from "../api/built-ins.ts";
+import { NODES, type Pod } from "../api/generated/core-v1.ts";
 import { type InformerDeps, Informers } from "../client/informer.ts";
+import { sleep } from "../clock/clock.ts";
 import { OperatorError } from "../errors/operator-error.ts";
-import { type Part, runAll, untilAborted } from "../lifecycle/run.ts";
+import { type Part, runAll } from "../lifecycle/run.ts";
+import { UPLINK_PERIOD_MS, type Uplink } from "../net/uplink.ts";
 import { findProgram } from "../process/run.ts";
 import type { AgentConfig } from "./config.ts";
-import { DNS_PORT, runDns } from "./dns/dns.ts";
-import { prepareHost } from "./proxy/host.ts";
-import { runProxy } from "./proxy/proxy.ts";
+import { runDns } from "./dns/dns.ts";
+import { isIngressRunning } from "./ingress/paths.ts";
+import type { NetworkContext, Round } from "./network-context.ts";
+import { keepFirewallOpen } from "./overlay/firewall.ts";
+import { openHostRules } from "./overlay/host-rules.ts";
+import { runOverlay } from "./overlay/overlay.ts";
+import { podMtu } from "./overlay/plan.ts";
+import { PolicyEnforcer } from "./policy/enforcer.ts";
+import { removeServiceRules, runProxy } from "./proxy/proxy.ts";
 import { watchServices } from "./proxy/service-view.ts";
 
 export interface NetworkDeps extends InformerDeps {
-  config: Pick<
-    AgentConfig,
-    | "nodeName"
-    | "nodeIp"
-    | "clusterCidr"
-    | "clusterDns"
-    | "clusterDomain"
-    | "resolvConf"
-    | "disableKubeProxy"
-    | "disableDns"
-  >;
+  config: AgentConfig;
+  uplink: Uplink;
+  isForeign?: boolean;
 }
 
 const PACKAGE_BY_PROGRAM = { nft: "nftables", ip: "iproute2", conntrack: "conntrack" };
@@ -33,21 +35,79 @@ export function checkNetworkHost(): void {
   });
 }
 
-/** Serves Services and cluster DNS on this host. The rules outlast it, so that a restart breaks no connection. */
-export async function runNetwork(deps: NetworkDeps, signal: AbortSignal): Promise<void> {
-  const { config, log } = deps;
-  const dns = config.disableDns ? undefined : { address: config.clusterDns, port: DNS_PORT };
-  const serve: Part = async (running) => {
-    await prepareHost({ clusterCidr: config.clusterCidr, dns, keepsServices: !config.disableKubeProxy }, log, running);
-    if (config.disableKubeProxy && config.disableDns) return;
-    const view = watchServices(new Informers(deps, running));
-    const parts: Part[] = [];
-    if (!config.disableDns) parts.push((own) => runDns({ ...deps, view, log: log.named("dns") }, own));
-    if (!config.disableKubeProxy) {
-      const node = { name: config.nodeName, clusterCidr: config.clusterCidr, dnsAddress: dns?.address };
-      parts.push((own) => runProxy({ ...deps, view, node, log: log.named("proxy") }, own));
+/** All of a node's network. Its rules and routes outlast it, so that a restart breaks no connection. */
+export class NodeNetwork {
+  readonly #deps: NetworkDeps;
+  readonly #policies: PolicyEnforcer;
+  readonly uplink: Uplink;
+
+  constructor(deps: NetworkDeps) {
+    this.#deps = deps;
+    this.#policies = new PolicyEnforcer({ ...deps, log: deps.log.named("policy") });
+    this.uplink = deps.uplink;
+  }
+
+  get podMtu(): number {
+    return podMtu(this.#deps.config, this.uplink);
+  }
+
+  /** Resolves once the policies hold for a pod at these addresses. None of its containers may start before. */
+  admit(pod: Pod, addresses: readonly string[], signal: AbortSignal): Promise<void> {
+    return this.#policies.admit(pod, addresses, signal);
+  }
+
+  run(signal: AbortSignal): Promise<void> {
+    return runAll([(running) => this.#serve(running)], signal);
+  }
+
+  async #serve(signal: AbortSignal): Promise<void> {
+    const { config, log } = this.#deps;
+    const rounds: Round[] = [() => this.uplink.refresh()];
+    // Ends the informers also when a part fails.
+    const ended = new AbortController();
+    using _ = { [Symbol.dispose]: () => ended.abort() };
+    const informers = new Informers(this.#deps, AbortSignal.any([signal, ended.signal]));
+    const context: NetworkContext = {
+      ...this.#deps,
+      informers,
+      nodes: informers.of(NODES),
+      view: watchServices(informers),
+      patrol: (round) => void rounds.push(round),
+    };
+    const named = (name: string): NetworkContext => ({ ...context, log: log.named(name) });
+    const parts: Part[] = [
+      await openHostRules(context, signal),
+      (own) => keepFirewallOpen(context, own),
+      (own) => runOverlay(named("overlay"), own),
+      (own) => this.#policies.run(context, own),
+      (own) => (config.disabled.proxy ? removeServiceRules(own) : runProxy(named("proxy"), own)),
+      (own) => runIngressWhenUsed(named("ingress"), own),
+      (own) => this.#patrol(rounds, own),
+    ];
+    if (!config.disabled.dns) parts.push((own) => runDns(named("dns"), own));
+    await runAll(parts, signal);
+  }
+
+  async #patrol(rounds: readonly Round[], signal: AbortSignal): Promise<void> {
+    const { clock, log } = this.#deps;
+    for (;;) {
+      await sleep(clock, UPLINK_PERIOD_MS, signal);
+      for (const round of rounds) {
+        try {
+          await round();
+        } catch (error) {
+          if (!signal.aborted) log.warn("cannot check the host's network", { error });
+        }
+      }
     }
-    await runAll(parts, running);
-  };
-  await runAll([serve, untilAborted], signal);
+  }
+}
+
+async function runIngressWhenUsed(context: NetworkContext, signal: AbortSignal): Promise<void> {
+  const { services } = context.view;
+  if (!isIngressRunning()) {
+    if (context.config.disabled.ingress) return;
+    await services.until(() => services.get(INGRESS_SERVICE) !== undefined, signal);
+  }
+  await (await import("./ingress/supervisor.ts")).superviseIngress(context, signal);
 }

@@ -1,4 +1,5 @@
 import type { ListMeta, ObjectMeta } from "./generated/meta-v1.ts";
+import { compareBytes } from "./json.ts";
 
 /**
  * Objects are held in the shape that upstream prints as JSON. The generated types describe one that was read
@@ -55,6 +56,15 @@ export interface Key {
 /** `namespace/name`, or the name alone outside namespaces. */
 export function keyText({ namespace, name }: Key): string {
   return namespace ? `${namespace}/${name}` : name;
+}
+
+/** Sorts as the object's age does. Where two objects want one thing, the first by this has it. */
+export function seniorityOf({ metadata }: KubeObject): string {
+  return `${metadata.creationTimestamp} ${keyText(metadata)}`;
+}
+
+export function oldestFirst(a: KubeObject, b: KubeObject): number {
+  return compareBytes(seniorityOf(a), seniorityOf(b));
 }
 
 export function parseKey(text: string): Key {

@@ -76,6 +76,13 @@ export class Informer<T extends KubeObject> {
     return () => this.#listeners.delete(listener);
   }
 
+  /** Resolves once the collection has such an object. */
+  async until(isWanted: (object: T) => boolean, signal: AbortSignal): Promise<void> {
+    const found = Promise.withResolvers<void>();
+    const unsubscribe = this.subscribe(({ current }) => current !== undefined && isWanted(current) && found.resolve());
+    await abortable(found.promise, signal).finally(unsubscribe);
+  }
+
   /** Whether this copy includes the write that returned this resource version. */
   hasSeen(resourceVersion: string): boolean {
     return this.#resourceVersion !== undefined && Number(this.#resourceVersion) >= Number(resourceVersion);

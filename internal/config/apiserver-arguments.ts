@@ -11,8 +11,10 @@ export interface ApiServerArguments {
   admissionPlugins: { enable: string[]; disable: string[] };
   serviceAccountIssuer: string | undefined;
   disabledGates: ReadonlySet<ApiServerGate>;
-  isEnabled(facts: ResourceFacts): boolean;
+  isEnabled(resource: Named): boolean;
 }
+
+type Named = Pick<ResourceFacts, "group" | "version" | "plural">;
 
 /** The feature gates that can be turned off. */
 const GATES = [
@@ -57,8 +59,8 @@ export function readApiServerArguments(texts: readonly string[]): ApiServerArgum
 }
 
 /** A resource follows its own key, then its version's, then `api/ga`, then `api/all`. */
-function readRuntimeConfig(settings: string[]): (facts: ResourceFacts) => boolean {
-  const keysOf = (facts: ResourceFacts): string[] => {
+function readRuntimeConfig(settings: string[]): (facts: Named) => boolean {
+  const keysOf = (facts: Named): string[] => {
     const versions =
       facts.group === "" ? [facts.version, `api/${facts.version}`, `/${facts.version}`] : [apiVersionOf(facts)];
     return [...versions.map((version) => `${version}/${facts.plural}`), ...versions, "api/ga", "api/all"];
@@ -79,7 +81,7 @@ function readRuntimeConfig(settings: string[]): (facts: ResourceFacts) => boolea
       );
     }
   }
-  const isEnabled = (facts: ResourceFacts): boolean =>
+  const isEnabled = (facts: Named): boolean =>
     keysOf(facts)
       .map((key) => own(switches, key))
       .find((isOn) => isOn !== undefined) ?? true;

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { resolveElection } from "./component-arguments.ts";
 import { resolveServerConfig } from "./server-config.ts";
 
-const HOST = { isRoot: false, home: "/", hostname: "test", address: "192.0.2.11" };
+const HOST = { isRoot: false, home: "/", hostname: "test", links: [{ name: "eth0", addresses: ["192.0.2.11/24"] }] };
 const DETACHED = { "disable-apiserver": ["true"], kubeconfig: ["/k"] };
 
 test.each([

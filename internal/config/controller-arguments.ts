@@ -18,6 +18,7 @@ const SETTINGS = {
   unhealthyZoneShare: ["unhealthy-zone-threshold", readNumber, "0.55"],
   nodePrefixLength: ["node-cidr-mask-size", readPrefixLength, "24"],
   maxTerminatedPods: ["terminated-pod-gc-threshold", readInteger, "12500"],
+  signingDurationMs: ["cluster-signing-duration", readPeriod, "8760h"],
   legacyTokenCleanUpMs: ["legacy-service-account-token-clean-up-period", readPeriod, "8760h"],
   autoscalerPeriodMs: ["horizontal-pod-autoscaler-sync-period", readPeriod, "15s"],
   autoscalerTolerance: ["horizontal-pod-autoscaler-tolerance", readNumber, "0.1"],

@@ -1,7 +1,7 @@
 import { homedir, hostname } from "node:os";
-import { findHostAddress } from "./host-address.ts";
+import { readHostLinks } from "../net/host-links.ts";
 import type { HostFacts } from "./node-config.ts";
 
 export function readHostFacts(): HostFacts {
-  return { isRoot: process.getuid?.() === 0, home: homedir(), hostname: hostname(), address: findHostAddress() };
+  return { isRoot: process.getuid?.() === 0, home: homedir(), hostname: hostname(), links: readHostLinks() };
 }

@@ -60,6 +60,14 @@ export const KUBELET_SETTINGS = {
   logMaxFiles: setting("container-log-max-files", "containerLogMaxFiles", "5", wholeNumber(2)),
   allowedUnsafeSysctls: setting("allowed-unsafe-sysctls", "allowedUnsafeSysctls", "", readSysctlPatterns),
   seccompDefault: setting("seccomp-default", "seccompDefault", "false", readSwitch),
+  /** With `external`, a cloud controller sets the Node's addresses, and no pod runs until it has. */
+  cloudProvider: setting("cloud-provider", "cloudProvider", "", orUnset(oneOf("external"))),
+  providerId: setting(
+    "provider-id",
+    "providerID",
+    "",
+    orUnset((_flag, text) => text),
+  ),
   tlsCertFile: setting("tls-cert-file", "tlsCertFile", "", orUnset(readPath)),
   tlsKeyFile: setting("tls-private-key-file", "tlsPrivateKeyFile", "", orUnset(readPath)),
   clientCaFile: setting("client-ca-file", "authentication.x509.clientCAFile", "", orUnset(readPath)),

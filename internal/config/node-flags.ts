@@ -15,12 +15,31 @@ export const NODE_FLAGS = {
     help: "where state is kept (default: /var/lib/proa, or ~/.proa without root)",
   },
   debug: { env: "PROA_DEBUG", help: "log more" },
-  "cluster-cidr": { value: "range", help: "the pods' addresses (default: 10.42.0.0/16)" },
-  "service-cidr": { value: "range", help: "the Services' addresses (default: 10.43.0.0/16)" },
+  token: { short: "t", value: "token", env: "PROA_TOKEN", help: "the secret by which nodes join the cluster" },
+  "token-file": { value: "file", env: "PROA_TOKEN_FILE", help: "a file that holds it" },
+  "cluster-cidr": {
+    value: "range",
+    repeatable: true,
+    help: "the pods' addresses, IPv4 and perhaps IPv6 (default: 10.42.0.0/16)",
+  },
+  "service-cidr": {
+    value: "range",
+    repeatable: true,
+    help: "the Services' addresses, IPv4 and perhaps IPv6 (default: 10.43.0.0/16)",
+  },
+  "flannel-backend": { value: "name", help: "how pods reach other nodes: vxlan, host-gw or none (default: vxlan)" },
+  "flannel-iface": { value: "link", help: "the link that has this node's address (default: the default route's)" },
+  "flannel-ipv6-masq": { help: "masquerade IPv6 that leaves the cluster (default: if the pods' range is private)" },
   "cluster-dns": { value: "ip", help: "the address of the cluster's DNS (default: the tenth of the Services' range)" },
   "cluster-domain": { value: "name", help: "the cluster's DNS domain (default: cluster.local)" },
   "node-name": { value: "name", env: "PROA_NODE_NAME", help: "this node's name (default: the host's)" },
-  "node-ip": { short: "i", value: "ip", help: "this node's address (default: that of the default route)" },
+  "node-ip": {
+    short: "i",
+    value: "ip",
+    repeatable: true,
+    help: "this node's addresses (default: those of the default route's link, as they change)",
+  },
+  "node-external-ip": { value: "ip", repeatable: true, help: "an address at which the outside reaches this node" },
   "node-label": { value: "key=value", repeatable: true, help: "a label for the node, set when it registers" },
   "node-taint": { value: "key=value:effect", repeatable: true, help: "a taint for the node, set when it registers" },
   "resolv-conf": {
@@ -43,14 +62,15 @@ export type NodeFlag = keyof typeof NODE_FLAGS;
 
 export const AGENT_FLAGS = {
   ...NODE_FLAGS,
-  kubeconfig: { value: "file", help: "the API server to work for, and this node's credentials" },
+  server: { short: "s", value: "url", env: "PROA_URL", help: "the server to join, as in https://192.168.1.10:6443" },
+  kubeconfig: { value: "file", help: "instead of joining: any API server to work for, and this node's credentials" },
   "kube-proxy-arg": {
     value: "name=value",
     repeatable: true,
     help: "a setting of the service proxy, by upstream's name",
   },
   "offline-restart": { help: "start the last known pods and Services when no server is in reach" },
-  disable: { value: "part", repeatable: true, help: "leave out a built-in part: dns (or coredns)" },
+  disable: { value: "part", repeatable: true, help: "with --kubeconfig: leave out dns (or coredns)" },
 } satisfies Record<string, Flag>;
 
 export type AgentFlag = keyof typeof AGENT_FLAGS;

@@ -1,7 +1,12 @@
 import { expect, test } from "vitest";
 import { resolveServerConfig } from "./server-config.ts";
 
-const HOST = { isRoot: true, home: "/root", hostname: "Edge-1", address: "192.0.2.11" };
+const HOST = {
+  isRoot: true,
+  home: "/root",
+  hostname: "Edge-1",
+  links: [{ name: "eth0", addresses: ["192.0.2.11/24"] }],
+};
 
 test("the defaults follow the host", () => {
   expect(resolveServerConfig({}, HOST)).toMatchObject({

@@ -1,33 +1,57 @@
-import { join } from "node:path";
 import { OperatorError } from "../errors/operator-error.ts";
 import { parseIp } from "../net/ip.ts";
 import { type ApiServerArguments, readApiServerArguments } from "./apiserver-arguments.ts";
+import { COMPONENT_ARGUMENT_NAMES, type ComponentArguments, readComponentArguments } from "./component-arguments.ts";
 import { type ControllerArguments, readControllerArguments } from "./controller-arguments.ts";
 import { Flags, type FlagValues } from "./flags.ts";
-import { DNS_PART_NAMES, type HostFacts, type NodeConfig, resolveNodeConfig } from "./node-config.ts";
+import {
+  type DisabledNodeParts,
+  DNS_PART_NAMES,
+  defaultKubeconfig,
+  type HostFacts,
+  INGRESS_PART_NAMES,
+  type NodeConfig,
+  resolveNodeConfig,
+} from "./node-config.ts";
 import { readSchedulerArguments, type SchedulerArguments } from "./scheduler-arguments.ts";
+import { readSecretSource, type SecretSource } from "./secret-source.ts";
 import type { ServerFlag } from "./server-flags.ts";
-import { badValue, readFileMode, readIp, readPath, readPort, readPortRange, readSwitch } from "./values.ts";
+import {
+  badValue,
+  readFileMode,
+  readIp,
+  readNamedValues,
+  readPath,
+  readPort,
+  readPortRange,
+  readSwitch,
+} from "./values.ts";
 
 export interface ServerConfig extends NodeConfig {
   listen: { address: string; port: number };
   advertise: { address: string; port: number };
+  /** Whether that address is the node's, and so changes with it. */
+  advertisesNode: boolean;
+  tokens: Record<"server" | "agent", SecretSource | undefined>;
   tlsNames: string[];
   kubeconfig: { path: string; mode: number };
   nodePortRange: { first: number; last: number };
   apiServer: ApiServerArguments;
   controllers: ControllerArguments;
   scheduler: SchedulerArguments;
+  cloud: ComponentArguments;
   /** Set when this server has no API server: the kubeconfig of the one that it works for. */
   remoteKubeconfig: string | undefined;
-  disabled: Record<"agent" | "scheduler" | "controllers" | "proxy" | "dns" | "metrics" | "runtimes" | "helm", boolean>;
+  disabled: DisabledNodeParts &
+    Record<"agent" | "scheduler" | "controllers" | "cloud" | "balancer" | "metrics" | "runtimes" | "helm", boolean>;
   /** The names of `--disable` that are no built-in part. */
   disabledManifests: string[];
 }
 
 type ServerFlags = Flags<ServerFlag>;
 
-const PARTS = [...DNS_PART_NAMES, "metrics-server", "runtimes"];
+const PARTS = [...DNS_PART_NAMES, ...INGRESS_PART_NAMES, "servicelb", "metrics-server", "runtimes"];
+const CLOUD_FLAG = "kube-cloud-controller-manager-arg";
 const MANIFEST_FILE = /\.(?:ya?ml|json)$/i;
 
 /** Checks the flags of `proa server` and fills in the defaults. Throws an `OperatorError` for the first that is wrong. */
@@ -42,24 +66,30 @@ export function resolveServerConfig(values: FlagValues<ServerFlag>, host: HostFa
   const shared = resolveNodeConfig(flags, host, { runsPods: !disabled.agent });
   const port = flags.one("https-listen-port", readPort) ?? 6443;
   const isBoundToOne = parseIp(bindAddress)?.value !== 0n && !isLoopback(bindAddress);
+  const advertised = flags.one("advertise-address", readIp) ?? (isBoundToOne ? bindAddress : undefined);
+  const cloudValues = readNamedValues(`--${CLOUD_FLAG}`, flags.texts(CLOUD_FLAG), COMPONENT_ARGUMENT_NAMES);
   return {
     ...shared,
     listen: { address: bindAddress, port },
     advertise: {
-      address: flags.one("advertise-address", readIp) ?? (isBoundToOne ? bindAddress : shared.node.ip),
+      address: advertised ?? shared.node.ips[0] ?? "",
       port: flags.one("advertise-port", readPort) ?? port,
+    },
+    advertisesNode: advertised === undefined,
+    tokens: {
+      server: readSecretSource(flags, "token", "token-file"),
+      agent: readSecretSource(flags, "agent-token", "agent-token-file"),
     },
     tlsNames: flags.all("tls-san", (_flag, text) => text),
     kubeconfig: {
-      path:
-        flags.one("write-kubeconfig", readPath) ??
-        (host.isRoot ? "/etc/proa/proa.yaml" : join(host.home, ".kube/proa.yaml")),
+      path: flags.one("write-kubeconfig", readPath) ?? defaultKubeconfig(host),
       mode: flags.one("write-kubeconfig-mode", readFileMode) ?? 0o600,
     },
     nodePortRange: flags.one("service-node-port-range", readPortRange) ?? { first: 30_000, last: 32_767 },
     apiServer: readApiServerArguments(flags.texts("kube-apiserver-arg")),
     controllers,
     scheduler: readSchedulerArguments(flags.texts("kube-scheduler-arg")),
+    cloud: readComponentArguments(`--${CLOUD_FLAG}`, cloudValues),
     remoteKubeconfig,
     disabled,
     disabledManifests: disabledNames(flags).filter((name) => !PARTS.includes(name)),
@@ -83,7 +113,11 @@ function readDisabled(flags: ServerFlags): ServerConfig["disabled"] {
     agent: flags.one("disable-agent", readSwitch) ?? flags.isOn("disable-apiserver"),
     scheduler: flags.isOn("disable-scheduler"),
     controllers: flags.isOn("disable-controller-manager"),
+    cloud: flags.isOn("disable-cloud-controller") || flags.isOn("disable-apiserver"),
+    balancer: parts.includes("servicelb"),
     proxy: flags.isOn("disable-kube-proxy"),
+    policy: flags.isOn("disable-network-policy"),
+    ingress: parts.some((part) => INGRESS_PART_NAMES.includes(part)),
     dns: parts.some((part) => DNS_PART_NAMES.includes(part)),
     metrics: parts.includes("metrics-server"),
     runtimes: parts.includes("runtimes"),

@@ -9,6 +9,8 @@ export const SERVER_FLAGS = {
   "advertise-address": { value: "ip", help: "where pods reach the API server (default: the node's address)" },
   "advertise-port": { value: "port", help: "the port that pods reach it on (default: the one it listens on)" },
   "tls-san": { value: "name", repeatable: true, help: "a further name or address for the API server's certificate" },
+  "agent-token": { value: "token", env: "PROA_AGENT_TOKEN", help: "a further secret by which agents join" },
+  "agent-token-file": { value: "file", env: "PROA_AGENT_TOKEN_FILE", help: "a file that holds it" },
   "write-kubeconfig": {
     short: "o",
     value: "file",
@@ -32,16 +34,23 @@ export const SERVER_FLAGS = {
     repeatable: true,
     help: "a setting of the scheduler, by upstream's name",
   },
+  "kube-cloud-controller-manager-arg": {
+    value: "name=value",
+    repeatable: true,
+    help: "a setting of the cloud controller, by upstream's name",
+  },
   kubeconfig: { value: "file", help: "with --disable-apiserver: the API server to work for" },
   disable: {
     value: "name",
     repeatable: true,
-    help: "leave out a built-in part (dns or coredns, metrics-server, runtimes), or remove a manifest's objects",
+    help: "leave out a built-in part (dns, ingress, servicelb, metrics-server, runtimes), or remove a manifest's objects",
   },
   "disable-agent": { help: "run the control plane alone, which needs no root" },
   "disable-apiserver": { help: "run only the scheduler and the controllers, on the API server of --kubeconfig" },
   "disable-scheduler": { help: "leave out the scheduler" },
   "disable-controller-manager": { help: "leave out the controllers" },
+  "disable-cloud-controller": { help: "leave out provider IDs and load balancers, for another cloud controller" },
+  "disable-network-policy": { help: "enforce no NetworkPolicy, for a CNI that does" },
   "disable-helm-controller": { help: "leave out HelmChart and HelmChartConfig" },
 } satisfies Record<string, Flag>;
 

@@ -10,7 +10,10 @@ import { apiServerOptions } from "./apiserver/options.ts";
 import type { ApiServer } from "./apiserver/server.ts";
 import { addOnParts } from "./cluster/add-ons.ts";
 import { writeAdminKubeconfig } from "./cluster/admin-kubeconfig.ts";
+import { followHostAddress } from "./cluster/advertise.ts";
 import { type Certificates, ensureCertificates } from "./cluster/certificates.ts";
+import { joinInterceptor } from "./cluster/join/joining.ts";
+import { TokenFiles } from "./cluster/join/token-files.ts";
 import { planComponents } from "./components/components.ts";
 import { openComponents } from "./components/open.ts";
 
@@ -40,15 +43,22 @@ export async function runControl(deps: ControlDeps, signal: AbortSignal): Promis
     tlsDirectory: join(directory, "tls"),
     names: apiServerNames(config),
     nodeName: config.node.name,
-    nodeAddresses: [config.node.ip, "127.0.0.1"],
+    nodeAddresses: [...config.node.ips, ...config.node.externalIps, "127.0.0.1"],
     clock,
     log,
   });
   const serverUrl = `https://${hostAndPort(localAddress(config), config.listen.port)}`;
   const { openApiServer } = await import("./apiserver/server.ts");
   // Whoever sees the server ready may read the kubeconfig at once, and one that fails to start leaves another's alone.
-  const beforeServing = () => writeAdminKubeconfig({ ...config.kubeconfig, serverUrl, certificates });
-  const options = { ...apiServerOptions(config, certificates), beforeServing };
+  const tokens = new TokenFiles(directory, certificates.serverCa.certificate);
+  const beforeServing = async (): Promise<void> => {
+    await Promise.all([
+      writeAdminKubeconfig({ ...config.kubeconfig, serverUrl, certificates }),
+      tokens.ensure(config.tokens),
+    ]);
+  };
+  const intercept = joinInterceptor({ config, certificates, tokens, clock, log: log.named("join") });
+  const options = { ...apiServerOptions(config, certificates), beforeServing, intercept };
   await using api = await openApiServer({ ...options, store, clock, log: log.named("apiserver") }, signal);
   await using opened = await openComponents(components, {
     clock,
@@ -57,13 +67,14 @@ export async function runControl(deps: ControlDeps, signal: AbortSignal): Promis
     tls: options.listen.tls,
     credentials: {
       rootCa: certificates.serverCa.certificate,
+      authorities: { client: certificates.clientCa, server: certificates.serverCa },
       signToken: (claims) => new TokenKey(certificates.serviceAccountKey).sign(claims),
     },
   });
   log.info("the API server is ready", { url: serverUrl, kubeconfig: config.kubeconfig.path });
   deps.onServing(api, certificates);
-  const addOns = addOnParts({ config, clock, log, clientFor: api.clientFor, serverUrl, certificates });
-  await runAll([api.run, ...opened.parts, ...addOns], signal);
+  const addOns = addOnParts({ config, clock, log, api, serverUrl, certificates });
+  await runAll([api.run, ...opened.parts, ...addOns, (own) => followHostAddress({ ...deps, api }, own)], signal);
 }
 
 function apiServerNames(config: ServerConfig): string[] {
@@ -75,8 +86,8 @@ function apiServerNames(config: ServerConfig): string[] {
     `kubernetes.default.svc.${clusterDomain}`,
   ];
   const clusterIps = serviceCidrs.map((cidr) => formatIp(addressAt(cidr, 1n)));
-  const onHost = ["localhost", "127.0.0.1", "::1", localAddress(config), node.name, node.ip, advertise.address];
-  return [...new Set([...inCluster, ...clusterIps, ...onHost, ...tlsNames])];
+  const onHost = ["localhost", "127.0.0.1", "::1", localAddress(config), node.name, ...node.ips, advertise.address];
+  return [...new Set([...inCluster, ...clusterIps, ...onHost, ...node.externalIps, ...tlsNames])];
 }
 
 function localAddress({ listen }: ServerConfig): string {

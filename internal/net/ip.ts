@@ -1,7 +1,9 @@
 import { isIPv4, isIPv6 } from "node:net";
 
+export type Family = 4 | 6;
+
 export interface Ip {
-  readonly family: 4 | 6;
+  readonly family: Family;
   readonly value: bigint;
 }
 
@@ -48,6 +50,21 @@ export function parseCidr(text: string): Cidr | undefined {
 
 export function formatCidr({ ip, prefixLength }: Cidr): string {
   return `${formatIp(ip)}/${prefixLength}`;
+}
+
+/** The range as a router writes it, with no bit set past the prefix. */
+export function networkText(cidr: Cidr): string {
+  return formatCidr({ ...cidr, ip: addressAt(cidr, 0n) });
+}
+
+/** Of an address or a range that is known to be sound. */
+export function familyIn(text: string): Family {
+  return text.includes(":") ? 6 : 4;
+}
+
+export function holdsAddress(cidr: Cidr, address: string): boolean {
+  const ip = parseIp(address);
+  return ip !== undefined && cidrContains(cidr, ip);
 }
 
 export function addressCount({ ip, prefixLength }: Cidr): bigint {

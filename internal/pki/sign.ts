@@ -40,34 +40,40 @@ export async function signAuthority({ commonName, key }: { commonName: string; k
 export async function signLeaf(request: {
   authority: Credential;
   profile: LeafProfile;
+  /** Private or public. */
   key: string;
   expiresMs: number;
 }): Promise<string> {
   const { authority, key, expiresMs } = request;
   const { usage, commonName, organizations = [], names = [] } = request.profile;
+  const extensions = [
+    new KeyUsagesExtension(KeyUsageFlags.digitalSignature, true),
+    new ExtendedKeyUsageExtension([USAGE_OIDS[usage]]),
+    ...(names.length === 0 ? [] : [new SubjectAlternativeNameExtension([...new Set(names)].map(toGeneralName))]),
+  ];
+  const subject = toName(commonName, organizations);
+  return await signAs(authority, { subject, publicKey: publicKeyOf(key), notAfter: new Date(expiresMs), extensions });
+}
+
+/** Signs a certificate that can sign no other. */
+export function signAs(authority: Credential, contents: Omit<Contents, "issuer">): Promise<string> {
   const [first] = parseCertificates(authority.certificate);
   if (first === undefined) throw new Error("the CA has no certificate");
   const issuer = new X509Certificate(new Uint8Array(first.raw));
   const issuerKeyId = issuer.getExtension(SubjectKeyIdentifierExtension)?.keyId;
   const extensions = [
-    new KeyUsagesExtension(KeyUsageFlags.digitalSignature, true),
-    new ExtendedKeyUsageExtension([USAGE_OIDS[usage]]),
+    ...contents.extensions,
     new BasicConstraintsExtension(false, undefined, true),
     ...(issuerKeyId === undefined ? [] : [new AuthorityKeyIdentifierExtension(issuerKeyId)]),
-    ...(names.length === 0 ? [] : [new SubjectAlternativeNameExtension([...new Set(names)].map(toGeneralName))]),
   ];
-  const subject = toName(commonName, organizations);
-  const notAfter = new Date(expiresMs);
-  return sign(
-    { subject, issuer: issuer.subjectName, publicKey: publicKeyOf(key), notAfter, extensions },
-    authority.key,
-  );
+  return sign({ ...contents, issuer: issuer.subjectName, extensions }, authority.key);
 }
 
 interface Contents {
   subject: Name;
   issuer: Name;
   publicKey: Uint8Array<ArrayBuffer>;
+  notBefore?: Date;
   notAfter: Date;
   extensions: Extension[];
 }
@@ -77,7 +83,7 @@ async function sign(contents: Contents, issuerKey: string): Promise<string> {
     ...contents,
     ...toSigner(createPrivateKey(issuerKey)),
     serialNumber: `01${randomBytes(16).toString("hex")}`,
-    notBefore: NOT_BEFORE,
+    notBefore: contents.notBefore ?? NOT_BEFORE,
   });
   return `${certificate.toString("pem")}\n`;
 }
@@ -88,8 +94,8 @@ function toSigner(key: KeyObject): { signingKey: webcrypto.CryptoKey; signingAlg
   return { signingKey: key.toCryptoKey(signingAlgorithm, false, ["sign"]), signingAlgorithm };
 }
 
-function publicKeyOf(privateKey: string): Uint8Array<ArrayBuffer> {
-  return new Uint8Array(createPublicKey(privateKey).export({ type: "spki", format: "der" }));
+function publicKeyOf(key: string): Uint8Array<ArrayBuffer> {
+  return new Uint8Array(createPublicKey(key).export({ type: "spki", format: "der" }));
 }
 
 /** Given as plain strings, the library would read "#" and "\" in a user's name as escapes. */

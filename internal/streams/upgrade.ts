@@ -24,7 +24,8 @@ export function send(options: RequestOptions, body?: Readable): Promise<Reply> {
   return new Promise((resolve, reject) => {
     const sent = request(options, (response) => resolve({ response }));
     sent.on("error", reject).on("upgrade", (response, socket, head) => {
-      socket.on("error", () => {}).setNoDelay(true);
+      // A connection through a tunnel has no such setting.
+      socket.on("error", () => {}).setNoDelay?.(true);
       socket.unshift(head);
       resolve({ response, socket });
     });

@@ -10,6 +10,7 @@ const root = join(import.meta.dirname, "../..");
 /** How to make each file that rides inside the executable. `readAsset` takes exactly these names. */
 export const ASSETS: Record<AssetName, () => Promise<Uint8Array | string>> = {
   "descriptions.json.gz": buildDescriptions,
+  "ingress.cjs": () => bundle(join(root, "internal/agent/ingress/proxy/main.ts")),
   "pause.tar": buildPauseImage,
   "sqlite.node": () => readFile(join(root, `node_modules/better-sqlite3/prebuilds/linux-${process.arch}.node`)),
   "store-worker.cjs": () => bundle(join(root, "internal/kine/sqlite/worker.ts")),

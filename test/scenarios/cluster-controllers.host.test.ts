@@ -25,7 +25,14 @@ describe.runIf(fullRun).each([
       const key = new TokenKey(await host.readFile(`${PKI}/sa.key`));
       const args = Object.entries(flags).map((flag) => flag.join("="));
       const clientFor = ({ username }) => clientWith({ "user-agent": "proa", "impersonate-user": username });
-      running.use(startControllers(wrap(clientFor), { args, signToken: (claims) => key.sign(claims) }));
+      const ca = { certificate: await host.readFile(`${PKI}/ca.crt`), key: await host.readFile(`${PKI}/ca.key`) };
+      running.use(
+        startControllers(wrap(clientFor), {
+          args,
+          authorities: { client: ca, server: ca },
+          signToken: (claims) => key.sign(claims),
+        }),
+      );
     }
     return { client, setMetrics };
   });

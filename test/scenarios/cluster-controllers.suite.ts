@@ -5,6 +5,7 @@ import { startPart } from "../support/running.ts";
 import { Scenario } from "../support/scenario.ts";
 import { addSimulatedNodes, runSimulatedNodes } from "../support/simulated-nodes.ts";
 import { autoscalerScenarios } from "./autoscaler.suite.ts";
+import { certificateScenarios } from "./certificates.suite.ts";
 import { disruptionScenarios } from "./disruption.suite.ts";
 import { endpointsScenarios } from "./endpoints.suite.ts";
 import { nodeLifecycleScenarios } from "./node-lifecycle.suite.ts";
@@ -48,6 +49,7 @@ export function clusterControllerScenarios(start: Start): void {
     describe("ResourceQuota", () => resourceQuotaScenarios(cluster.open));
     describe("PodDisruptionBudget", () => disruptionScenarios(cluster.open));
     describe("token Secrets", () => tokenScenarios(cluster.open));
+    describe("certificates and bootstrap tokens", () => certificateScenarios(cluster.open));
     describe("volume protection", () => volumeProtectionScenarios(cluster.open));
     describe("ServiceCIDR", () => serviceCidrScenarios(cluster.open));
     describe("HorizontalPodAutoscaler", () => autoscalerScenarios(cluster));

@@ -14,7 +14,8 @@ describe.each([
     const { clientFor, setMetrics } = withMetrics(wrap(api.clientFor));
     const key = new TokenKey(api.certificates.serviceAccountKey);
     const args = Object.entries(flags).map((flag) => flag.join("="));
-    running.use(startControllers(clientFor, { args, signToken: (claims) => key.sign(claims) }));
+    const authorities = { client: api.certificates.clientCa, server: api.certificates.serverCa };
+    running.use(startControllers(clientFor, { args, authorities, signToken: (claims) => key.sign(claims) }));
     return { client: api.client, setMetrics };
   };
   clusterControllerScenarios(start);

@@ -5,12 +5,14 @@ import { join } from "node:path";
 import { authenticatedUser, MASTERS_GROUP, type User } from "../../internal/api/user.ts";
 import type { Client } from "../../internal/client/client.ts";
 import { type Clock, systemClock } from "../../internal/clock/clock.ts";
-import { resolveServerConfig } from "../../internal/config/server-config.ts";
+import { resolveServerConfig, type ServerConfig } from "../../internal/config/server-config.ts";
 import type { FlagValues } from "../../internal/config/server-flags.ts";
 import { apiServerOptions } from "../../internal/control/apiserver/options.ts";
-import { openApiServer } from "../../internal/control/apiserver/server.ts";
+import { type ApiAccess, openApiServer } from "../../internal/control/apiserver/server.ts";
 import { writeAdminKubeconfig } from "../../internal/control/cluster/admin-kubeconfig.ts";
 import { type Certificates, ensureCertificates } from "../../internal/control/cluster/certificates.ts";
+import { joinInterceptor } from "../../internal/control/cluster/join/joining.ts";
+import { TokenFiles } from "../../internal/control/cluster/join/token-files.ts";
 import { openMemoryStore } from "../../internal/kine/sqlite/memory.ts";
 import type { Store } from "../../internal/kine/store.ts";
 import { createLogger } from "../../internal/log/logger.ts";
@@ -22,6 +24,8 @@ export interface TestApiServerOptions {
   store?: Store;
   /** As for `proa server`: `{ "service-cidr": ["10.0.0.0/28"] }`. */
   flags?: FlagValues;
+  /** Takes nodes that join, too. */
+  joins?: boolean;
 }
 
 export interface TestApiServer extends AsyncDisposable {
@@ -30,6 +34,10 @@ export interface TestApiServer extends AsyncDisposable {
   kubeconfig: string;
   certificates: Certificates;
   store: Store;
+  config: ServerConfig;
+  /** Where its files are. */
+  directory: string;
+  access: ApiAccess;
   /** The administrator's, by function call. */
   client: Client;
   clientFor(user: User): Client;
@@ -39,7 +47,7 @@ export interface TestApiServer extends AsyncDisposable {
   request(method: string, path: string, options?: RawOptions): Promise<RawAnswer>;
 }
 
-const HOST = { isRoot: false, home: "/", hostname: "test", address: "192.0.2.11" };
+const HOST = { isRoot: false, home: "/", hostname: "test", links: [{ name: "eth0", addresses: ["192.0.2.11/24"] }] };
 
 /** A real API server in this process, on loopback, with no scheduler, controller or agent. */
 export async function openTestApiServer(options: TestApiServerOptions = {}): Promise<TestApiServer> {
@@ -50,7 +58,7 @@ export async function openTestApiServer(options: TestApiServerOptions = {}): Pro
   const store = options.store ?? resources.use(openMemoryStore(clock));
   const logLines: string[] = [];
   const log = createLogger({ clock, write: (line) => logLines.push(line), debug: process.env.PROA_DEBUG === "1" });
-  const names = ["127.0.0.1", "localhost"];
+  const names = ["127.0.0.1", "localhost", "kubernetes"];
   const certificates = await ensureCertificates({
     tlsDirectory: directory,
     names,
@@ -58,7 +66,11 @@ export async function openTestApiServer(options: TestApiServerOptions = {}): Pro
     nodeAddresses: names.slice(0, 1),
     clock,
   });
-  const configured = apiServerOptions(resolveServerConfig(flags, HOST), certificates);
+  const config = resolveServerConfig(flags, HOST);
+  const tokens = new TokenFiles(directory, certificates.serverCa.certificate);
+  if (options.joins) await tokens.ensure(config.tokens);
+  const intercept = options.joins ? joinInterceptor({ config, certificates, tokens, clock, log }) : undefined;
+  const configured = { ...apiServerOptions(config, certificates), intercept };
   const listen = { ...configured.listen, address: "127.0.0.1", port: 0 };
   const api = resources.use(
     await openApiServer({ ...configured, listen, store, clock, log }, new AbortController().signal),
@@ -76,6 +88,9 @@ export async function openTestApiServer(options: TestApiServerOptions = {}): Pro
     kubeconfig,
     certificates,
     store,
+    config,
+    directory,
+    access: api,
     logLines,
     client: api.clientFor(authenticatedUser("system:admin", MASTERS_GROUP), "test"),
     clientFor: (user) => api.clientFor(user, "test"),

@@ -10,8 +10,8 @@ export const hasCorpus = existsSync(CORPUS);
 export const NO_CORPUS = `there are no manifests in ${CORPUS}: set PROA_MANIFESTS`;
 
 /** Parsing blocks for seconds, which is longer than a connection may idle. */
-export function readCorpusDefinitions(): CustomResourceDefinition[] {
-  return globSync(`${CORPUS}/**/*.yaml`)
+export function readCorpusDefinitions(folder = "**"): CustomResourceDefinition[] {
+  return globSync(`${CORPUS}/${folder}/*.yaml`)
     .flatMap((file) => loadAll(readFileSync(file, "utf8")) as (CustomResourceDefinition | null)[])
     .filter((object): object is CustomResourceDefinition => object?.kind === "CustomResourceDefinition");
 }

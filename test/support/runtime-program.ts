@@ -20,7 +20,7 @@ runtime.subscribe((notice) => notices.push(notice));
 const calls = {
   ...runtime.cri,
   notices: () => notices,
-  configurePodNetwork: (podCidrs) => runtime.configurePodNetwork(podCidrs, signal),
+  configurePodNetwork: (podCidrs) => runtime.configurePodNetwork({ podCidrs, mtu: 1500 }, signal),
 };
 const server = createServer(async (request, response) => {
   try {

@@ -28,12 +28,13 @@ export function startControllers(
     clock = systemClock,
     write = (line: string) => console.warn(line.trimEnd()),
     args = [],
+    authorities = undefined,
     signToken = async () => "unsigned",
   } = {},
 ) {
   const log = createLogger({ clock, write });
   const tuning = readControllerArguments([...NO_HEARTBEATS, ...args]);
-  const settings = { ...tuning, signToken, clusterCidrs: [parseCidr("10.42.0.0/16")], rootCa: ROOT_CA };
+  const settings = { ...tuning, signToken, authorities, clusterCidrs: [parseCidr("10.42.0.0/16")], rootCa: ROOT_CA };
   return startPart((signal) => runControllers({ clientFor, clock, log, settings }, signal));
 }
 

@@ -31,7 +31,9 @@ const zone = {
   isSynced: true,
   service: ({ namespace, name }) =>
     SERVICES.find(({ metadata }) => metadata.namespace === namespace && metadata.name === name),
-  hasServices: (namespace) => namespace === "ns",
+  hasNamespace: (namespace) => namespace === "ns",
+  hostAddresses: (name) => (name === "nas.home" ? ["192.0.2.50"] : []),
+  hostsAt: (address) => (address === "192.0.2.50" ? ["nas.home"] : []),
   slicesOf: ({ name }) => SLICES.filter(({ metadata }) => Object.values(metadata.labels).includes(name)),
   servicesAt: (address) => SERVICES.filter(({ spec }) => spec.clusterIPs?.includes(address)),
   slicesAt: () => SLICES,

@@ -6,7 +6,7 @@ import { lookUp, startOfAuthority, type Zone } from "./zone.ts";
 export interface Sources {
   zone: Zone;
   /** Undefined when no resolver answers. */
-  forward(query: Buffer, transport: Transport): Promise<Buffer | undefined>;
+  forward(query: Buffer, transport: Transport, name: string): Promise<Buffer | undefined>;
 }
 
 const OPCODE_BITS = 0x7800;
@@ -39,7 +39,7 @@ export async function respond(message: Buffer, transport: Transport, sources: So
   if (edns !== undefined && edns.ednsVersion !== 0) return fail(BAD_EDNS_VERSION);
   if (["AXFR", "IXFR"].includes(question.type)) return fail(RCODE.refused);
   if (lookUp(sources.zone, query.name) === undefined) {
-    return (await sources.forward(message, transport)) ?? fail(RCODE.serverFailure);
+    return (await sources.forward(message, transport, query.name)) ?? fail(RCODE.serverFailure);
   }
   if (question.class !== "IN") return fail(RCODE.refused);
   // "No such name" would be remembered, and believed.
@@ -71,8 +71,8 @@ async function resolve(sources: Sources, name: string, type: RecordType, aliases
 
 async function resolveOutside({ forward }: Sources, name: string, type: RecordType): Promise<Reply> {
   const query = encode({ type: "query", flags: RECURSION_DESIRED, questions: [{ name, type }] });
-  let reply = await forward(query, "udp");
-  if (reply && tryDecode(reply)?.flag_tc) reply = await forward(query, "tcp");
+  let reply = await forward(query, "udp", name);
+  if (reply && tryDecode(reply)?.flag_tc) reply = await forward(query, "tcp", name);
   return reply ? { rcode: rcodeOf(reply), answers: tryDecode(reply)?.answers } : { rcode: RCODE.serverFailure };
 }
 

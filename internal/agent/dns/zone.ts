@@ -12,10 +12,13 @@ export interface Zone {
   /** Until then, absence means nothing. */
   isSynced: boolean;
   service(key: Key): Service | undefined;
-  hasServices(namespace: string): boolean;
+  hasNamespace(name: string): boolean;
   slicesOf(service: Key): EndpointSlice[];
   servicesAt(address: string): Service[];
   slicesAt(address: string): EndpointSlice[];
+  /** Of a node, or of a host that the operator has listed. */
+  hostAddresses(name: string): string[];
+  hostsAt(address: string): string[];
   /** The ranges of pods and Services, whose reverse names nobody outside knows. */
   ranges(): Cidr[];
 }
@@ -38,6 +41,8 @@ export function lookUp(zone: Zone, name: string): Holding | undefined {
     const labels = name.split(".").slice(0, -zone.domain.split(".").length);
     return { apex: zone.domain, records: forwardRecords(zone, name, labels.reverse()) };
   }
+  const hostRecords = addressRecords(name, zone.hostAddresses(name));
+  if (hostRecords.length > 0) return { apex: name, records: hostRecords };
   const ip = reversedIp(name);
   if (ip === undefined) return undefined;
   const records = namesAt(zone, formatIp(ip)).map((data): Answer => ({ name, type: "PTR", ttl: TTL_SECONDS, data }));
@@ -66,13 +71,14 @@ function forwardRecords(zone: Zone, name: string, labels: string[]): Answer[] | 
     case "pod":
       return [];
   }
+  if (!namespace || !zone.hasNamespace(namespace)) return undefined;
   if (kind === "pod" && below.length === 0) {
     if (owner === undefined) return [];
     const addresses = [".", ":"].map((separator) => owner.replaceAll("-", separator));
     return unlessEmpty(addressRecords(name, addresses));
   }
-  if (kind !== "svc" || !namespace) return undefined;
-  if (owner === undefined) return zone.hasServices(namespace) ? [] : undefined;
+  if (kind !== "svc") return undefined;
+  if (owner === undefined) return [];
   const service = zone.service({ namespace, name: owner });
   return service && serviceRecords(zone, name, service, below);
 }
@@ -148,7 +154,8 @@ function addressRecords(name: string, addresses: readonly string[]): Answer[] {
 
 function namesAt(zone: Zone, address: string): string[] {
   const services = zone.servicesAt(address).map(({ metadata }) => nameOf(zone, metadata));
-  if (services.length > 0) return services;
+  const [named] = [services, zone.hostsAt(address)].filter(({ length }) => length > 0);
+  if (named !== undefined) return named;
   const slices = zone.slicesAt(address).filter((slice) => zone.service(serviceOf(slice)) !== undefined);
   const members = slices.flatMap((slice) => membersOf(zone, slice)).filter((member) => member.address === address);
   return [...new Set(members.map(({ name }) => name))];

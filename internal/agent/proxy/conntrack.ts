@@ -1,4 +1,6 @@
 import { networkInterfaces } from "node:os";
+import { deepEqual } from "../../api/json.ts";
+import { familyIn } from "../../net/ip.ts";
 import { ProgramError, run } from "../../process/run.ts";
 import type { ProxiedPort } from "./service-ports.ts";
 
@@ -13,12 +15,46 @@ interface Flow {
 }
 
 const TIMEOUT_MS = 30_000;
-const FLOW = / dst=([\d.]+) sport=\d+ dport=(\d+) .*?src=([\d.]+) dst=[\d.]+ sport=(\d+) /g;
+const FLOW = / dst=(\S+) sport=\d+ dport=(\d+) .*?src=(\S+) dst=\S+ sport=(\d+) /g;
+
+/** Follows the Services' UDP endpoints, and looks at the kernel's flows only after these have changed. */
+export class UdpFlows {
+  readonly #byService = new Map<string, UdpTargets>();
+  #cleared: UdpTargets = new Map();
+  #isInDoubt = false;
+
+  set(service: string, ports: readonly ProxiedPort[]): void {
+    const targets = udpTargets(ports);
+    if (deepEqual([...targets], [...(this.#byService.get(service) ?? [])])) return;
+    if (targets.size === 0) this.#byService.delete(service);
+    else this.#byService.set(service, targets);
+    this.#isInDoubt = true;
+  }
+
+  doubtAll(): void {
+    this.#isInDoubt = true;
+  }
+
+  async clearStale(signal: AbortSignal): Promise<void> {
+    if (!this.#isInDoubt) return;
+    const current: UdpTargets = new Map();
+    for (const [entrance, answerers] of this.#byService.values().flatMap((targets) => targets.entries())) {
+      current.set(entrance, [...(current.get(entrance) ?? []), ...answerers]);
+    }
+    await clearStaleFlows(this.#cleared, current, signal);
+    this.#cleared = current;
+    this.#isInDoubt = false;
+  }
+}
 
 /** UDP has no goodbye: a client that keeps its port would be sent to a dead endpoint for as long as it keeps trying. */
 export async function clearStaleFlows(old: UdpTargets, current: UdpTargets, signal: AbortSignal): Promise<void> {
   const options = { signal, timeoutMs: TIMEOUT_MS };
-  const { stdout } = await run("conntrack", ["-L", "-f", "ipv4", "-p", "udp"], options);
+  const texts = [...old, ...current].flat(2).map((text) => text.replace(/:\d+$/, ""));
+  let stdout = "";
+  for (const family of new Set(texts.map(familyIn))) {
+    stdout += (await run("conntrack", ["-L", "-f", `ipv${family}`, "-p", "udp"], options)).stdout;
+  }
   const hostAddresses = Object.values(networkInterfaces()).flatMap((all = []) => all.map(({ address }) => address));
   for (const flow of staleFlows(stdout, { old, current, hostAddresses })) {
     const original = ["--orig-dst", flow.destination, "--orig-port-dst", flow.port];
@@ -30,7 +66,7 @@ export async function clearStaleFlows(old: UdpTargets, current: UdpTargets, sign
   }
 }
 
-export function udpTargets(ports: readonly ProxiedPort[]): UdpTargets {
+function udpTargets(ports: readonly ProxiedPort[]): UdpTargets {
   const targets: UdpTargets = new Map();
   for (const { protocol, port, nodePort, clusterIp, externalIps, balancerIps, backends } of ports) {
     if (protocol !== "udp") continue;

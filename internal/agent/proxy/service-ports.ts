@@ -1,13 +1,14 @@
 import type { Service, ServicePort } from "../../api/generated/core-v1.ts";
-import type { EndpointSlice } from "../../api/generated/discovery-v1.ts";
+import type { EndpointHints, EndpointSlice } from "../../api/generated/discovery-v1.ts";
 import { dnsLabelErrors } from "../../api/names.ts";
-import { addressAt, formatCidr, parseCidr, parseIp } from "../../net/ip.ts";
+import { type Family, formatIp, networkText } from "../../net/ip.ts";
+import { parseLegacyCidr, parseLegacyIp } from "../../net/legacy.ts";
 import { clusterIpsOf } from "./service-view.ts";
 
-/** One port of a Service. This is the border for users' text: every field is safe to put in a rule. */
+/** One port of a Service, in one family. This is the border for users' text: every field is safe to put in a rule. */
 export interface ProxiedPort {
   id: string;
-  protocol: "tcp" | "udp" | "sctp";
+  protocol: Protocol;
   port: number;
   nodePort?: number;
   clusterIp: string;
@@ -27,9 +28,19 @@ export interface Backend {
   port: number;
   isReady: boolean;
   isLocal: boolean;
+  /** False for one that the hints keep for other nodes. */
+  isNear: boolean;
 }
 
-const PROTOCOLS = new Map<string, ProxiedPort["protocol"]>([
+/** The node that the rules are for. */
+export interface Place {
+  name: string;
+  zone?: string;
+}
+
+export type Protocol = "tcp" | "udp" | "sctp";
+
+export const PROTOCOLS = new Map<string, Protocol>([
   ["TCP", "tcp"],
   ["UDP", "udp"],
   ["SCTP", "sctp"],
@@ -42,18 +53,22 @@ export function isProxied(service: Service): boolean {
   return proxyName === undefined && clusterIpsOf(service).length > 0;
 }
 
-export function proxiedPorts(service: Service, slices: readonly EndpointSlice[], nodeName: string): ProxiedPort[] {
+export function proxiedPorts(
+  service: Service,
+  slices: readonly EndpointSlice[],
+  { place, family }: { place: Place; family: Family },
+): ProxiedPort[] {
   const { metadata, spec } = service;
-  const clusterIp = clusterIpsOf(service).find(isIpv4);
+  const [clusterIp] = addressesIn(family, clusterIpsOf(service));
   const hasSafeName = [metadata.namespace, metadata.name].every((name) => dnsLabelErrors(name).length === 0);
   if (clusterIp === undefined || !hasSafeName) return [];
   const seconds = spec.sessionAffinityConfig?.clientIP?.timeoutSeconds;
   const affinitySeconds = isWithin(seconds, 86_400) ? seconds : DEFAULT_AFFINITY_SECONDS;
   const shared = {
     clusterIp,
-    externalIps: (spec.externalIPs ?? []).filter(isIpv4),
-    balancerIps: balancerIpsOf(service).filter(isIpv4),
-    sourceRanges: sourceRangesOf(service)?.flatMap((text) => ipv4Range(text) ?? []),
+    externalIps: addressesIn(family, spec.externalIPs ?? []),
+    balancerIps: addressesIn(family, balancerIpsOf(service)),
+    sourceRanges: sourceRangesOf(service)?.flatMap((text) => rangeIn(family, text.trim())),
     isInternalLocal: spec.internalTrafficPolicy === "Local",
     isExternalLocal: spec.externalTrafficPolicy === "Local",
     affinitySeconds: spec.sessionAffinity === "ClientIP" ? affinitySeconds : undefined,
@@ -63,48 +78,51 @@ export function proxiedPorts(service: Service, slices: readonly EndpointSlice[],
     const protocol = PROTOCOLS.get(servicePort.protocol ?? "TCP");
     if (protocol === undefined || !isPort(port)) return [];
     const id = `${metadata.namespace}/${metadata.name}/${protocol}/${port}`;
-    const backends = backendsOf(servicePort, slices, nodeName);
+    const backends = backendsOf(servicePort, slices, place, family);
     return { ...shared, id, protocol, port, nodePort: isPort(nodePort) ? nodePort : undefined, backends };
   });
 }
 
 /** What the Service asks for and does not get, in words for its owner. */
-export function unsupportedSettings(service: Service): string[] {
-  const { spec, metadata } = service;
-  const addresses = [...clusterIpsOf(service), ...(spec.externalIPs ?? []), ...balancerIpsOf(service)];
-  const topologyMode = ["service.kubernetes.io/topology-mode", "service.kubernetes.io/topology-aware-hints"].some(
+export function unsupportedSettings({ metadata }: Service): string[] {
+  const isAutomatic = ["service.kubernetes.io/topology-mode", "service.kubernetes.io/topology-aware-hints"].some(
     (key) => metadata.annotations?.[key]?.toLowerCase() === "auto",
   );
-  return [
-    ...addresses.filter((text) => !isIpv4(text)).map((text) => `${text} is not served: only plain IPv4 addresses are`),
-    ...(sourceRangesOf(service) ?? [])
-      .filter((text) => ipv4Range(text) === undefined)
-      .map((text) => `source range ${JSON.stringify(text.slice(0, 64))} admits nobody: only IPv4 ranges do`),
-    ...(spec.healthCheckNodePort ? [`healthCheckNodePort ${spec.healthCheckNodePort} is not served`] : []),
-    ...(spec.trafficDistribution || topologyMode
-      ? ["topology-aware routing is not supported: traffic goes to endpoints in all zones and on all nodes"]
-      : []),
-  ];
+  return isAutomatic ? ["topology-mode Auto is not supported: use spec.trafficDistribution"] : [];
 }
 
-function backendsOf(wanted: ServicePort, slices: readonly EndpointSlice[], nodeName: string): Backend[] {
-  const backends = new Map<string, Backend>();
+export function backendsOf(
+  wanted: ServicePort,
+  slices: readonly EndpointSlice[],
+  place: Place,
+  family: Family,
+): Backend[] {
+  const found = new Map<string, Omit<Backend, "isNear"> & { hints?: EndpointHints }>();
   for (const { addressType, ports, endpoints } of slices) {
     const { port } =
       ports?.find(
         ({ name = "", protocol = "TCP" }) => name === (wanted.name ?? "") && protocol === (wanted.protocol ?? "TCP"),
       ) ?? {};
-    if (addressType !== "IPv4" || !isPort(port)) continue;
-    for (const endpoint of endpoints ?? []) {
-      const { ready = true, serving = true, terminating = false } = endpoint.conditions;
-      const address = endpoint.addresses?.[0] ?? "";
+    if (addressType !== `IPv${family}` || !isPort(port)) continue;
+    for (const { conditions, addresses, nodeName, hints } of endpoints ?? []) {
+      const { ready = true, serving = true, terminating = false } = conditions;
+      const [address] = addressesIn(family, addresses?.slice(0, 1) ?? []);
       const key = `${address}:${port}`;
       // While an endpoint moves between slices it is in both.
-      if (!isIpv4(address) || !(ready || (serving && terminating)) || backends.get(key)?.isReady) continue;
-      backends.set(key, { address, port, isReady: ready, isLocal: endpoint.nodeName === nodeName });
+      if (address === undefined || !(ready || (serving && terminating)) || found.get(key)?.isReady) continue;
+      found.set(key, { address, port, isReady: ready, isLocal: nodeName === place.name, hints });
     }
   }
-  return [...backends.keys()].sort().flatMap((key) => backends.get(key) ?? []);
+  const all = [...found.keys()].sort().flatMap((key) => found.get(key) ?? []);
+  const readyHints = all.filter(({ isReady }) => isReady).map(({ hints }) => hints);
+  const isNear = hintedBy(readyHints, "forNodes", place.name) ?? hintedBy(readyHints, "forZones", place.zone);
+  return all.map(({ hints, ...backend }) => ({ ...backend, isNear: isNear?.(hints) ?? true }));
+}
+
+// Hints count only when every ready endpoint has them, and some are for here.
+function hintedBy(all: readonly (EndpointHints | undefined)[], field: keyof EndpointHints, here: string | undefined) {
+  const isForHere = (hints?: EndpointHints): boolean => hints?.[field]?.some(({ name }) => name === here) ?? false;
+  return all.every((hints) => hints?.[field]?.length) && all.some(isForHere) ? isForHere : undefined;
 }
 
 // A balancer in Proxy mode wants even the cluster's own traffic to pass through it.
@@ -119,16 +137,21 @@ function sourceRangesOf({ spec, metadata }: Service): string[] | undefined {
   return annotation ? annotation.split(",") : undefined;
 }
 
-export function ipv4Range(text: string): string | undefined {
-  const cidr = parseCidr(text.trim());
-  return cidr?.ip.family === 4 ? formatCidr({ ...cidr, ip: addressAt(cidr, 0n) }) : undefined;
+/** The text of a rule, if this is a range of that family. */
+export function rangeIn(family: Family, text: string): string[] {
+  const cidr = parseLegacyCidr(text);
+  return cidr?.ip.family === family ? [networkText(cidr)] : [];
 }
 
-export function isIpv4(text: string): boolean {
-  return !text.includes(":") && parseIp(text) !== undefined;
+/** The same for addresses. */
+export function addressesIn(family: Family, texts: readonly string[]): string[] {
+  return texts.flatMap((text) => {
+    const ip = parseLegacyIp(text);
+    return ip?.family === family ? formatIp(ip) : [];
+  });
 }
 
-function isPort(value: unknown): value is number {
+export function isPort(value: unknown): value is number {
   return isWithin(value, 65_535);
 }
 

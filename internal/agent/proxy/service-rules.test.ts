@@ -1,10 +1,11 @@
 import { expect, test } from "vitest";
-import { planHostTable } from "./host.ts";
-import { renderDifference, renderReplacement } from "./nftables.ts";
+import { Assembly } from "../nftables/assembly.ts";
+import { renderDifference, renderReplacement } from "../nftables/table.ts";
 import { isProxied, proxiedPorts, unsupportedSettings } from "./service-ports.ts";
-import { planServiceTable } from "./service-rules.ts";
+import { planServiceRules, planSharedRules } from "./service-rules.ts";
 
-const RANGES = { clusterCidr: "10.42.0.0/16", serviceCidrs: ["10.43.0.0/16"] };
+const RANGES = { family: 4, pods: "10.42.0.0/16", services: ["10.43.0.0/16"] };
+const HERE = { place: { name: "here", zone: "a" }, family: 4 };
 const service = (spec = {}, metadata = {}) => ({
   metadata: { namespace: "ns", name: "web", ...metadata },
   spec: { clusterIPs: ["10.43.0.5"], ports: [{ name: "http", protocol: "TCP", port: 80 }], ...spec },
@@ -15,47 +16,58 @@ const slice = (...addresses) => ({
   ports: [{ name: "http", protocol: "TCP", port: 8080 }],
   endpoints: addresses.map((address) => ({ addresses: [address], conditions: {} })),
 });
-const tableOf = (services, ...slices) =>
-  planServiceTable(
-    services.flatMap((each) => proxiedPorts(each, slices, "here")),
-    RANGES,
-  );
-const change = (old, next) => renderDifference(old, next).map((line) => line.replace(" ip proa-services", ""));
-const [EMPTY, ONE] = [tableOf([]), slice("10.42.0.2")];
+const rulesOf = (each, ...slices) => planServiceRules(proxiedPorts(each, slices, HERE), RANGES);
+const ONE = slice("10.42.0.2");
 
-test("a new Service adds one chain and its elements", () => {
-  expect(change(EMPTY, tableOf([service()], ONE))).toEqual([
-    "add chain all/ns/web/tcp/80",
-    "add rule all/ns/web/tcp/80 meta l4proto tcp dnat ip addr . port to numgen random mod 1 map { 0 : 10.42.0.2 . 8080 }",
-    "add element addresses { 10.43.0.5 . tcp . 80 : goto all/ns/web/tcp/80 }",
+/** Returns what gives an owner new rules, and says what is sent to the kernel for that. */
+function openTable() {
+  const table = new Assembly();
+  table.put("shared", planSharedRules(RANGES));
+  table.takeChange();
+  return (owner, rules) => {
+    table.put(owner, rules, owner);
+    const { old, next } = table.takeChange();
+    return renderDifference("ip t", old, next).map((line) => line.replace(" ip t", ""));
+  };
+}
+
+test("a Service with a cluster IP alone is only elements, and shares its chain", () => {
+  const put = openTable();
+  put("first", rulesOf(service({ clusterIPs: ["10.43.0.4"] }), ONE));
+  expect(put("web", rulesOf(service(), ONE)).sort()).toEqual([
+    "add element cluster-addresses { 10.43.0.5 . tcp . 80 : goto pick/tcp/1 }",
     "add element cluster-ips { 10.43.0.5 }",
-    "add element hairpins { 10.42.0.2 . 10.42.0.2 }",
+    "add element endpoints-tcp { 10.43.0.5 . 80 . 0 : 10.42.0.2 . 8080 }",
   ]);
+  expect(put("first", undefined).join()).not.toMatch(/chain|hairpins/);
 });
 
 test("losing the last endpoint closes the port, and lets go of the chain before deleting it", () => {
-  expect(change(tableOf([service()], ONE), tableOf([service()]))).toEqual([
-    "delete element addresses { 10.43.0.5 . tcp . 80 }",
-    "add element closed-addresses { 10.43.0.5 . tcp . 80 : goto refuse }",
-    "delete element hairpins { 10.42.0.2 . 10.42.0.2 }",
-    "flush chain all/ns/web/tcp/80",
-    "delete chain all/ns/web/tcp/80",
-  ]);
+  const put = openTable();
+  put("web", rulesOf(service(), ONE));
+  const commands = put("web", rulesOf(service()));
+  expect(commands).toContain("add element closed-cluster-addresses { 10.43.0.5 . tcp . 80 : goto refuse }");
+  expect(commands).toContain("delete element cluster-addresses { 10.43.0.5 . tcp . 80 }");
+  expect(commands.slice(-2)).toEqual(["flush chain pick/tcp/1", "delete chain pick/tcp/1"]);
 });
 
 test("the order of endpoints, and one that is in two slices, change nothing", () => {
-  const both = tableOf([service()], slice("10.42.0.2", "10.42.0.3"));
-  expect(change(both, tableOf([service()], slice("10.42.0.3", "10.42.0.2"), ONE))).toEqual([]);
+  const put = openTable();
+  put("web", rulesOf(service(), slice("10.42.0.2", "10.42.0.3")));
+  expect(put("web", rulesOf(service(), slice("10.42.0.3", "10.42.0.2"), ONE))).toEqual([]);
 });
 
-test("an external address goes to the first who names it, and a cluster IP to its owner", () => {
-  const first = service({ clusterIPs: ["10.43.0.4"], externalIPs: ["10.43.0.5", "198.51.100.1"] }, { name: "first" });
-  const { elements } = tableOf([first, service({ externalIPs: ["198.51.100.1"] })], ONE).sets.get("addresses");
-  expect(Object.fromEntries(elements)).toEqual({
-    "10.43.0.4 . tcp . 80": "goto all/ns/first/tcp/80",
-    "198.51.100.1 . tcp . 80": "goto external/ns/first/tcp/80",
-    "10.43.0.5 . tcp . 80": "goto all/ns/web/tcp/80",
-  });
+test("an external address is the senior Service's, even with no endpoint, and passes on when that goes", () => {
+  const put = openTable();
+  const externalIPs = ["198.51.100.1"];
+  put("1", rulesOf(service({ clusterIPs: ["10.43.0.4"], externalIPs }, { name: "first" })));
+  expect(put("2", rulesOf(service({ externalIPs }), ONE)).join()).not.toContain("198.51.100.1");
+  expect(put("1", undefined)).toEqual(
+    expect.arrayContaining([
+      "add element addresses { 198.51.100.1 . tcp . 80 : goto external/ns/web/tcp/80 }",
+      "delete element closed-addresses { 198.51.100.1 . tcp . 80 }",
+    ]),
+  );
 });
 
 const annotated = (ranges) => ({ annotations: { "service.beta.kubernetes.io/load-balancer-source-ranges": ranges } });
@@ -65,12 +77,31 @@ test.each([
   [{ loadBalancerSourceRanges: ["fd00::/8"] }, {}, []],
   [{}, annotated("0.0.0.0/0 accept"), []],
 ])("source ranges %j %j admit %j and drop the rest", (spec, metadata, admitted) => {
-  const table = tableOf([service({ type: "LoadBalancer", ...spec }, metadata)], ONE);
+  const table = rulesOf(service({ type: "LoadBalancer", ...spec }, metadata), ONE);
   expect(table.chains.get("balancer/ns/web/tcp/80").rules).toEqual([
     ...admitted.map((range) => `ip saddr ${range} goto external/ns/web/tcp/80`),
     "drop",
   ]);
-  expect(renderReplacement(table).join()).not.toContain("198.51.100.3");
+  expect(renderReplacement("ip t", table).join()).not.toContain("198.51.100.3");
+});
+
+const zone = (name) => ({ forZones: [{ name }] });
+test.each([
+  ["this zone's", [zone("a"), zone("b")], [true, false]],
+  [
+    "this node's before its zone's",
+    [
+      { ...zone("a"), forNodes: [{ name: "there" }] },
+      { ...zone("a"), forNodes: [{ name: "here" }] },
+    ],
+    [false, true],
+  ],
+  ["all, if none is for here", [zone("b"), zone("c")], [true, true]],
+  ["all, if one has none", [zone("a"), undefined], [true, true]],
+])("by their hints, the near endpoints are %s", (_, hints, near) => {
+  const both = slice("10.42.0.2", "10.42.0.3");
+  const hinted = { ...both, endpoints: both.endpoints.map((it, index) => ({ ...it, hints: hints[index] })) };
+  expect(proxiedPorts(service(), [hinted], HERE)[0].backends.map(({ isNear }) => isNear)).toEqual(near);
 });
 
 test("text that is not what its field should hold reaches no rule", () => {
@@ -87,7 +118,7 @@ test("text that is not what its field should hold reaches no rule", () => {
     }),
   ];
   const slices = [slice(text, "10.42.0.2"), { ...ONE, ports: [{ name: "http", port: text }] }];
-  const rules = renderReplacement(tableOf(services, ...slices)).join("\n");
+  const rules = services.flatMap((each) => renderReplacement("ip t", rulesOf(each, ...slices))).join("\n");
   expect(rules).toContain("dnat to 10.42.0.2:8080");
   expect(rules).not.toContain("ruleset");
 });
@@ -101,19 +132,8 @@ test("headless Services, and those of another proxy, are left alone", () => {
   ]);
 });
 
-test("each setting that is not served is named", () => {
+test("a setting that is not served is named", () => {
   expect(unsupportedSettings(service())).toEqual([]);
-  const spec = {
-    clusterIPs: ["fd00::5"],
-    loadBalancerSourceRanges: ["fd00::/8"],
-    healthCheckNodePort: 30_000,
-    trafficDistribution: "PreferClose",
-  };
-  expect(unsupportedSettings(service(spec))).toEqual(
-    ["fd00::5", "fd00::/8", "healthCheckNodePort", "topology"].map((word) => expect.stringContaining(word)),
-  );
-});
-
-test("a pod range that is not IPv4 is refused with the flag to change", () => {
-  expect(() => planHostTable({ clusterCidr: "fd00::/56" })).toThrow(/only IPv4.*\n.*--cluster-cidr/);
+  const annotations = { "service.kubernetes.io/topology-mode": "Auto" };
+  expect(unsupportedSettings(service({}, { annotations }))).toEqual([expect.stringContaining("trafficDistribution")]);
 });

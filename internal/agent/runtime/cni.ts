@@ -1,22 +1,32 @@
-import { mkdir, readdir } from "node:fs/promises";
+import { mkdir, readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
+import { reservedAddressIn } from "../../api/built-ins.ts";
 import { type Clock, sleep } from "../../clock/clock.ts";
 import { writeFileDurably } from "../../files/durable.ts";
 import { readTextIfPresent } from "../../files/read.ts";
 import type { Logger } from "../../log/logger.ts";
+import { addressAt, addressCount, bitsOf, familyIn, formatIp, parseCidr } from "../../net/ip.ts";
+import { POD_BRIDGE } from "../network-context.ts";
 import type { Cri } from "./cri.ts";
 import { CNI_ADDRESSES, CNI_CONFIG_DIRECTORY } from "./paths.ts";
+
+export interface PodBridge {
+  podCidrs: readonly string[];
+  mtu: number;
+}
 
 const FILE_NAME = "10-proa.conflist";
 const LOAD_WAIT_MS = 10_000;
 
 export async function configurePodNetwork(
-  podCidrs: readonly string[],
+  bridge: PodBridge | undefined,
   { cri, clock, log }: { cri: Cri; clock: Clock; log: Logger },
   signal: AbortSignal,
 ): Promise<void> {
   const path = join(CNI_CONFIG_DIRECTORY, FILE_NAME);
-  const text = renderCniConfig(podCidrs);
+  if (bridge === undefined) return await rm(path, { force: true });
+  const { podCidrs } = bridge;
+  const text = renderCniConfig(bridge);
   if ((await readTextIfPresent(path)) !== text) {
     await mkdir(CNI_CONFIG_DIRECTORY, { recursive: true });
     await writeFileDurably(path, text, { mode: 0o644 });
@@ -42,17 +52,26 @@ export async function configurePodNetwork(
   }
 }
 
-/** No masquerading here: the proxy's nftables rules do that, for traffic that leaves the cluster only. */
-export function renderCniConfig(podCidrs: readonly string[]): string {
+/** No masquerading here: the host's nftables rules do that, for traffic that leaves the cluster only. */
+export function renderCniConfig({ podCidrs, mtu }: PodBridge): string {
+  const ranges = podCidrs.map((subnet) => {
+    const range = parseCidr(subnet);
+    return [{ subnet, rangeEnd: range && formatIp(addressAt(range, addressCount(range) - 3n)) }];
+  });
+  // The ingress has the next address, on the host, which would not answer for it on the bridge.
+  const routes = podCidrs
+    .flatMap(reservedAddressIn)
+    .map((it) => ({ dst: `${it}/${bitsOf({ family: familyIn(it) })}` }));
   const bridge = {
     type: "bridge",
-    bridge: "cni0",
+    bridge: POD_BRIDGE,
+    mtu,
     isDefaultGateway: true,
     // A node that joins again may be given another range, which the bridge then has to take.
     forceAddress: true,
     // Lets a pod reach itself through its own Service.
     hairpinMode: true,
-    ipam: { type: "host-local", dataDir: CNI_ADDRESSES, ranges: podCidrs.map((subnet) => [{ subnet }]) },
+    ipam: { type: "host-local", dataDir: CNI_ADDRESSES, ranges, routes },
   };
   const plugins = [bridge, { type: "portmap", capabilities: { portMappings: true } }];
   // The newest version that plugins from before 1.0 speak too.

@@ -7,7 +7,7 @@ import { isGrpcError } from "../../grpc/error.ts";
 import type { VersionResponse } from "../../grpc/generated/cri.ts";
 import { Turns } from "../../lifecycle/turns.ts";
 import { listArchives } from "./archives.ts";
-import { configurePodNetwork } from "./cni.ts";
+import { configurePodNetwork, type PodBridge } from "./cni.ts";
 import { type ContainerdOptions, openContainerd } from "./containerd.ts";
 import { type Cri, connectCri } from "./cri.ts";
 import { type RuntimeNotice, watchRuntime } from "./notices.ts";
@@ -32,8 +32,8 @@ export interface Runtime extends AsyncDisposable {
   readonly pulls: Turns;
   /** Calls back for each change that the runtime makes by itself. Returns a function that ends the calls. */
   subscribe(listener: (notice: RuntimeNotice) => void): () => void;
-  /** Resolves once sandboxes can get addresses from these ranges. It is cheap to repeat. */
-  configurePodNetwork(podCidrs: readonly string[], signal: AbortSignal): Promise<void>;
+  /** Resolves once sandboxes join this bridge, or with none, are left to another CNI. It is cheap to repeat. */
+  configurePodNetwork(bridge: PodBridge | undefined, signal: AbortSignal): Promise<void>;
 }
 
 const EXTERNAL_WAIT_MS = 30_000;
@@ -74,7 +74,7 @@ export async function openRuntime(options: RuntimeOptions, signal: AbortSignal):
     version,
     pulls: new Turns(kubelet?.serializesPulls ? 1 : (kubelet?.maxParallelPulls ?? Number.POSITIVE_INFINITY)),
     subscribe,
-    configurePodNetwork: (podCidrs, signal) => configurePodNetwork(podCidrs, { cri, clock, log }, signal),
+    configurePodNetwork: (bridge, signal) => configurePodNetwork(bridge, { cri, clock, log }, signal),
     [Symbol.asyncDispose]: () => opened.disposeAsync(),
   };
 }

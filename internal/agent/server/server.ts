@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { type IncomingMessage, ServerResponse } from "node:http";
 import { createSecureServer } from "node:http2";
 import type { Socket } from "node:net";
+import { KUBELET_PORT } from "../../api/built-ins.ts";
 import { StatusError } from "../../api/status.ts";
 import { explainListenError } from "../../errors/explain.ts";
 import { messageOf } from "../../errors/inspect.ts";
@@ -16,8 +17,6 @@ export interface KubeletServerOptions extends NodeParts {
   port?: number;
   address?: string;
 }
-
-export const KUBELET_PORT = 10250;
 
 /** Serves logs, streams and metrics until the signal aborts, and then drops every connection. */
 export async function runKubeletServer(options: KubeletServerOptions, signal: AbortSignal): Promise<void> {

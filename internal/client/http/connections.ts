@@ -6,7 +6,7 @@ import {
   type OutgoingHttpHeaders,
 } from "node:http2";
 import { isIP } from "node:net";
-import { checkServerIdentity, connect as connectTls } from "node:tls";
+import { type ConnectionOptions, checkServerIdentity, connect as connectTls, type TLSSocket } from "node:tls";
 import type { Endpoint } from "./kubeconfig.ts";
 
 // Every API server allows at least this many, and a watch holds its stream for minutes.
@@ -14,6 +14,25 @@ const STREAMS_PER_CONNECTION = 100;
 // A peer that lost power sends nothing, and a quiet watch looks just the same.
 const KEEP_ALIVE_MS = 30_000;
 const PROBE_LIMIT_MS = 10_000;
+
+export function dialEndpoint(
+  { server, serverName, ca, cert, key }: Endpoint,
+  options: ConnectionOptions = {},
+): TLSSocket {
+  const url = new URL(server);
+  const host = url.hostname.replace(/^\[|\]$/g, "");
+  const name = serverName ?? host;
+  return connectTls({
+    host,
+    port: Number(url.port || 443),
+    servername: isIP(name) ? undefined : name,
+    checkServerIdentity: (_host, certificate) => checkServerIdentity(name, certificate),
+    ca,
+    cert,
+    key,
+    ...options,
+  }).setKeepAlive(true, KEEP_ALIVE_MS);
+}
 
 /** HTTP/2 connections to one server, opened as needed. An idle one does not keep the process alive. */
 export class Connections {
@@ -48,6 +67,11 @@ export class Connections {
     return stream;
   }
 
+  /** Fails all that is under way, as is right once the address that it came from has gone. */
+  reset(reason: Error): void {
+    for (const session of this.#streamCounts.keys()) session.destroy(reason);
+  }
+
   /** A caller may have given up because the path is dead. TCP would keep later requests waiting on it for minutes. */
   #probe(session: ClientHttp2Session): void {
     if (session.destroyed || this.#probed.has(session)) return;
@@ -76,22 +100,8 @@ export class Connections {
     for (const [session, count] of this.#streamCounts) {
       if (count < STREAMS_PER_CONNECTION && !session.closed && !session.destroyed) return session;
     }
-    const { server, serverName, ca, cert, key } = this.#endpoint;
-    const url = new URL(server);
-    const host = url.hostname.replace(/^\[|\]$/g, "");
-    const name = serverName ?? host;
-    const socket = connectTls({
-      host,
-      port: Number(url.port || 443),
-      servername: isIP(name) ? undefined : name,
-      checkServerIdentity: (_host, certificate) => checkServerIdentity(name, certificate),
-      ALPNProtocols: ["h2"],
-      ca,
-      cert,
-      key,
-    });
-    socket.setKeepAlive(true, KEEP_ALIVE_MS);
-    const session = connect(url.origin, { createConnection: () => socket });
+    const socket = dialEndpoint(this.#endpoint, { ALPNProtocols: ["h2"] });
+    const session = connect(new URL(this.#endpoint.server).origin, { createConnection: () => socket });
     // Each stream of a failed session reports the error to its own caller.
     session.on("error", () => {});
     session.once("close", () => this.#streamCounts.delete(session));

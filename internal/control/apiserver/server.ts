@@ -16,6 +16,7 @@ import { AdmissionChain } from "./admission/chain.ts";
 import { createAdmissionPlugins } from "./admission/plugins.ts";
 import { keepAvailability } from "./aggregation/availability.ts";
 import { registerCustomVersions } from "./aggregation/registration.ts";
+import { authenticate } from "./authn/authenticate.ts";
 import { createAuthorizer } from "./authz/chain.ts";
 import { ensureDefaultObjects } from "./bootstrap/defaults.ts";
 import { markDanglingSchemas } from "./bootstrap/flow-schemas.ts";
@@ -28,6 +29,7 @@ import { handleExchange } from "./http/handler.ts";
 import { type ListenOptions, openListener } from "./http/listener.ts";
 import { ApiMetrics } from "./http/metrics.ts";
 import { LocalTransport } from "./local-transport.ts";
+import { createTunnels, type Tunnels } from "./outbound/tunnels.ts";
 import type { Pipeline } from "./registry/dispatch.ts";
 import { Registry } from "./registry/registry.ts";
 import { createPathServer } from "./routes/routes.ts";
@@ -43,14 +45,24 @@ export interface ApiServerOptions {
   admissionPlugins?: { enable: string[]; disable: string[] };
   /** Runs once the port is ours. Requests wait for it. */
   beforeServing?(): Promise<void>;
+  /** Sees each request first, and returns true for one that it answers itself. */
+  intercept?(exchange: Exchange, api: ApiAccess): boolean;
   /** Which resources are served. All, if unset. */
   isEnabled?(facts: ResourceFacts): boolean;
 }
 
-export interface ApiServer extends AsyncDisposable {
-  port: number;
-  /** A Client for a component in this process. `userAgent` names its field manager. */
+/** What the other parts of this process get. */
+export interface ApiAccess {
+  /** `userAgent` names its field manager. */
   clientFor(user: User, userAgent: string): Client;
+  authenticate(exchange: Exchange): Promise<User>;
+  tunnels: Tunnels;
+}
+
+export interface ApiServer extends ApiAccess, AsyncDisposable {
+  port: number;
+  /** Has pods reach this server at another address. */
+  advertise(address: string): Promise<void>;
   /** Resolves after an abort, and rejects if the server can no longer follow its store. */
   run(signal: AbortSignal): Promise<void>;
 }
@@ -108,14 +120,26 @@ export async function openApiServer(options: ApiServerOptions, signal: AbortSign
   const metrics = new ApiMetrics(registry);
   const deps = { ...pipeline, metrics, servePath: createPathServer(pipeline, metrics, closing.signal) };
   const serving = Promise.withResolvers<void>();
-  const handle = (exchange: Exchange) => void serving.promise.then(() => handleExchange(deps, exchange));
+  const access: ApiAccess = {
+    clientFor,
+    authenticate: (exchange) => authenticate(cluster, exchange),
+    tunnels: cluster.shared(createTunnels),
+  };
+  const handle = (exchange: Exchange) =>
+    void serving.promise.then(
+      async () => options.intercept?.(exchange, access) || (await handleExchange(deps, exchange)),
+    );
   const { port } = resources.use(await openListener(options.listen, handle));
   await options.beforeServing?.();
   serving.resolve();
   const owned = resources.move();
   return {
+    ...access,
     port,
-    clientFor,
+    async advertise(address) {
+      cluster.settings.advertise = { ...cluster.settings.advertise, address };
+      await ensureServiceBootstrap(cluster, { clusterDns });
+    },
     async run(running) {
       await untilAborted(AbortSignal.any([running, closing.signal]));
       if (!running.aborted) closing.signal.throwIfAborted();

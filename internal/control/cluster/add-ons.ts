@@ -4,26 +4,29 @@ import type { Clock } from "../../clock/clock.ts";
 import type { ServerConfig } from "../../config/server-config.ts";
 import type { Part } from "../../lifecycle/run.ts";
 import type { Logger } from "../../log/logger.ts";
-import type { ApiServer } from "../apiserver/server.ts";
+import type { ApiAccess } from "../apiserver/server.ts";
+import { runRouting } from "../routing/routing.ts";
 import type { Certificates } from "./certificates.ts";
 import { runHelm } from "./helm/run.ts";
+import { freeDeletedNames } from "./join/joining.ts";
 import { runManifests } from "./manifests/run.ts";
+import { runDnsEndpoints } from "./node-endpoints.ts";
 import { runRuntimeClasses } from "./runtime-classes.ts";
 
 export interface AddOnDeps {
   config: ServerConfig;
   clock: Clock;
   log: Logger;
-  clientFor: ApiServer["clientFor"];
+  api: ApiAccess;
   serverUrl: string;
   certificates: Pick<Certificates, "serverCa" | "clientCa">;
 }
 
-/** What adds objects to a cluster: the manifests folder and HelmCharts, which may hold any, and RuntimeClasses. */
-export function addOnParts({ config, clock, log, clientFor, serverUrl, certificates }: AddOnDeps): Part[] {
+/** What adds objects to a cluster: the manifests folder and HelmCharts, which may hold any, and the built-in parts' own. */
+export function addOnParts({ config, clock, log, api: access, serverUrl, certificates }: AddOnDeps): Part[] {
   const { dataDirectory } = config;
   const depsOf = (name: string) => ({
-    client: clientFor(authenticatedUser(`system:${name}`, MASTERS_GROUP), name),
+    client: access.clientFor(authenticatedUser(`system:${name}`, MASTERS_GROUP), name),
     clock,
     log: log.named(name),
     nodeName: config.node.name,
@@ -33,5 +36,12 @@ export function addOnParts({ config, clock, log, clientFor, serverUrl, certifica
   const manifests: Part = (signal) => runManifests({ ...depsOf("deploy"), ...folder }, signal);
   const helm: Part = (signal) => runHelm({ ...depsOf("helm-controller"), dataDirectory, api }, signal);
   const runtimes: Part = (signal) => runRuntimeClasses(depsOf("runtimes"), signal);
-  return [manifests, ...(config.disabled.helm ? [] : [helm]), ...(config.disabled.runtimes ? [] : [runtimes])];
+  return [
+    manifests,
+    ...(config.disabled.helm ? [] : [helm]),
+    ...(config.disabled.runtimes ? [] : [runtimes]),
+    (signal) => freeDeletedNames(depsOf("join"), access, signal),
+    (signal) => runDnsEndpoints({ ...depsOf("dns"), isEnabled: !config.disabled.dns }, signal),
+    (signal) => runRouting({ ...depsOf("ingress-controller"), config }, signal),
+  ];
 }

@@ -6,14 +6,15 @@ import { type ComponentArguments, type ElectionSettings, resolveElection } from 
 import type { ServerConfig } from "../../config/server-config.ts";
 import type { Logger } from "../../log/logger.ts";
 import type { Metric } from "../../metrics/metrics.ts";
+import { runCloudController } from "../cloud/cloud.ts";
 import type { ControllerSettings } from "../controllers/context.ts";
 import type { HealthChecks } from "../health.ts";
 import { SchedulerMetrics } from "../scheduler/metrics.ts";
 
-/** The scheduler, or the controllers: a part that runs on one server at a time, and has a port of its own. */
+/** The scheduler, the controllers or the cloud controller: a part that runs on one server at a time, and has a port of its own. */
 export interface Component {
   /** Upstream's. It names the user, the user agent, the lease and the flag. */
-  name: "kube-scheduler" | "kube-controller-manager";
+  name: "kube-scheduler" | "kube-controller-manager" | "cloud-controller-manager";
   log: Logger;
   address: string;
   /** 0 for none. */
@@ -32,7 +33,7 @@ export interface ComponentAccess {
   /** The component's own. */
   client: Client;
   clientFor(user: User): Client;
-  credentials: Pick<ControllerSettings, "rootCa" | "signToken">;
+  credentials: Pick<ControllerSettings, "rootCa" | "signToken" | "authorities">;
 }
 
 interface ComponentDeps {
@@ -46,7 +47,23 @@ interface ComponentDeps {
 /** Those that are not disabled. It starts nothing, so a wrong setting is refused before anything has changed. */
 export async function planComponents(deps: ComponentDeps): Promise<Component[]> {
   const { disabled } = deps.config;
-  return [...(disabled.controllers ? [] : [controllers(deps)]), ...(disabled.scheduler ? [] : [await scheduler(deps)])];
+  return [
+    ...(disabled.controllers ? [] : [controllers(deps)]),
+    ...(disabled.scheduler ? [] : [await scheduler(deps)]),
+    ...(disabled.cloud ? [] : [cloudController(deps)]),
+  ];
+}
+
+function cloudController(deps: ComponentDeps): Component {
+  const { config, clock } = deps;
+  const [log, metrics] = [deps.log.named("cloud"), new WorkQueueMetrics()];
+  return {
+    ...common(deps, "cloud-controller-manager", { port: 10258, given: config.cloud }),
+    log,
+    metrics,
+    ready: {},
+    run: ({ client }, signal) => runCloudController({ client, clock, log, config, metrics }, signal),
+  };
 }
 
 async function scheduler(deps: ComponentDeps): Promise<Component> {
@@ -80,7 +97,7 @@ function controllers(deps: ComponentDeps): Component {
     ready: {},
     async run({ clientFor, credentials }, signal) {
       const { runControllers } = await import("../controllers/controllers.ts");
-      const settings = { ...config.controllers, ...credentials, clusterCidrs: [config.clusterCidr] };
+      const settings = { ...config.controllers, ...credentials, clusterCidrs: config.clusterCidrs };
       await runControllers({ clientFor, clock, log, settings, metrics }, signal);
     },
   };

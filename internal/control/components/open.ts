@@ -37,7 +37,7 @@ export async function openComponents(components: readonly Component[], host: Com
     if (port === 0) continue;
     const purpose = {
       name: `${name}'s health and metrics`,
-      portFlag: `--${name}-arg secure-port=PORT (0 turns it off)`,
+      portFlag: `--kube-${name.replace("kube-", "")}-arg secure-port=PORT (0 turns it off)`,
     };
     try {
       listeners.push(

@@ -1,5 +1,7 @@
+import { BOOTSTRAP_SECRET_PREFIX } from "../../api/bootstrap-token.ts";
 import { VALIDATING_ADMISSION_POLICIES } from "../../api/generated/admissionregistration-v1.ts";
 import { HORIZONTAL_POD_AUTOSCALERS } from "../../api/generated/autoscaling-v2.ts";
+import { CERTIFICATE_SIGNING_REQUESTS } from "../../api/generated/certificates-v1.ts";
 import {
   ENDPOINTS,
   PERSISTENT_VOLUME_CLAIMS,
@@ -116,7 +118,31 @@ export const CLUSTER_CONTROLLERS: ControllerTable = {
     account: "legacy-service-account-token-cleaner",
     run: onFirst(SECRETS, async () => (await import("./tokens/cleaner.ts")).runLegacyTokenCleaner, namesAnAccount),
   },
+  "bootstrap-signer-controller": {
+    account: "bootstrap-signer",
+    run: onFirst(SECRETS, async () => (await import("./tokens/bootstrap.ts")).runBootstrapSigner, mayBeBootstrapToken),
+  },
+  "token-cleaner-controller": {
+    account: "token-cleaner",
+    run: onFirst(
+      SECRETS,
+      async () => (await import("./tokens/bootstrap.ts")).runBootstrapTokenCleaner,
+      mayBeBootstrapToken,
+    ),
+  },
+  "certificatesigningrequest-approving-controller": certificateController("runApprover"),
+  "certificatesigningrequest-signing-controller": certificateController("runSigner"),
+  "certificatesigningrequest-cleaner-controller": certificateController("runCleaner"),
 };
+
+function certificateController(name: "runApprover" | "runSigner" | "runCleaner"): ControllerTable[string] {
+  const load = async () => (await import("./certificates/controllers.ts"))[name];
+  return { account: "certificate-controller", run: onFirst(CERTIFICATE_SIGNING_REQUESTS, load) };
+}
+
+function mayBeBootstrapToken({ metadata }: KubeObject): boolean {
+  return metadata.name.startsWith(BOOTSTRAP_SECRET_PREFIX);
+}
 
 function namesAnAccount({ metadata }: KubeObject): boolean {
   return metadata.annotations?.[ACCOUNT_NAME_ANNOTATION] !== undefined;

@@ -5,6 +5,7 @@ import type { Clock } from "../../clock/clock.ts";
 import type { ControllerArguments } from "../../config/controller-arguments.ts";
 import type { Logger } from "../../log/logger.ts";
 import type { Cidr } from "../../net/ip.ts";
+import type { Credential } from "../../pki/credential.ts";
 import type { Inventory } from "./inventory.ts";
 
 export interface ControllerSettings extends ControllerArguments {
@@ -12,6 +13,8 @@ export interface ControllerSettings extends ControllerArguments {
   clusterCidrs: readonly Cidr[];
   /** PEM: what pods verify the API server with. */
   rootCa: string;
+  /** What signs requested certificates. Unset where the API server is another's. */
+  authorities?: Record<"client" | "server", Credential>;
   /** Signs a service-account token with the key that the API server trusts. */
   signToken(claims: object): Promise<string>;
 }

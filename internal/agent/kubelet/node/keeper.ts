@@ -1,3 +1,4 @@
+import { renderNodeAddresses } from "../../../api/built-ins.ts";
 import { findCondition } from "../../../api/conditions.ts";
 import { NODES, type Node, type NodeStatus } from "../../../api/generated/core-v1.ts";
 import { hasLabels } from "../../../api/labels.ts";
@@ -10,9 +11,10 @@ import { abortable, runAll } from "../../../lifecycle/run.ts";
 import type { DevicePlugins } from "../../devices/plugins.ts";
 import type { KubeletDeps } from "../deps.ts";
 import type { Pressure } from "../eviction/evictor.ts";
+import { newNodeSpec, nodeAnnotations, nodeLabels } from "./identity.ts";
 import { keepLease } from "./lease.ts";
 import { RuntimeCheck } from "./runtime-check.ts";
-import { isReported, nodeLabels, renderNodeStatus, summariseImages } from "./status.ts";
+import { isReported, renderNodeStatus, summariseImages } from "./status.ts";
 
 const CHECK_INTERVAL_MS = 10_000;
 const UNREADY_CHECK_INTERVAL_MS = 1000;
@@ -74,6 +76,7 @@ export class NodeKeeper extends RuntimeCheck {
       await this.#informer.synced(running);
       this.#isSynced = true;
       this.#plugins.subscribe(() => this.#queue.add(nodeName));
+      this.#deps.network.uplink.subscribe(() => this.#queue.add(nodeName));
       this.#informer.subscribe(({ current }) => {
         if (current !== undefined) this.#registration.resolve(current);
         this.#queue.add(nodeName);
@@ -93,7 +96,7 @@ export class NodeKeeper extends RuntimeCheck {
   }
 
   async #reconcile(signal: AbortSignal): Promise<Result> {
-    const { config, host, runtime, clock } = this.#deps;
+    const { config, host, runtime, network, clock } = this.#deps;
     const [node, isSynced] = [this.current, this.#isSynced];
     const isDue = clock.monotonicMs() - this.#reportedMs >= REPORT_INTERVAL_MS;
     const [obstacle] = await Promise.all([
@@ -102,8 +105,10 @@ export class NodeKeeper extends RuntimeCheck {
     ]);
     const result = { requeueAfterMs: obstacle === undefined ? CHECK_INTERVAL_MS : UNREADY_CHECK_INTERVAL_MS };
     if (!isSynced) return result;
+    const own = renderNodeAddresses(config.nodeName, network.uplink.addresses, config.externalIps);
     const facts = {
-      ...{ config, host, obstacle, runtime: runtime.version, features: this.features, pressures: this.pressures },
+      addresses: config.kubelet.cloudProvider ? undefined : own,
+      ...{ host, obstacle, runtime: runtime.version, features: this.features, pressures: this.pressures },
       devices: { capacity: this.#plugins.capacity(), allocatable: this.#plugins.allocatable() },
       images: summariseImages(this.#images),
     };
@@ -112,18 +117,18 @@ export class NodeKeeper extends RuntimeCheck {
     else {
       const isBehind = node.metadata.resourceVersion === this.#writtenOver;
       if (isDue || (!isBehind && !isReported(node, status))) await this.#report(node, status, signal);
-      await this.#label(node, signal);
+      await this.#describe(node, signal);
     }
     return result;
   }
 
   async #register(status: NodeStatus, signal: AbortSignal): Promise<void> {
-    const { client, config, clock, log } = this.#deps;
-    const annotations = { "volumes.kubernetes.io/controller-managed-attach-detach": "true" };
+    const { client, config, network, clock, log } = this.#deps;
+    const annotations = nodeAnnotations(config, network.uplink.addresses);
     const metadata = { name: config.nodeName, labels: nodeLabels(config), annotations };
     const created = await ignoring(
       "AlreadyExists",
-      client.create(NODES, { metadata, spec: { taints: config.nodeTaints }, status }, { signal }),
+      client.create(NODES, { metadata, spec: newNodeSpec(config), status }, { signal }),
     );
     if (created === undefined) return;
     this.#reportedMs = clock.monotonicMs();
@@ -133,10 +138,12 @@ export class NodeKeeper extends RuntimeCheck {
   async #report(node: Node, status: NodeStatus, signal: AbortSignal): Promise<void> {
     const { client, clock } = this.#deps;
     const { name, resourceVersion } = node.metadata;
+    // Merged, the list would keep an address that the node has lost.
+    const addresses = status.addresses && [...status.addresses, { $patch: "replace" }];
     const stored = await client.patch(
       NODES,
       { name },
-      { type: "strategic", body: { status } },
+      { type: "strategic", body: { status: { ...status, addresses } } },
       { subresource: "status", signal },
     );
     this.#reportedMs = clock.monotonicMs();
@@ -162,11 +169,13 @@ export class NodeKeeper extends RuntimeCheck {
     }
   }
 
-  // Once for each start, so that a changed flag takes effect, and an operator's later edit stands.
-  async #label({ metadata }: Node, signal: AbortSignal): Promise<void> {
-    const labels = nodeLabels(this.#deps.config);
-    if (!this.#isLabelled && !hasLabels(labels, metadata.labels)) {
-      await this.#deps.client.patch(NODES, metadata, { type: "merge", body: { metadata: { labels } } }, { signal });
+  async #describe({ metadata }: Node, signal: AbortSignal): Promise<void> {
+    const { client, config, network } = this.#deps;
+    // Once for each start, so that a changed flag takes effect, and an operator's later edit stands.
+    const labels = this.#isLabelled ? {} : nodeLabels(config);
+    const annotations = nodeAnnotations(config, network.uplink.addresses);
+    if (!hasLabels(labels, metadata.labels) || !hasLabels(annotations, metadata.annotations)) {
+      await client.patch(NODES, metadata, { type: "merge", body: { metadata: { labels, annotations } } }, { signal });
     }
     this.#isLabelled = true;
   }

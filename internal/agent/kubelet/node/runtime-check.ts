@@ -15,7 +15,7 @@ export class RuntimeCheck {
   readonly #deps: KubeletDeps;
   readonly #firstAnswer = Promise.withResolvers<void>();
   readonly #networkListeners = new Set<() => void>();
-  #networkRanges = "";
+  #networkSettings = "";
   #networkObstacle: string | undefined = "the pod network has not been looked at";
   #seenMs: number;
   #hasAnswered = false;
@@ -60,7 +60,7 @@ export class RuntimeCheck {
       this.features = featuresIn(answer);
       this.#hasAnswered = true;
       this.#firstAnswer.resolve();
-      const cause = this.#networkRanges === "" ? "the Node has no podCIDR yet" : network?.message;
+      const cause = this.#networkSettings === "" ? "the Node has no podCIDR yet" : network?.message;
       this.#networkObstacle = setUpFailure ?? (network?.status ? undefined : `the pod network is not ready: ${cause}`);
     } catch (error) {
       signal.throwIfAborted();
@@ -71,10 +71,13 @@ export class RuntimeCheck {
     return this.#networkObstacle;
   }
 
-  async #setUpNetwork(ranges: readonly string[], signal: AbortSignal): Promise<void> {
-    if (ranges.length === 0 || ranges.join() === this.#networkRanges) return;
-    await this.#deps.runtime.configurePodNetwork(ranges, signal);
-    this.#networkRanges = ranges.join();
+  async #setUpNetwork(podCidrs: readonly string[], signal: AbortSignal): Promise<void> {
+    const { runtime, network, config } = this.#deps;
+    const bridge = config.backend === "none" ? undefined : { podCidrs, mtu: network.podMtu };
+    const settings = JSON.stringify([bridge]);
+    if (bridge?.podCidrs.length === 0 || settings === this.#networkSettings) return;
+    await runtime.configurePodNetwork(bridge, signal);
+    this.#networkSettings = settings;
   }
 }
 

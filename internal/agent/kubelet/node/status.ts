@@ -1,16 +1,16 @@
+import { KUBELET_PORT } from "../../../api/built-ins.ts";
 import { findCondition, withCondition } from "../../../api/conditions.ts";
 import type { ContainerImage, Node, NodeCondition, NodeStatus } from "../../../api/generated/core-v1.ts";
 import { semanticEqual } from "../../../api/json.ts";
 import { ARCHITECTURE, KUBERNETES_VERSION } from "../../../api/version.ts";
 import type { Image, VersionResponse } from "../../../grpc/generated/cri.ts";
-import type { AgentConfig } from "../../config.ts";
 import type { PreparedHost } from "../../host/prepare.ts";
-import { KUBELET_PORT } from "../../server/server.ts";
 import type { Pressure } from "../eviction/evictor.ts";
 import type { RuntimeFeatures } from "./runtime-check.ts";
 
 export interface NodeFacts {
-  config: Pick<AgentConfig, "nodeName" | "nodeIp">;
+  /** Unset where a cloud controller reports them. */
+  addresses: NodeStatus["addresses"];
   host: Pick<PreparedHost, "machine" | "capacity" | "allocatable">;
   devices: Pick<PreparedHost, "capacity" | "allocatable">;
   runtime: Pick<VersionResponse, "runtimeName" | "runtimeVersion">;
@@ -45,23 +45,9 @@ const PRESSURES = [
   },
 ] as const;
 
-export function nodeLabels({
-  nodeName,
-  nodeLabels,
-}: Pick<AgentConfig, "nodeName" | "nodeLabels">): Record<string, string> {
-  return {
-    "kubernetes.io/hostname": nodeName,
-    "kubernetes.io/os": "linux",
-    "kubernetes.io/arch": ARCHITECTURE,
-    "beta.kubernetes.io/os": "linux",
-    "beta.kubernetes.io/arch": ARCHITECTURE,
-    ...nodeLabels,
-  };
-}
-
 /** The parts of the status that are the kubelet's. Resources that others have added to the capacity stay. */
 export function renderNodeStatus(old: Partial<NodeStatus>, facts: NodeFacts, now: string): NodeStatus {
-  const { config, host, runtime, devices } = facts;
+  const { addresses, host, runtime, devices } = facts;
   const { machine } = host;
   const capacity = { ...old.capacity, ...devices.capacity, ...host.capacity };
   return {
@@ -72,10 +58,7 @@ export function renderNodeStatus(old: Partial<NodeStatus>, facts: NodeFacts, now
       const known = (old.conditions ?? []).filter(({ type }) => type === finding.type);
       return withCondition(known, { ...finding, lastHeartbeatTime: now }, now);
     }),
-    addresses: [
-      { type: "InternalIP", address: config.nodeIp },
-      { type: "Hostname", address: config.nodeName },
-    ],
+    addresses,
     daemonEndpoints: { kubeletEndpoint: { Port: KUBELET_PORT } },
     nodeInfo: {
       machineID: machine.machineId,
@@ -96,10 +79,10 @@ export function renderNodeStatus(old: Partial<NodeStatus>, facts: NodeFacts, now
 
 /** Whether the Node says all this already, heartbeats aside. */
 export function isReported({ status: stored }: Node, status: NodeStatus): boolean {
-  const { conditions = [], addresses = [], nodeInfo, ...rest } = status;
+  const { conditions = [], addresses, nodeInfo, ...rest } = status;
   return (
     semanticEqual({ ...stored, ...rest, nodeInfo: { ...stored.nodeInfo, ...nodeInfo } }, stored) &&
-    addresses.every((address) => stored.addresses?.some((other) => semanticEqual(address, other))) &&
+    (addresses === undefined || semanticEqual(addresses, stored.addresses)) &&
     conditions.every((condition) => {
       const other = findCondition(stored.conditions, condition.type);
       return semanticEqual({ ...other, lastHeartbeatTime: condition.lastHeartbeatTime }, condition);

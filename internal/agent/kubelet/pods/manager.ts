@@ -106,6 +106,7 @@ export class PodManager implements NodePods {
         wake: (uid) => this.#queue.add(uid),
         signal: running,
       };
+      this.#deps.network.uplink.subscribe(wakeAll);
       await this.#devices.load();
       await Promise.race([this.#pods.synced(running), sleep(clock, MIRROR_WAIT_MS, running)]);
       await using stack = new AsyncDisposableStack();

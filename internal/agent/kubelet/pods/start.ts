@@ -68,6 +68,7 @@ export async function startContainer(
   const image = await ensureImage(context, pod, member, signal);
   context.onImageUsed(image.id);
   const grant = await failingAs("WaitingForDevice", context.devices.grant(pod, member.container, sandbox.id, signal));
+  await failingAs("NetworkPolicyPending", context.network.admit(pod, sandbox.ips, signal));
   const [config, sandboxConfig] = await failingAs(
     "CreateContainerConfigError",
     Promise.all([

@@ -51,13 +51,19 @@ export function renderPodStatus(state: PodState, context: PodStatusContext): Pod
 }
 
 /** The pod with its present addresses in its status. One that has ended keeps its last. */
-export function withAddresses(pod: Pod, hostIp: string, sandboxIps: readonly string[] = []): Pod {
+export function withAddresses(pod: Pod, hostIps: readonly string[], sandboxIps: readonly string[] = []): Pod {
   if (isPodFinished(pod)) return pod;
-  const ips = pod.spec.hostNetwork ? [hostIp] : sandboxIps;
+  const ips = pod.spec.hostNetwork ? hostIps : sandboxIps;
   const podIPs = ips.length > 0 ? ips.map((ip) => ({ ip })) : pod.status.podIPs;
   return {
     ...pod,
-    status: { ...pod.status, hostIP: hostIp, hostIPs: [{ ip: hostIp }], podIP: podIPs?.[0]?.ip, podIPs },
+    status: {
+      ...pod.status,
+      hostIP: hostIps[0],
+      hostIPs: hostIps.map((ip) => ({ ip })),
+      podIP: podIPs?.[0]?.ip,
+      podIPs,
+    },
   };
 }
 

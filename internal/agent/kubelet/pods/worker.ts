@@ -185,11 +185,11 @@ export class PodWorker {
   }
 
   #state(): PodState {
-    const { clock, config } = this.#context;
+    const { clock, network } = this.#context;
     const { sandboxes } = this.#observer;
     const pod = withAddresses(
       this.#resizer.allocated(this.#record.pod),
-      config.nodeIp,
+      network.uplink.addresses,
       readySandbox({ sandboxes })?.ips ?? this.#status.podIPs?.map(({ ip }) => ip),
     );
     const seen = this.#observer.runs.filter((run) => !this.#starter.isUnderWay(run));

@@ -2,6 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterEach, beforeEach, expect, test } from "vitest";
+import { parseCidr } from "../../../net/ip.ts";
 import { CRI_PLUGIN, readDropIns } from "./drop-ins.ts";
 import { containerdEnvironment } from "./environment.ts";
 import { findRuntimes } from "./handlers.ts";
@@ -92,6 +93,10 @@ test.each([
     { HTTP_PROXY: "", CONTAINERD_HTTP_PROXY: "" },
   ],
 ])("the environment %j gives containerd %j", (ours, its) => {
-  const cluster = { clusterCidr: "10.42.0.0/16", serviceCidrs: ["10.43.0.0/16"], clusterDomain: "cluster.local" };
+  const cluster = {
+    clusterCidrs: [parseCidr("10.42.0.0/16")],
+    serviceCidrs: [parseCidr("10.43.0.0/16")],
+    clusterDomain: "cluster.local",
+  };
   expect(containerdEnvironment(ours, "/shims", cluster)).toEqual({ ...its, PATH: expect.stringMatching(/^\/shims:/) });
 });

@@ -1,8 +1,9 @@
 import { delimiter } from "node:path";
+import { type Cidr, formatCidr } from "../../../net/ip.ts";
 
 export interface ClusterNames {
-  clusterCidr?: string;
-  serviceCidrs?: readonly string[];
+  clusterCidrs?: readonly Cidr[];
+  serviceCidrs?: readonly Cidr[];
   clusterDomain?: string;
 }
 
@@ -16,7 +17,7 @@ const PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"];
 export function containerdEnvironment(
   ours: NodeJS.ProcessEnv,
   shimFolder: string,
-  { clusterCidr, serviceCidrs = [], clusterDomain }: ClusterNames,
+  { clusterCidrs = [], serviceCidrs = [], clusterDomain }: ClusterNames,
 ): NodeJS.ProcessEnv & { PATH: string } {
   const prefixed = Object.entries(ours).filter(([name]) => name.startsWith(PREFIX) && name !== PREFIX);
   const own = Object.fromEntries(prefixed.map(([name, value]) => [name.slice(PREFIX.length), value]));
@@ -29,7 +30,8 @@ export function containerdEnvironment(
     environment[lower] = undefined;
   }
   if (environment.HTTP_PROXY || environment.HTTPS_PROXY) {
-    const direct = [environment.NO_PROXY, ".svc", clusterDomain && `.${clusterDomain}`, clusterCidr, ...serviceCidrs];
+    const ranges = [...clusterCidrs, ...serviceCidrs].map(formatCidr);
+    const direct = [environment.NO_PROXY, ".svc", clusterDomain && `.${clusterDomain}`, ...ranges];
     environment.NO_PROXY = direct.filter(Boolean).join(",");
   }
   const folders = [shimFolder, ...OPERATORS_FOLDERS, environment.PATH ?? "/usr/bin:/bin", ...SYSTEM_FOLDERS];

@@ -3,7 +3,7 @@ import { unauthorizedError } from "../../../api/status.ts";
 import { ANONYMOUS, AUTHENTICATED_GROUP, type User } from "../../../api/user.ts";
 import type { Cluster } from "../cluster.ts";
 import { type Exchange, headerOf } from "../http/exchange.ts";
-import { authenticateToken } from "./service-account-token.ts";
+import { authenticateToken } from "./bearer-token.ts";
 
 // Browsers cannot set a header on a WebSocket, so the token may come as a subprotocol.
 const TOKEN_PROTOCOL = "base64url.bearer.authorization.k8s.io.";

@@ -36,11 +36,10 @@ export interface BoundClaims {
 const LEEWAY_MS = 60_000;
 const MAX_VERIFIED_TOKENS = 1024;
 
-/** Who a service-account token stands for, and which of the audiences it is for. These default to the server's own. */
-export async function authenticateToken(
+export async function authenticateAccountToken(
   cluster: Cluster,
   token: string,
-  audiences: readonly string[] = [],
+  audiences: readonly string[],
 ): Promise<{ user: User; audiences: string[] } | undefined> {
   const claims = await verifiedClaims(cluster, token);
   if (claims === undefined) return undefined;

@@ -12,6 +12,7 @@ import type { KubeObject, Resource } from "../../../api/object.ts";
 import { uncoveredRules } from "../authz/rules.ts";
 import { type DefaultSet, parseObjects, unstored } from "./default-set.ts";
 import generated from "./generated/objects.json" with { type: "json" };
+import { OWN_ROLES } from "./own-roles.ts";
 
 const AUTOUPDATE = "rbac.authorization.kubernetes.io/autoupdate";
 const MARKS = { labels: { "kubernetes.io/bootstrapping": "rbac-defaults" }, annotations: { [AUTOUPDATE]: "true" } };
@@ -25,15 +26,28 @@ export function rbacDefaults(): DefaultSet[] {
     subjects: [{ kind: "User", apiGroup, name: "system:apiserver" }],
     roleRef: { apiGroup, kind: "ClusterRole", name: "system:kubelet-api-admin" },
   });
+  const [wide, local] = [ownRoles("ClusterRole"), ownRoles("Role")];
   return [
-    roles(CLUSTER_ROLES, parseObjects(generated.clusterroles, MARKS)),
-    roles(ROLES, parseObjects(generated.roles, MARKS)),
+    roles(CLUSTER_ROLES, [...parseObjects<ClusterRole>(generated.clusterroles, MARKS), ...wide.roles]),
+    roles(ROLES, [...parseObjects<ClusterRole>(generated.roles, MARKS), ...local.roles]),
     bindings(CLUSTER_ROLE_BINDINGS, [
       ...parseObjects<ClusterRoleBinding>(generated.clusterrolebindings, MARKS),
       kubeletAccess,
+      ...wide.bindings,
     ]),
-    bindings(ROLE_BINDINGS, parseObjects(generated.rolebindings, MARKS)),
+    bindings(ROLE_BINDINGS, [...parseObjects<ClusterRoleBinding>(generated.rolebindings, MARKS), ...local.bindings]),
   ];
+}
+
+function ownRoles(kind: "ClusterRole" | "Role"): { roles: ClusterRole[]; bindings: ClusterRoleBinding[] } {
+  const all = OWN_ROLES.filter(({ metadata }) => (metadata.namespace === undefined) === (kind === "ClusterRole"));
+  return {
+    roles: all.map(({ metadata, rules }) => unstored<ClusterRole>({ metadata: { ...metadata, ...MARKS }, rules })),
+    bindings: all.map(({ metadata, subject }) => {
+      const roleRef = { apiGroup: ROLES.group, kind, name: metadata.name };
+      return unstored<ClusterRoleBinding>({ metadata: { ...metadata, ...MARKS }, subjects: [subject], roleRef });
+    }),
+  };
 }
 
 function roles(resource: Resource<ClusterRole>, objects: ClusterRole[]): DefaultSet<ClusterRole> {

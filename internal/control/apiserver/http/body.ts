@@ -7,7 +7,7 @@ import { type Exchange, headerOf } from "./exchange.ts";
 
 export const MAX_BODY_BYTES = 3 * 1024 * 1024;
 
-export function readBody(exchange: Exchange, signal: AbortSignal): Promise<Body> {
+export function readBody(exchange: Exchange, signal: AbortSignal): Promise<Body & { bytes: Buffer }> {
   const request: Readable = exchange.request;
   const mediaType = (headerOf(exchange, "content-type").split(";")[0] ?? "").trim().toLowerCase();
   const tooLarge = (): Error => tooLargeError(`limit is ${MAX_BODY_BYTES}`);

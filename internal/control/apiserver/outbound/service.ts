@@ -39,9 +39,9 @@ function readyEndpoints(cluster: Cluster, { namespace, name }: ServicePort, port
     if (metadata.labels?.["kubernetes.io/service-name"] !== name) return [];
     const port = ports?.find((it) => (it.name ?? "") === portName)?.port;
     if (port === undefined) return [];
-    return (endpoints ?? []).flatMap(({ addresses, conditions }) => {
+    return (endpoints ?? []).flatMap(({ addresses, conditions, nodeName }) => {
       const host = addresses?.[0];
-      return host === undefined || conditions.ready === false ? [] : [{ host, port }];
+      return host === undefined || conditions.ready === false ? [] : [{ host, port, nodeName }];
     });
   });
 }

@@ -142,9 +142,9 @@ function agentFor(cluster: Cluster, caBundle: string): Agent {
 function createAgent(cluster: Cluster, caBundle: string): Agent {
   const secureContext = trustContext(caBundle);
   const agent = new Agent({ keepAlive: true, maxFreeSockets: 16, timeout: IDLE_TIMEOUT_MS });
-  agent.createConnection = ({ host, port, servername }: RequestOptions) =>
+  agent.createConnection = ({ host, port, nodeName, servername }: RequestOptions & { nodeName?: string }) =>
     dial(
-      { host: host ?? "", port: Number(port), tls: { secureContext, servername: servername || undefined } },
+      { host: host ?? "", port: Number(port), nodeName, tls: { secureContext, servername: servername || undefined } },
       cluster,
     );
   return agent;

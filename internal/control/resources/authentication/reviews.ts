@@ -8,7 +8,7 @@ import {
 import { badRequestError } from "../../../api/status.ts";
 import { formatTime } from "../../../api/time.ts";
 import type { User } from "../../../api/user.ts";
-import { authenticateToken } from "../../apiserver/authn/service-account-token.ts";
+import { authenticateToken } from "../../apiserver/authn/bearer-token.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
 import { answered } from "../authorization/answered.ts";
 

@@ -2,8 +2,9 @@ import { duplicate, type FieldError, forbidden, invalid } from "../../../api/fie
 import { NODES, type Node, type NodeSpec, type NodeStatus } from "../../../api/generated/core-v1.ts";
 import { clone, semanticEqual } from "../../../api/json.ts";
 import { roundResourceLists } from "../../../api/resource-lists.ts";
+import { parseLegacyCidr } from "../../../net/legacy.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
-import { checkLegacyCidr, cidrWarnings, parseLegacyCidr } from "../validation/addresses.ts";
+import { checkLegacyCidr, cidrWarnings } from "../validation/addresses.ts";
 import { checkEach, uniqueness } from "../validation/basics.ts";
 import { positive, when } from "../validation/combinators.ts";
 import { checkResourceQuantity } from "../validation/resources.ts";

@@ -2,8 +2,8 @@ import { type FieldError, forbidden, invalid } from "../../../api/field-error.ts
 import type * as dra from "../../../api/generated/resource-v1.ts";
 import type { NameRule } from "../../../api/names.ts";
 import { formatCidr } from "../../../net/ip.ts";
+import { parseLegacyCidr } from "../../../net/legacy.ts";
 import { gate } from "../pod/gated-fields.ts";
-import { parseLegacyCidr } from "../validation/addresses.ts";
 import { checkEach, checkImmutable, uniqueness } from "../validation/basics.ts";
 import { atMostBytes, fields, ifSet, optionalName, present, requiredOneOf, when } from "../validation/combinators.ts";
 import { checkConditions } from "../validation/conditions.ts";

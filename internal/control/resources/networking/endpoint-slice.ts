@@ -14,16 +14,11 @@ import {
   type NameRule,
   qualifiedNameErrors,
 } from "../../../api/names.ts";
+import { parseLegacyIp } from "../../../net/legacy.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
 import { briefList } from "../tables/brief-list.ts";
 import { ageColumn, nameColumn } from "../tables/common.ts";
-import {
-  checkCanonicalIp,
-  checkEndpointIp,
-  checkLegacyIp,
-  ipWarnings,
-  parseLegacyIp,
-} from "../validation/addresses.ts";
+import { checkCanonicalIp, checkEndpointIp, checkLegacyIp, ipWarnings } from "../validation/addresses.ts";
 import { checkEach, checkImmutable, checkName, checkOneOf, checkRequired, uniqueness } from "../validation/basics.ts";
 import { type Check, fields, optionalName, requiredOneOf, when } from "../validation/combinators.ts";
 import { PROTOCOLS } from "../validation/ports.ts";

@@ -3,9 +3,10 @@ import type * as networking from "../../../api/generated/networking-v1.ts";
 import { NETWORK_POLICIES, type NetworkPolicy } from "../../../api/generated/networking-v1.ts";
 import { formatSelector } from "../../../api/labels.ts";
 import { cidrContains } from "../../../net/ip.ts";
+import { parseLegacyCidr } from "../../../net/legacy.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
 import { ageColumn, nameColumn, orNone } from "../tables/common.ts";
-import { checkLegacyCidr, cidrWarnings, parseLegacyCidr } from "../validation/addresses.ts";
+import { checkLegacyCidr, cidrWarnings } from "../validation/addresses.ts";
 import { checkEach, checkName, checkOneOf } from "../validation/basics.ts";
 import { each, fields, oneOf, when } from "../validation/combinators.ts";
 import { checkLabelSelector } from "../validation/labels.ts";
@@ -24,7 +25,6 @@ export const networkPolicyStrategy: Strategy<NetworkPolicy> = {
   validate: ({ spec }) => checkSpec("spec", spec),
   validateUpdate: ({ spec }) => checkSpec("spec", spec),
   warnings: ({ spec: { ingress = [], egress = [] } }) => [
-    "proa does not act on a NetworkPolicy: it is stored, but no traffic is blocked",
     ...ingress.flatMap(({ from }, index) => peerWarnings(`spec.ingress[${index}].from`, from)),
     ...egress.flatMap(({ to }, index) => peerWarnings(`spec.egress[${index}].to`, to)),
   ],

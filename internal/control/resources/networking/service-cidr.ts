@@ -1,9 +1,10 @@
 import { type FieldError, immutable, invalid, required } from "../../../api/field-error.ts";
 import { SERVICE_CIDRS, type ServiceCIDR } from "../../../api/generated/networking-v1.ts";
 import { clone } from "../../../api/json.ts";
+import { parseLegacyCidr } from "../../../net/legacy.ts";
 import type { Strategy } from "../../apiserver/registry/strategy.ts";
 import { ageColumn, nameColumn } from "../tables/common.ts";
-import { checkCanonicalCidr, parseLegacyCidr } from "../validation/addresses.ts";
+import { checkCanonicalCidr } from "../validation/addresses.ts";
 import { checkEach, checkImmutable } from "../validation/basics.ts";
 import { when } from "../validation/combinators.ts";
 import { restoreMetadata } from "../validation/status-metadata.ts";

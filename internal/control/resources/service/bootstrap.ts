@@ -1,3 +1,4 @@
+import { DNS_LABELS, DNS_SERVICE } from "../../../api/built-ins.ts";
 import { ENDPOINTS, SERVICES, type Service } from "../../../api/generated/core-v1.ts";
 import { ENDPOINT_SLICES } from "../../../api/generated/discovery-v1.ts";
 import { SERVICE_CIDRS } from "../../../api/generated/networking-v1.ts";
@@ -29,7 +30,6 @@ interface Fixture {
 }
 
 const API_KEY = { namespace: "default", name: "kubernetes" };
-const DNS_KEY = { namespace: "kube-system", name: "kube-dns" };
 
 /** Makes the objects by which pods find the API server and DNS. The namespaces `default` and `kube-system` must exist. */
 export async function ensureServiceBootstrap(cluster: Cluster, options: ServiceBootstrapOptions = {}): Promise<void> {
@@ -51,9 +51,11 @@ export async function keepServiceBootstrap(
   options: ServiceBootstrapOptions,
   signal: AbortSignal,
 ): Promise<void> {
-  const keepers = fixturesOf(cluster, options).map(
-    (fixture) => (running: AbortSignal) => keep(cluster, fixture, running),
-  );
+  // The server's address can change, so each is drawn up anew when it is needed.
+  const keepers = fixturesOf(cluster, options).map((fixture, index) => {
+    const create = async (): Promise<unknown> => await fixturesOf(cluster, options)[index]?.create();
+    return (running: AbortSignal) => keep(cluster, { ...fixture, create }, running);
+  });
   await runAll([...keepers, (running) => keepAllocations(cluster, running)], signal);
 }
 
@@ -136,7 +138,7 @@ function apiServiceFixture(cluster: Cluster): Fixture {
 
 function dnsServiceFixture(cluster: Cluster, clusterIP: string): Fixture {
   const draft = {
-    metadata: { ...DNS_KEY, labels: { "k8s-app": "kube-dns", "kubernetes.io/cluster-service": "true" } },
+    metadata: { ...DNS_SERVICE, labels: { ...DNS_LABELS, "kubernetes.io/cluster-service": "true" } },
     spec: {
       clusterIP,
       ports: [
@@ -148,7 +150,7 @@ function dnsServiceFixture(cluster: Cluster, clusterIP: string): Fixture {
   return serviceFixture(cluster, draft, async ({ metadata: { uid }, spec }) => {
     // One with a selector belongs to a DNS server that the operator runs.
     if (spec.clusterIP === clusterIP || spec.selector !== undefined) return;
-    await ignoring(["NotFound", "Conflict"], cluster.client.delete(SERVICES, DNS_KEY, { preconditions: { uid } }));
+    await ignoring(["NotFound", "Conflict"], cluster.client.delete(SERVICES, DNS_SERVICE, { preconditions: { uid } }));
     await ignoring("AlreadyExists", cluster.client.create(SERVICES, draft));
   });
 }

@@ -14,8 +14,8 @@ import {
   type Ip,
   parseCidr,
 } from "../../../net/ip.ts";
+import { parseLegacyIp } from "../../../net/legacy.ts";
 import type { Cluster } from "../../apiserver/cluster.ts";
-import { parseLegacyIp } from "../validation/addresses.ts";
 import { offsetsToTry, staticBandOf } from "./free-offsets.ts";
 import { familyOf, isHeadless, usesClusterIp } from "./shape.ts";
 

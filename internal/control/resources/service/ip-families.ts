@@ -1,7 +1,8 @@
 import { type FieldError, invalid, required } from "../../../api/field-error.ts";
 import type { ServiceSpec } from "../../../api/generated/core-v1.ts";
 import { semanticEqual } from "../../../api/json.ts";
-import { checkLegacyIp, parseLegacyIp } from "../validation/addresses.ts";
+import { parseLegacyIp } from "../../../net/legacy.ts";
+import { checkLegacyIp } from "../validation/addresses.ts";
 import { checkEach, checkOneOf, uniqueness } from "../validation/basics.ts";
 import { when } from "../validation/combinators.ts";
 import { familyOf, HEADLESS, type IpFamily, isHeadless, usesClusterIp } from "./shape.ts";

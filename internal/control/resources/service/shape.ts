@@ -1,6 +1,6 @@
 import type { Service, ServiceSpec } from "../../../api/generated/core-v1.ts";
 import { formatIp, type Ip } from "../../../net/ip.ts";
-import { parseLegacyIp } from "../validation/addresses.ts";
+import { parseLegacyIp } from "../../../net/legacy.ts";
 
 /** What a Service's type implies. */
 

@@ -1,14 +1,7 @@
 import { expect, test } from "vitest";
 import { formatCidr, formatIp } from "../../../net/ip.ts";
-import {
-  checkCanonicalCidr,
-  checkCanonicalIp,
-  checkEndpointIp,
-  cidrWarnings,
-  ipWarnings,
-  parseLegacyCidr,
-  parseLegacyIp,
-} from "./addresses.ts";
+import { parseLegacyCidr, parseLegacyIp } from "../../../net/legacy.ts";
+import { checkCanonicalCidr, checkCanonicalIp, checkEndpointIp, cidrWarnings, ipWarnings } from "./addresses.ts";
 
 test.each([
   ["10.0.0.1", "10.0.0.1"],

@@ -1,15 +1,7 @@
 import { type FieldError, invalid } from "../../../api/field-error.ts";
 import type { NameRule } from "../../../api/names.ts";
-import {
-  addressAt,
-  type Cidr,
-  cidrContains,
-  formatCidr,
-  formatIp,
-  type Ip,
-  parseCidr,
-  parseIp,
-} from "../../../net/ip.ts";
+import { addressAt, type Cidr, cidrContains, formatCidr, formatIp, networkText, parseCidr } from "../../../net/ip.ts";
+import { isMapped, parseLegacyCidr, parseLegacyIp } from "../../../net/legacy.ts";
 import { checkName } from "./basics.ts";
 import { when } from "./combinators.ts";
 
@@ -20,19 +12,6 @@ import { when } from "./combinators.ts";
 
 const NOT_AN_IP = "must be a valid IP address, such as 10.9.8.7 or 2001:db8::1";
 const NOT_A_CIDR = "must be a valid CIDR value, such as 10.9.8.0/24 or 2001:db8::/64";
-const MAPPED_PREFIX_LENGTH = 96;
-const MAX_TEXT_LENGTH = 64;
-
-export function parseLegacyIp(text: string): Ip | undefined {
-  const ip = parseIp(withoutLeadingZeros(text));
-  return ip && unmapped(ip);
-}
-
-export function parseLegacyCidr(text: string): Cidr | undefined {
-  const cidr = parseCidr(withoutLeadingZeros(text));
-  if (cidr === undefined || !isMapped(cidr.ip) || cidr.prefixLength < MAPPED_PREFIX_LENGTH) return cidr;
-  return { ip: unmapped(cidr.ip), prefixLength: cidr.prefixLength - MAPPED_PREFIX_LENGTH };
-}
 
 export function checkLegacyIp(path: string, text: string): FieldError[] {
   return when(parseLegacyIp(text) === undefined, invalid(path, text, NOT_AN_IP));
@@ -97,21 +76,4 @@ export function cidrWarnings(path: string, text: string): string[] {
   const ambiguous = `${path}: the CIDR value "${text}" has bits set past its prefix; it is read as "${networkText(cidr)}"`;
   const strict = parseCidr(text);
   return strict === undefined || isMapped(strict.ip) ? [ambiguous, nonStandard] : [ambiguous];
-}
-
-function networkText(cidr: Cidr): string {
-  return formatCidr({ ...cidr, ip: addressAt(cidr, 0n) });
-}
-
-function withoutLeadingZeros(text: string): string {
-  const short = text.replace(/(^|[.:/])0+(?=[\da-f])/gi, "$1");
-  return short.length > MAX_TEXT_LENGTH ? "" : short;
-}
-
-function isMapped({ family, value }: Ip): boolean {
-  return family === 6 && value >> 32n === 0xffffn;
-}
-
-function unmapped(ip: Ip): Ip {
-  return isMapped(ip) ? { family: 4, value: ip.value & 0xffff_ffffn } : ip;
 }

@@ -1,6 +1,7 @@
 import { type FieldError, invalid } from "../../../api/field-error.ts";
 import { dnsSubdomainErrors, type NameRule } from "../../../api/names.ts";
-import { checkLegacyIp, ipWarnings, parseLegacyIp } from "./addresses.ts";
+import { parseLegacyIp } from "../../../net/legacy.ts";
+import { checkLegacyIp, ipWarnings } from "./addresses.ts";
 import { checkName } from "./basics.ts";
 import { when } from "./combinators.ts";
 

@@ -2,8 +2,8 @@ import { dnsLabelErrors, dnsSubdomainErrors } from "../../../../api/names.ts";
 import { parseLooseDuration } from "../../../../api/openapi-times.ts";
 import { isBase64, isDate, isDateTime, isUuid } from "../../../../api/text-formats.ts";
 import { parseIp } from "../../../../net/ip.ts";
+import { parseLegacyCidr, parseLegacyIp } from "../../../../net/legacy.ts";
 import { isRequestUri } from "../../../../net/url.ts";
-import { parseLegacyCidr, parseLegacyIp } from "../../../resources/validation/addresses.ts";
 import { type FormatName, knownFormat } from "./format-names.ts";
 
 type TextCheck = (text: string) => boolean;

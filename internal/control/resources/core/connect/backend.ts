@@ -1,6 +1,7 @@
 import type { IncomingMessage } from "node:http";
-import type { Socket } from "node:net";
-import { Readable } from "node:stream";
+import { type Duplex, Readable } from "node:stream";
+import { checkServerIdentity, type PeerCertificate } from "node:tls";
+import { KUBELET_PORT } from "../../../../api/built-ins.ts";
 import { NODES, type Node } from "../../../../api/generated/core-v1.ts";
 import { internalError, StatusError } from "../../../../api/status.ts";
 import { messageOf } from "../../../../errors/inspect.ts";
@@ -20,7 +21,6 @@ export interface BackendRequest {
   body?: Readable;
 }
 
-const DEFAULT_KUBELET_PORT = 10250;
 const ADDRESS_PREFERENCE = ["InternalIP", "ExternalIP", "Hostname", "InternalDNS", "ExternalDNS"];
 const HOP_BY_HOP = ["connection", "keep-alive", "proxy-connection", "te", "trailer", "transfer-encoding", "upgrade"];
 
@@ -28,12 +28,16 @@ export async function kubeletNamed(nodeName: string, { cluster, signal }: Reques
   return kubeletOf(await cluster.client.get(NODES, { name: nodeName }, { signal }), cluster);
 }
 
-export function kubeletOf({ status }: Node, cluster: Cluster): Backend {
+export function kubeletOf({ metadata, status }: Node, cluster: Cluster): Backend {
   const [address] = ADDRESS_PREFERENCE.flatMap((type) => (status.addresses ?? []).filter((it) => it.type === type));
   if (address === undefined) throw internalError("no preferred addresses found; the node has not reported any");
   const { kubeletClient, serverCa } = cluster.settings.credentials;
-  const port = status.daemonEndpoints.kubeletEndpoint.Port || DEFAULT_KUBELET_PORT;
-  return { host: address.address, port, tls: { ...kubeletClient, ca: serverCa } };
+  const port = status.daemonEndpoints.kubeletEndpoint.Port || KUBELET_PORT;
+  // A node's name outlasts a change of its address.
+  const checkIdentity = (host: string, certificate: PeerCertificate): Error | undefined =>
+    checkServerIdentity(metadata.name, certificate) && checkServerIdentity(host, certificate);
+  const tls = { ...kubeletClient, ca: serverCa, checkServerIdentity: checkIdentity };
+  return { host: address.address, port, nodeName: metadata.name, isKubelet: true, tls };
 }
 
 /** Sends a request on a connection of its own. */
@@ -46,7 +50,7 @@ export async function ask(
   const { signal } = context;
   const host = hostAndPort(backend.host, backend.port);
   try {
-    const createConnection = (): Socket => dial(backend, context.cluster);
+    const createConnection = (): Duplex => dial(backend, context.cluster);
     return await send({ ...line, headers: { ...headers, host }, createConnection, signal }, body);
   } catch (error) {
     signal.throwIfAborted();

@@ -13,7 +13,7 @@ export function proxyToPod({ metadata, spec, status }: Pod, request: ConnectRequ
   const target = splitProxyName("pod", request.nameInUrl);
   const port = Number(target.port) || spec.containers.flatMap(({ ports = [] }) => ports)[0]?.containerPort;
   const backend = plainBackend(target, allowed(status.podIPs?.[0]?.ip ?? ""), port);
-  return proxy(backend, `namespaces/${metadata.namespace}/pods`, request, context);
+  return proxy({ ...backend, nodeName: spec.nodeName }, `namespaces/${metadata.namespace}/pods`, request, context);
 }
 
 export async function proxyToService(service: Service, request: ConnectRequest, context: RequestContext) {
@@ -29,15 +29,13 @@ export async function proxyToService(service: Service, request: ConnectRequest, 
   const backends = items.flatMap(({ ports, endpoints }) => {
     const port = ports?.find((candidate) => (candidate.name ?? "") === portName)?.port;
     if (port === undefined) return [];
-    return (endpoints ?? [])
-      .flatMap((endpoint) => podAddressOf(endpoint, context) ?? [])
-      .map((host) => ({ host, port }));
+    return (endpoints ?? []).flatMap((endpoint) => podOf(endpoint, context) ?? []).map((pod) => ({ ...pod, port }));
   });
   const chosen = backends[Math.floor(Math.random() * backends.length)];
   if (chosen === undefined)
     throw unavailableError(`no endpoints available for service ${JSON.stringify(request.nameInUrl)}`);
   const backend = plainBackend(target, allowed(chosen.host), chosen.port);
-  return await proxy(backend, `namespaces/${namespace}/services`, request, context);
+  return await proxy({ ...backend, nodeName: chosen.nodeName }, `namespaces/${namespace}/services`, request, context);
 }
 
 export async function proxyToNode(node: Node, request: ConnectRequest, context: RequestContext) {
@@ -49,8 +47,8 @@ export async function proxyToNode(node: Node, request: ConnectRequest, context: 
   const servername = address === kubelet.host ? undefined : kubelet.host;
   const backend =
     port === kubelet.port
-      ? { host: address, port, tls: { ...kubelet.tls, servername } }
-      : plainBackend(target, address, port);
+      ? { ...kubelet, host: address, tls: { ...kubelet.tls, servername } }
+      : { ...plainBackend(target, address, port), nodeName: kubelet.nodeName };
   return await proxy(backend, "nodes", request, context);
 }
 
@@ -90,10 +88,11 @@ function portNameOf({ metadata, spec }: Service, port: string): string {
 }
 
 // Whoever may write endpoints could otherwise aim the API server at any address.
-function podAddressOf({ addresses, conditions, targetRef }: Endpoint, { cluster }: RequestContext): string | undefined {
+function podOf({ addresses, conditions, targetRef }: Endpoint, { cluster }: RequestContext) {
   if (conditions.ready === false || targetRef?.kind !== "Pod") return undefined;
   const pod = cluster.cached(PODS).get({ namespace: targetRef.namespace, name: targetRef.name ?? "" });
-  return pod?.status.podIPs?.find(({ ip }) => ip === addresses?.[0])?.ip;
+  const host = pod?.status.podIPs?.find(({ ip }) => ip === addresses?.[0])?.ip;
+  return host === undefined ? undefined : { host, nodeName: pod?.spec.nodeName };
 }
 
 async function resolve(hostName: string): Promise<string> {

@@ -1,8 +1,8 @@
+import type { Family } from "../../net/ip.ts";
 import { run } from "../../process/run.ts";
 
-/** One IPv4 table. Its text goes to nft as it is, so all that comes from users must have been checked. */
+/** A table, or a part of one. Its text goes to nft as it is, so all that comes from users must have been checked. */
 export interface Table {
-  name: string;
   chains: Map<string, Chain>;
   sets: Map<string, NamedSet>;
 }
@@ -20,7 +20,27 @@ export interface NamedSet {
   elements: Map<string, string>;
 }
 
+/** Its family and its name, as nft takes them. */
+export type TableName = `${"ip" | "ip6" | "inet"} ${string}`;
+
+/** How rules name each family's header, and its addresses' type. */
+export const WORDS = {
+  4: { ip: "ip", address: "ipv4_addr" },
+  6: { ip: "ip6", address: "ipv6_addr" },
+} as const satisfies Record<Family, object>;
+
 const TIMEOUT_MS = 120_000;
+
+export function emptyTable(): Table {
+  return { chains: new Map(), sets: new Map() };
+}
+
+/** The set's elements, after adding it unless it is there. */
+export function setIn({ sets }: Table, name: string, definition: string): NamedSet["elements"] {
+  const set = sets.get(name) ?? { definition, elements: new Map() };
+  sets.set(name, set);
+  return set.elements;
+}
 
 /** Applies all of the commands or none. */
 export async function applyCommands(commands: readonly string[], signal: AbortSignal): Promise<void> {
@@ -29,19 +49,17 @@ export async function applyCommands(commands: readonly string[], signal: AbortSi
 }
 
 /** Works whatever the kernel holds. Connections keep their translation, which lives in conntrack. */
-export function renderReplacement(table: Table): string[] {
-  const empty = { name: table.name, chains: new Map(), sets: new Map() };
-  return [...renderRemoval(table.name), `add table ip ${table.name}`, ...renderDifference(empty, table)];
+export function renderReplacement(name: TableName, table: Table): string[] {
+  return [...renderRemoval(name), `add table ${name}`, ...renderDifference(name, emptyTable(), table)];
 }
 
 // Deleting a table that is not there would fail the whole transaction.
-export function renderRemoval(name: string): string[] {
-  return [`add table ip ${name}`, `delete table ip ${name}`];
+export function renderRemoval(name: TableName): string[] {
+  return [`add table ${name}`, `delete table ${name}`];
 }
 
 /** Ordered so that each thing exists before it is referred to, and is let go of before it is deleted. */
-export function renderDifference(old: Table, next: Table): string[] {
-  const table = `ip ${next.name}`;
+export function renderDifference(table: TableName, old: Table, next: Table): string[] {
   const commands: string[] = [];
   for (const [name, { definition }] of absentFrom(old.sets, next.sets)) {
     commands.push(`add ${definition.includes(" : ") ? "map" : "set"} ${table} ${name} { ${definition}; }`);

@@ -1,0 +1,23 @@
+import type { Node } from "../api/generated/core-v1.ts";
+import type { Informer, InformerDeps, Informers } from "../client/informer.ts";
+import type { Uplink } from "../net/uplink.ts";
+import type { AgentConfig } from "./config.ts";
+import type { ServiceView } from "./proxy/service-view.ts";
+
+export type Round = () => unknown;
+
+/** What the parts of a node's network share. */
+export interface NetworkContext extends InformerDeps {
+  config: AgentConfig;
+  uplink: Uplink;
+  /** Set where the client may have no more rights than upstream's proxy. */
+  isForeign?: boolean;
+  informers: Informers;
+  nodes: Informer<Node>;
+  view: ServiceView;
+  /** Has it called every few seconds, for changes on the host that nothing announces. All share one timer. */
+  patrol(round: Round): void;
+}
+
+export const POD_BRIDGE = "cni0";
+export const RETRY = { initialMs: 100, maxMs: 30_000 };

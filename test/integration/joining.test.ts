@@ -1,0 +1,214 @@
+import { X509Certificate } from "node:crypto";
+import { once } from "node:events";
+import { readFile } from "node:fs/promises";
+import { createServer } from "node:https";
+import { join as joinPath } from "node:path";
+import { connect as connectTls } from "node:tls";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { endpointOf, join } from "../../internal/agent/join/join.ts";
+import { Tunnel } from "../../internal/agent/join/tunnel.ts";
+import { NODES, PODS, SECRETS } from "../../internal/api/generated/core-v1.ts";
+import { connect } from "../../internal/client/http/connect.ts";
+import { systemClock } from "../../internal/clock/clock.ts";
+import { freeDeletedNames } from "../../internal/control/cluster/join/joining.ts";
+import { BootstrapTokens, rotateServerToken } from "../../internal/control/cluster/join/token-commands.ts";
+import { TokenFiles } from "../../internal/control/cluster/join/token-files.ts";
+import { createLogger, silentLogger } from "../../internal/log/logger.ts";
+import { openTestApiServer } from "../support/api-server.ts";
+import { startPart } from "../support/running.ts";
+
+const running = new AsyncDisposableStack();
+let api;
+let token;
+let machines = 0;
+
+beforeAll(async () => {
+  api = running.use(await openTestApiServer({ joins: true, flags: { "agent-token": ["for-agents"] } }));
+  token = (await readFile(joinPath(api.directory, "token"), "utf8")).trim();
+  running.use(
+    startPart((signal) =>
+      freeDeletedNames({ client: api.client, clock: systemClock, log: silentLogger }, api.access, signal),
+    ),
+  );
+});
+afterAll(() => running.disposeAsync());
+
+/** A host with a password and a disk of its own. */
+function machine(nodeName) {
+  const lines = [];
+  const log = createLogger({ clock: systemClock, write: (line) => lines.push(line) });
+  const own = { nodeName, password: `the password of machine ${++machines}`, clock: systemClock, log };
+  const identityPath = joinPath(api.directory, `machine-${machines}.json`);
+  const options = { ...own, server: api.url, addresses: ["192.0.2.12"], identityPath };
+  return {
+    lines,
+    join: (text, more = {}) =>
+      join({ ...options, token: text && { flag: "--token", text }, ...more }, new AbortController().signal),
+    tunnel: (identity) => new Tunnel({ ...own, endpoint: endpointOf(api.url, identity, "kubelet") }),
+  };
+}
+
+const register = (name, status = {}) =>
+  api.client.create(NODES, { metadata: { name }, status: { nodeInfo: { kubeletVersion: "v1" }, ...status } });
+
+test("a node gets certificates for its own name, with none of the server's, and no right to Secrets", async () => {
+  const identity = await machine("a").join(token, { addresses: ["192.0.2.12", "127.0.0.1"] });
+  expect(new X509Certificate(identity.certificates.serving).subjectAltName).toBe("DNS:a, IP Address:192.0.2.12");
+  const [kubelet, network] = await Promise.all(
+    ["kubelet", "network"].map((it) => connect(endpointOf(api.url, identity, it), { userAgent: it })),
+  );
+  await kubelet.create(NODES, { metadata: { name: "a" } });
+  await expect(kubelet.create(NODES, { metadata: { name: "other" } })).rejects.toMatchObject({ code: 403 });
+  expect((await network.list(PODS)).items).toEqual([]);
+  await expect(network.list(SECRETS, { namespace: "kube-system" })).rejects.toMatchObject({ code: 403 });
+
+  const impostor = await machine("kubernetes").join(token);
+  expect(new X509Certificate(impostor.certificates.serving).checkHost("kubernetes")).toBeUndefined();
+});
+
+test.each([
+  ["a wrong password", () => `${token}x`, /refuses the token: it is wrong.*\n {2}fix: /],
+  [
+    "another cluster's CA",
+    () => token.replace(/^K10.{8}/, "K1000000000"),
+    /the CA of .* is not the one that the token names/,
+  ],
+  ["half a token", () => token.slice(0, 40), /--token is cut short/],
+  ["an unknown bootstrap token", () => "abcdef.0123456789abcdef", /refuses the token/],
+  ["no token", () => undefined, /has not joined a cluster, and has no token/],
+])("%s is refused by its cause", async (_, textOf, message) => {
+  await expect(machine("b").join(textOf())).rejects.toThrow(message);
+});
+
+test("the agents' token does too, and one without the CA's hash gets a warning", async () => {
+  const host = machine("bare");
+  await host.join("for-agents");
+  expect(host.lines.join()).toContain("the token does not name the cluster's CA");
+});
+
+test("a name is one machine's until its Node is deleted, and then the old machine is shut out", async () => {
+  const [first, second] = [machine("c"), machine("c")];
+  const identity = await first.join(token);
+  await expect(second.join(token)).rejects.toThrow(/the node name c is taken.*\n.*kubectl delete node c/);
+  await register("c");
+  expect((await first.join()).keys).not.toEqual(identity.keys);
+  await api.client.delete(NODES, { name: "c" });
+  await expect.poll(() => second.join(token)).toMatchObject({ nodeName: "c" });
+  await expect(first.join()).rejects.toThrow("is taken");
+  await expect(first.tunnel(identity).run(new AbortController().signal)).rejects.toThrow("is taken");
+});
+
+test("the name of the server's node, or of one that was set up by hand, cannot be joined under", async () => {
+  await register("by-hand");
+  for (const name of ["test", "by-hand"]) await expect(machine(name).join(token)).rejects.toThrow("is taken");
+});
+
+test("a node that has joined starts without its server", async () => {
+  const host = machine("d");
+  const identity = await host.join(token);
+  expect(await host.join(token, { server: "https://127.0.0.1:1" })).toEqual(identity);
+});
+
+test("a clock that is off is named", async () => {
+  const host = machine("e");
+  await host.join(token, { clock: { ...systemClock, nowMs: () => Date.now() - 7_200_000 } });
+  expect(host.lines.join()).toMatch(/this host's clock is behind the server's.* by=(1h59m5\ds|2h)/);
+});
+
+test("a bootstrap token admits until it is deleted, and a node that it has admitted stays", async () => {
+  const tokens = await BootstrapTokens.open(api.kubeconfig, systemClock);
+  const options = {
+    ttl: "1h",
+    description: "a\nb",
+    groups: "system:bootstrappers:proa:default-node-token",
+    usages: "authentication",
+  };
+  const [made, foreign] = [
+    await tokens.create(undefined, options),
+    await tokens.create(undefined, { ...options, groups: "system:bootstrappers:x" }),
+  ];
+  const host = machine("f");
+  await host.join(made);
+  await expect(machine("g").join(foreign)).rejects.toThrow("refuses the token");
+  const [id, secret] = made.split("::")[1].split(".");
+  expect(await tokens.list("text")).toMatch(new RegExp(`^${id} +(59|60)m .* authentication +a b `, "m"));
+  expect(await tokens.list("json")).not.toContain(secret);
+  await tokens.delete(made);
+  await expect(machine("g").join(made)).rejects.toThrow("refuses the token");
+  expect(await host.join(made)).toMatchObject({ nodeName: "f" });
+});
+
+test.each([
+  {},
+  { nodeName: "A/b" },
+  { nodeName: "h", addresses: ["x"] },
+  { nodeName: "h", addresses: [], publicKeys: { kubelet: "x" } },
+  "[",
+])("the request %j is a 400, and without a token a 401", async (body) => {
+  const send = (headers) => api.request("POST", "/v1-proa/join", { body, headers, tls: {} });
+  expect((await send({ authorization: `Basic ${btoa("node:for-agents")}` })).status).toBe(400);
+  expect((await send({})).status).toBe(401);
+});
+
+describe("through a node's tunnel", () => {
+  async function openNode(name) {
+    const host = machine(name);
+    const identity = await host.join(token);
+    const tls = { cert: identity.certificates.serving, key: identity.keys.serving };
+    const kubelet = createServer(tls, (request, response) => {
+      if (request.url === "/stall") response.write(Buffer.alloc(16 << 20));
+      else request.pipe(response);
+    }).listen(0, "127.0.0.1");
+    await once(kubelet, "listening");
+    // Nothing is at this address.
+    const addresses = [{ type: "InternalIP", address: "192.0.2.99" }];
+    await register(name, { addresses, daemonEndpoints: { kubeletEndpoint: { Port: kubelet.address().port } } });
+    const tunnel = host.tunnel(identity);
+    const stop = new AbortController();
+    tunnel.run(stop.signal).catch(() => {});
+    onTestFinished(() => {
+      stop.abort();
+      kubelet.close().closeAllConnections();
+    });
+    const untilOpened = (times) =>
+      expect.poll(() => host.lines.filter((line) => line.includes("is open")).length).toBe(times);
+    await untilOpened(1);
+    const echo = (body) => api.request("POST", `/api/v1/nodes/${name}/proxy/echo`, { body });
+    return { kubelet, tunnel, untilOpened, echo };
+  }
+
+  test("the server reaches the kubelet, both ways, past streams that nobody reads", async () => {
+    const { kubelet, echo } = await openNode("t1");
+    for (const _ of [1, 2, 3]) {
+      const socket = api.access.tunnels.open("t1", "127.0.0.1", kubelet.address().port);
+      const stalled = connectTls({ socket, rejectUnauthorized: false }).on("error", () => {});
+      stalled.write("GET /stall HTTP/1.1\r\nhost: a\r\n\r\n");
+      await once(stalled, "readable");
+    }
+    const body = "0123456789".repeat(500_000);
+    expect((await echo(body)).text === body).toBe(true);
+  });
+
+  test("a closed port is refused, and a tunnel that is cut comes back", async () => {
+    const { kubelet, tunnel, untilOpened, echo } = await openNode("t2");
+    tunnel.reconnect();
+    await untilOpened(2);
+    expect((await echo("a")).text).toBe("a");
+    kubelet.close();
+    expect(await echo("a")).toMatchObject({ status: 503, text: expect.stringContaining("ECONNREFUSED") });
+  });
+});
+
+test("the server's token is kept, is checked against a flag, and changes only by rotation", async () => {
+  const files = new TokenFiles(api.directory, api.certificates.serverCa.certificate);
+  const given = (text) => ({ server: { flag: "--token", text }, agent: undefined });
+  await files.ensure(given(token));
+  await expect(files.ensure(given("another"))).rejects.toThrow(
+    /--token is not this cluster's token\n.*proa token rotate/,
+  );
+  const rotated = await files.rotate({ next: { flag: "--new-token", text: "another" } });
+  await expect(machine("i").join(token)).rejects.toThrow("refuses the token");
+  await expect(machine("i").join("for-agents")).rejects.toThrow("refuses the token");
+  expect(await machine("i").join(rotated)).toMatchObject({ nodeName: "i" });
+  await expect(rotateServerToken(api.directory, {})).rejects.toThrow("holds no server");
+});
