@@ -36,6 +36,7 @@ want zstd zstd
 want lz4 lz4
 want bzip2 bzip2
 want crun crun
+want faketime faketime
 # The plain busybox package has the same program, linked to libraries that the test image lacks.
 { has /bin/busybox && ! ldd /bin/busybox >/dev/null 2>&1; } || wanted_packages+=(busybox-static)
 install_wanted_packages

@@ -14,7 +14,7 @@ test("the defaults follow the host", () => {
     advertise: { address: "192.0.2.11", port: 6443 },
     kubeconfig: { path: "/etc/proa/proa.yaml", mode: 0o600 },
     clusterDns: "10.43.0.10",
-    node: { name: "edge-1", ip: "192.0.2.11" },
+    node: { name: "edge-1", ips: ["192.0.2.11"] },
   });
   expect(resolveServerConfig({}, { ...HOST, isRoot: false, home: "/home/a" }).dataDirectory).toBe("/home/a/.proa");
   expect(resolveServerConfig({ "service-cidr": ["172.20.0.0/20"] }, HOST).clusterDns).toBe("172.20.0.10");
@@ -40,7 +40,7 @@ test("a gate may be given its default, and the last setting counts", () => {
 test.each([
   ["https-listen-port", "70000", /--https-listen-port cannot be "70000"\n {2}fix: give a port/],
   ["cluster-cidr", "10.42.0.1/16", /first address: 10.42.0.0\/16/],
-  ["cluster-cidr", "192.0.0.0/16", /address 192.0.2.11 is inside it/],
+  ["cluster-cidr", "192.0.0.0/16", /overlaps this host.s network: eth0 has 192.0.2.11/],
   ["service-cidr", "10.42.8.0/24", /apart from the pods'/],
   ["cluster-dns", "10.44.0.10", /give an address in 10.43.0.0\/16/],
   ["node-taint", "a=b", /key=value:effect/],

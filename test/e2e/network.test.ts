@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
-import { EVENTS, SERVICES } from "../../internal/api/generated/core-v1.ts";
+import { CONFIG_MAPS, SERVICES } from "../../internal/api/generated/core-v1.ts";
 import { ENDPOINT_SLICES } from "../../internal/api/generated/discovery-v1.ts";
 import type { Client } from "../../internal/client/client.ts";
 import { connect } from "../../internal/client/http/connect.ts";
@@ -28,7 +28,7 @@ const HOST_RESOLVER = `const socket = require("dgram").createSocket("udp4", (que
   require("net").createServer().listen(53)`;
 
 const API_SERVERS = [
-  { name: "proa", start: (host) => startProa(host, { flags: ["--disable-agent"] }) },
+  { name: "proa", start: (host) => startProa(host, { flags: ["--disable-agent", "--disable=servicelb"] }) },
   ...(fullRun ? [{ name: "upstream", start: (host) => startUpstream(host, { parts: ["etcd", "apiserver"] }) }] : []),
 ];
 
@@ -44,10 +44,8 @@ describe.each(API_SERVERS)("Services and DNS, with namespaces for pods, on the A
   }
   const eventually = (...args) => expect.poll(() => ask(...args));
 
-  async function startAgent(more = {}) {
-    const config = { nodeName: "here", nodeIp: NODE, clusterCidr: "10.42.0.0/16", clusterDns: "10.43.0.10" };
-    const text = JSON.stringify({ ...config, clusterDomain: "cluster.local", ...more });
-    agent = await node.start(process.execPath, [AGENT, cluster.kubeconfigPath, text], { logName: "agent" });
+  async function startAgent(...flags) {
+    agent = await node.start(process.execPath, [AGENT, cluster.kubeconfigPath, ...flags], { logName: "agent" });
   }
 
   async function addService(name, spec, endpoints, nodePort?) {
@@ -180,15 +178,29 @@ describe.each(API_SERVERS)("Services and DNS, with namespaces for pods, on the A
     ]);
   });
 
-  test("a load balancer's address admits its source ranges only, and what is not served is reported", async () => {
+  test("a load balancer's address admits its source ranges only", async () => {
     const spec = { type: "LoadBalancer", loadBalancerSourceRanges: [`${OUTSIDE}/32`], externalTrafficPolicy: "Local" };
     await addService("balanced", spec, [at("a")]);
     await patch(SERVICES, "balanced", { status: { loadBalancer: { ingress: [{ ip: "198.51.100.2" }] } } }, "status");
     await eventually("outside", "tcp", "198.51.100.2", 80).toBe(`a ${OUTSIDE}`);
     expect(await ask("b", "tcp", "198.51.100.2", 80)).toBe("silence");
-    const events = async () =>
-      (await client.list(EVENTS, { namespace: "default" })).items.map(({ message }) => message);
-    await expect.poll(events).toContainEqual(expect.stringMatching(/^healthCheckNodePort \d+ is not served$/));
+  });
+
+  test("a balancer can ask whether the proxy is well, and whether this node has a Service's endpoints", async () => {
+    const health = async (port, path) => {
+      const { stdout } = await outside.run("curl", ["-sw", " %{http_code}", `http://${NODE}:${port}${path}`], {
+        allowFailure: true,
+      });
+      return stdout;
+    };
+    const { healthCheckNodePort } = (await client.get(SERVICES, { namespace: "default", name: "balanced" })).spec;
+    await expect
+      .poll(() => health(healthCheckNodePort, "/healthz"))
+      .toMatch(/"name":"balanced"},"localEndpoints":1,.* 200$/);
+    await setEndpoints("balanced", at("b", { nodeName: "there" }));
+    await expect.poll(() => health(healthCheckNodePort, "/healthz")).toMatch(/"localEndpoints":0,.* 503$/);
+    expect(await health(10256, "/healthz")).toMatch(/"nodeEligible":true} 200$/);
+    expect(await health(10256, "/metrics")).toMatch(/ 404$/);
   });
 
   test("DNS answers pods and the host beside the host's own resolver, and not the LAN", async () => {
@@ -209,8 +221,18 @@ describe.each(API_SERVERS)("Services and DNS, with namespaces for pods, on the A
     await eventually("a", "dns", "A", "crowd.default.svc.cluster.local").toMatch(/^\[("[\d.]+",?){200}\]$/);
 
     await node.writeFile("/etc/resolv.conf", "");
-    await eventually("a", "dns", "A", "a.example.test").toBe("ESERVFAIL");
-    await eventually("a", "dns", "A", "web.default.svc.cluster.local").toBe('["10.43.0.20"]');
+    let fresh = 0;
+    await expect.poll(() => ask("a", "dns", "A", `new-${fresh++}.example.test`)).toBe("ESERVFAIL");
+    expect(await ask("a", "dns", "A", "a.example.test")).toBe('["203.0.113.7"]');
+    expect(await ask("a", "dns", "A", "web.default.svc.cluster.local")).toBe('["10.43.0.20"]');
+  });
+
+  test("hosts and stub zones in the ConfigMap hold at once", async () => {
+    const data = { hosts: "192.0.2.50 nas.home", stubDomains: "corp.test: [127.0.0.1]" };
+    await client.create(CONFIG_MAPS, { metadata: { namespace: "kube-system", name: "proa-dns" }, data });
+    await eventually("a", "dns", "A", "NAS.home").toBe('["192.0.2.50"]');
+    await eventually("a", "dns", "A", "www.corp.test").toBe('["203.0.113.7"]');
+    expect(await ask("a", "dns", "A", "www.othercorp.test")).toBe("ESERVFAIL");
   });
 
   test("deleted Services leave nothing behind, and no change so far has failed", async () => {
@@ -225,6 +247,13 @@ describe.each(API_SERVERS)("Services and DNS, with namespaces for pods, on the A
     await node.run("nft", ["delete", "table", "ip", "proa-services"]);
     await addService("after", { clusterIP: "10.43.0.25" }, []);
     await eventually("b", "tcp", "10.43.0.20", 80).toBe(`a ${PODS.b}`);
+  });
+
+  test("rules that someone flushes come back by themselves", async () => {
+    await node.run("nft", ["flush", "ruleset"]);
+    await eventually("b", "tcp", "10.43.0.20", 80).toBe(`a ${PODS.b}`);
+    await eventually("a", "dns", "A", "web.default.svc.cluster.local").toBe('["10.43.0.20"]');
+    await eventually("a", "tcp", OUTSIDE, 8080).toBe(`outside ${NODE}`);
   });
 
   test("Services and open connections outlast a restart", async () => {
@@ -245,7 +274,7 @@ describe.each(API_SERVERS)("Services and DNS, with namespaces for pods, on the A
 
   test("parts that are turned off take their rules and address away", async () => {
     await agent.stop();
-    await startAgent({ disableDns: true, disableKubeProxy: true });
+    await startAgent("disable=dns", "disable-kube-proxy=true");
     await expect.poll(async () => (await rules()) + (await ip("address")).stdout).not.toContain("10.43.");
     await eventually("a", "tcp", OUTSIDE, 8080).toBe(`outside ${NODE}`);
   });
@@ -264,9 +293,9 @@ test("a missing br_netfilter is named", async () => {
   const host = await network.addHost();
   await host.run("mount", ["-t", "tmpfs", "none", "/proc/sys/net/bridge"]);
   await host.writeFile("/usr/local/bin/modprobe", "#!/bin/sh\necho no such module >&2; exit 1\n", 0o755);
-  const script = `const { prepareHost } = await import(process.argv[1]);
-    await prepareHost({ clusterCidr: "10.42.0.0/16" }, console, new AbortController().signal)`;
-  const module = join(checkout, "internal/agent/proxy/host.ts");
+  const script = `const { enableForwarding } = await import(process.argv[1]);
+    await enableForwarding({ ipv6: false }, new AbortController().signal)`;
+  const module = join(checkout, "internal/agent/overlay/kernel-settings.ts");
   await expect(host.run(process.execPath, ["--input-type=module", "-e", script, module])).rejects.toThrow(
     /cannot load the kernel module br_netfilter.*no such module\n {2}fix: /,
   );

@@ -12,11 +12,11 @@ export const differences: Difference[] = [
     },
   },
   {
-    name: "A new cluster has no Lease for the API server, and one more ClusterRoleBinding",
+    name: "A new cluster has no Lease for the API server, and some more roles and bindings",
     excuses({ request, outcome }, proa) {
       if (request.label === "leases") outcome.body = outcome.body.filter((name) => !name.includes("/apiserver-"));
-      if (request.label === "clusterrolebindings")
-        proa.outcome.body = proa.outcome.body.filter((name) => !name.startsWith("proa:"));
+      if (/^(?:cluster)?role(?:binding)?s$/.test(request.label ?? ""))
+        proa.outcome.body = proa.outcome.body.filter((name) => !/(?:^|\/)proa:/.test(name));
     },
   },
   {

@@ -4,7 +4,7 @@ import { generateKey } from "../../../internal/pki/credential.ts";
 import { issueLeaf } from "../../../internal/pki/leaf.ts";
 import { signAuthority } from "../../../internal/pki/sign.ts";
 import { openNetwork, startProa, toolPath } from "../../support/index.ts";
-import { addManifest } from "./support.ts";
+import { addManifest } from "../../support/manifests.ts";
 
 const HELM = process.env.PROA_TEST_HELM || toolPath("helm");
 const FILES = "/var/lib/charts";

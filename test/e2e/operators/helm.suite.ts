@@ -1,6 +1,6 @@
 import { join } from "node:path";
+import { kubectlIn } from "../../support/manifests.ts";
 import { eventually } from "../../support/pods.ts";
-import { kubectlIn } from "./support.ts";
 
 const CHART = join(import.meta.dirname, "charts/web");
 

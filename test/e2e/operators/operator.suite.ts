@@ -3,8 +3,8 @@ import { generateKey } from "../../../internal/pki/credential.ts";
 import { issueLeaf } from "../../../internal/pki/leaf.ts";
 import { signAuthority } from "../../../internal/pki/sign.ts";
 import { checkout } from "../../support/index.ts";
+import { accountWith, addManifest, deployment, hostProgramPod, kubectlIn } from "../../support/manifests.ts";
 import { eventually } from "../../support/pods.ts";
-import { accountWith, addManifest, deployment, hostProgramPod, kubectlIn } from "./support.ts";
 
 const NAME = "greeter";
 const metadata = { namespace: NAME, name: NAME };

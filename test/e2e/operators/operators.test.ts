@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, test } from "vitest";
 import { openNetwork, startProa } from "../../support/index.ts";
+import { kubectlIn } from "../../support/manifests.ts";
 import { helmStory } from "./helm.suite.ts";
 import { operatorStory } from "./operator.suite.ts";
 import { prometheusStory } from "./prometheus.suite.ts";
-import { kubectlIn } from "./support.ts";
 
 const running = new AsyncDisposableStack();
 let proa;

@@ -1,6 +1,6 @@
 import { toolPath } from "../../support/index.ts";
+import { accountWith, addManifest, deployment, hostProgramPod } from "../../support/manifests.ts";
 import { container, eventually } from "../../support/pods.ts";
-import { accountWith, addManifest, deployment, hostProgramPod } from "./support.ts";
 
 const NAME = "prometheus";
 const ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";

@@ -4,7 +4,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { CUSTOM_RESOURCE_DEFINITIONS } from "../../../internal/api/generated/apiextensions-v1.ts";
 import { CONFIG_MAPS, NAMESPACES } from "../../../internal/api/generated/core-v1.ts";
 import * as kinds from "../../support/gateway-api.ts";
-import { BACKEND_TLS, NODE_ADDRESS, Routing } from "./setup.ts";
+import { BACKEND_TLS, beforeFirst, NODE_ADDRESS, Routing } from "./setup.ts";
 
 const { BACKEND_TLS_POLICIES, GATEWAY_CLASSES, GATEWAYS, GRPC_ROUTES, HTTP_ROUTES, REFERENCE_GRANTS } = kinds;
 const routing = Routing.use();
@@ -43,7 +43,7 @@ describe("an HTTPRoute", () => {
     matches: [at(path)],
     filters: [{ type: "RequestRedirect", requestRedirect }],
   });
-  beforeAll(async () => {
+  beforeFirst(async () => {
     s = await openGateway([HTTP, { ...HTTP, name: "other", port: 8080 }], ["a", "b", "c"]);
     await routing.backend(s, "silent", { handle() {} });
     await addRoute(s, "match", [
@@ -186,6 +186,7 @@ test("a listener that cannot be had says why, and costs the others nothing", asy
   const s = await openGateway([
     { ...HTTP, port: 6443 },
     { name: "tcp", protocol: "TCP", port: 5000 },
+    { ...HTTP, name: "first", port: 8080 },
     { name: "https", protocol: "HTTPS", port: 8080, tls },
     { ...HTTP, name: "kinds", allowedRoutes: { kinds: [{ kind: "TCPRoute" }] } },
   ]);
@@ -193,6 +194,7 @@ test("a listener that cannot be had says why, and costs the others nothing", asy
   await listenerVerdicts(s).toMatchObject([
     { Accepted: "PortUnavailable" },
     { Accepted: "UnsupportedProtocol" },
+    { Accepted: true },
     { Accepted: "ProtocolConflict", Conflicted: true },
     { Accepted: true, ResolvedRefs: "InvalidRouteKinds" },
   ]);

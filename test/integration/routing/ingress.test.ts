@@ -1,12 +1,12 @@
 import { once } from "node:events";
 import { connect as connectHttp2 } from "node:http2";
 import { connect } from "node:net";
-import { beforeAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { WebSocket } from "ws";
 import { SERVICES } from "../../../internal/api/generated/core-v1.ts";
 import { INGRESSES } from "../../../internal/api/generated/networking-v1.ts";
 import { readAnnotations } from "../../../internal/control/routing/annotations.ts";
-import { NODE_ADDRESS, Routing } from "./setup.ts";
+import { beforeFirst, NODE_ADDRESS, Routing } from "./setup.ts";
 
 const routing = Routing.use();
 const to = (name, port = { number: 80 }) => ({ service: { name, port } });
@@ -26,7 +26,7 @@ async function publish(name, options = {}, annotations = {}) {
 }
 
 describe("hosts and paths", () => {
-  beforeAll(async () => {
+  beforeFirst(async () => {
     const s = await routing.open();
     for (const name of ["exact", "foo", "deep", "wild", "rest"]) await routing.backend(s, name);
     const rules = [

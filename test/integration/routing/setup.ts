@@ -3,7 +3,7 @@ import { createServer as createHttpServer, request as requestHttp } from "node:h
 import { createServer as createHttp2Server } from "node:http2";
 import { createServer as createHttpsServer, request as requestHttps } from "node:https";
 import { createServer } from "node:net";
-import { afterAll, beforeAll } from "vitest";
+import { afterAll, beforeAll, beforeEach } from "vitest";
 import { WebSocketServer } from "ws";
 import { IngressServer } from "../../../internal/agent/ingress/proxy/server.ts";
 import { NODES, SECRETS, SERVICES } from "../../../internal/api/generated/core-v1.ts";
@@ -50,7 +50,8 @@ export class Routing {
   async backend(s, name, { protocol = "http", handle = undefined, port = {}, dead = 0 } = {}) {
     const answer = (request, response) => {
       if (handle !== undefined) return handle(request, response);
-      response.setHeader("x-own", "1").end(JSON.stringify({ name, url: request.url, headers: request.headers }));
+      response.setHeader("x-own", "1");
+      response.end(JSON.stringify({ name, url: request.url, headers: request.headers }));
     };
     const create = {
       http: createHttpServer,
@@ -146,6 +147,15 @@ export class Routing {
     const parts = [(it) => runRouting(deps, it), (it) => runCloudController(cloud, it), (it) => secrets.run(it)];
     this.#running.use(startPart((signal) => runAll(parts, signal)));
   }
+}
+
+/** As `beforeAll`, which cannot poll. */
+export function beforeFirst(prepare) {
+  let prepared;
+  beforeEach(async () => {
+    prepared ??= prepare();
+    await prepared;
+  });
 }
 
 // Below the range that the kernel hands out, so that no other test's connection takes it in the meantime.

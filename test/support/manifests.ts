@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { BUSYBOX_IMAGE } from "../../../images/busybox.ts";
+import { BUSYBOX_IMAGE } from "../../images/busybox.ts";
 
 /** A pod's spec that runs a program of the machine, with the machine's libraries and these paths at their own places. */
 export function hostProgramPod({ command, paths = [], volumes = {}, container = {} }) {
