@@ -1,6 +1,7 @@
 import { type Key, type KubeObject, keyText, type Resource } from "../api/object.ts";
 import { hasReason } from "../api/status.ts";
 import { type Backoff, backoffMs, type Clock, sleep } from "../clock/clock.ts";
+import { messageOf } from "../errors/inspect.ts";
 import { abortable } from "../lifecycle/run.ts";
 import type { Logger } from "../log/logger.ts";
 import type { Client, Selection } from "./client.ts";
@@ -93,6 +94,8 @@ export class Informer<T extends KubeObject> {
     const { client, clock, log } = this.#deps;
     let mustList = true;
     let failures = 0;
+    // A server that is away for days must not fill the log.
+    let reported: string | undefined;
     while (!signal.aborted) {
       const startedMs = clock.monotonicMs();
       try {
@@ -104,14 +107,20 @@ export class Informer<T extends KubeObject> {
           allowWatchBookmarks: true,
           signal,
         };
-        await client.watch(this.#resource, options, (event) => this.#onEvent(event));
+        await client.watch(this.#resource, options, (event) => {
+          reported = undefined;
+          this.#onEvent(event);
+        });
       } catch (error) {
         if (signal.aborted) return;
         // A time-out means that the server is behind our version, as it is after a restore.
         if (hasReason(error, "Expired", "Gone", "Timeout")) mustList = true;
         // A custom kind can go at any time, and whoever runs this informer is about to learn of it.
         else if (hasReason(error, "NotFound") && failures < QUIET_FAILURES) mustList = true;
-        else log.warn("cannot watch", { resource: this.#resource.plural, error });
+        else if (reported !== messageOf(error)) {
+          reported = messageOf(error);
+          log.warn("cannot watch", { resource: this.#resource.plural, error });
+        }
       }
       failures = clock.monotonicMs() - startedMs < HEALTHY_WATCH_MS ? failures + 1 : 0;
       if (failures > 1) await sleep(clock, backoffMs(RECONNECT, failures - 1), signal).catch(() => {});

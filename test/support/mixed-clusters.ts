@@ -34,6 +34,14 @@ export async function startProaAgentOnUpstream(host, { kubelet = {}, flags = [],
   return upstream;
 }
 
+/** proa's control plane, with an agent that has joined it, and that it reaches through a tunnel. */
+export async function startJoinedNode(host, { kubelet = {}, flags = [], env } = {}) {
+  const proa = await startProa(host, { flags: ["--disable-agent", "--node-name=server"] });
+  const access = ["--server=https://127.0.0.1:6443", "--token-file=/var/lib/proa/server/token"];
+  await startAgent(host, [...access, ...kubeletArguments(kubelet), ...flags], env);
+  return proa;
+}
+
 export function startAgent(host, flags, env = {}) {
   return host.start(proaPath(), ["agent", ...kubeletArguments(ON_A_SHARED_DISK), ...flags], { env, logName: "proa" });
 }

@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { describe } from "vitest";
 import { openNetwork } from "../../internal/sandbox/network.ts";
 import { fullRun } from "./full-run.ts";
-import { startProaAgentOnUpstream, startUpstreamKubeletOnProa } from "./mixed-clusters.ts";
+import { startJoinedNode, startProaAgentOnUpstream, startUpstreamKubeletOnProa } from "./mixed-clusters.ts";
 import { kubeletArguments, startProa } from "./proa.ts";
 import { openVirtualMachine } from "./vm/virtual-machine.ts";
 
@@ -30,6 +30,7 @@ const CONTAINERDS = (process.env.PROA_TEST_CONTAINERDS ?? "").split(":").filter(
 const SETUPS = [
   ALL_PROA,
   { ...ALL_PROA, name: "upstream's kubelet on proa", hasProaKubelet: false, start: startUpstreamKubeletOnProa },
+  { ...ALL_PROA, name: "on a node that has joined", isJoined: true, start: startJoinedNode },
   { ...ALL_PROA, name: "proa's agent on upstream", hasProaServer: false, start: startProaAgentOnUpstream },
   ...CONTAINERDS.map((folder) => ({
     ...ALL_PROA,

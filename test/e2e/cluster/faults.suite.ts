@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { NODES, PODS, SERVICES } from "../../../internal/api/generated/core-v1.ts";
 import { deployment } from "../../support/manifests.ts";
 import { eventually } from "../../support/pods.ts";
@@ -45,6 +45,7 @@ export function faultsSuite(cluster, pods) {
       "c",
       `nft 'add table inet wall; add chain inet wall in { type filter hook input priority -50; }; add rule inet wall in iifname != lo tcp flags == syn drop'`,
     );
+    onTestFinished(() => cluster.run("c", "nft delete table inet wall"));
     expect(await cluster.ask("outside", "reach", [["tcp", hosts.c.address, 10250]], 300)).toEqual([false]);
     const stdin = "0123456789".repeat(1_000_000);
     await eventually(async () => expect(await kubectl("exec on-c -- echo hello")).toBe("hello\n"));
@@ -52,7 +53,6 @@ export function faultsSuite(cluster, pods) {
     await cluster.proa.kubectl(["exec", "on-c", "--", "sh", "-c", "echo logged >/proc/1/fd/1"]);
     await expect.poll(() => kubectl("logs on-c")).toBe("logged\n");
     await expect.poll(() => kubectl("top node c").catch(String)).toMatch(/^c +\d+m/m);
-    await cluster.run("c", "nft delete table inet wall");
   });
 
   test("a rolling update with a preStop hook loses no request", async () => {

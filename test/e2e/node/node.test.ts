@@ -51,7 +51,7 @@ describeNodeSetups((setup) => {
       await eventually(async () => expect((await pods.read("pods")).items).toEqual([]));
     });
     crowdingSuite(pods, setup);
-    describe.runIf(setup.hasProaKubelet && setup.hasProaServer)("proa", () => restartsSuite(pods));
+    describe.runIf(setup.hasProaKubelet && setup.hasProaServer && !setup.isJoined)("proa", () => restartsSuite(pods));
     describe.runIf(setup.isVirtual)("on a kernel of its own", () => virtualSuite(pods));
   });
 });

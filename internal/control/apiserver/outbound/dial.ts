@@ -32,7 +32,11 @@ function directly({ host, port, tls }: Backend): Duplex {
 }
 
 function throughTunnel({ host, port, nodeName = "", isKubelet, tls }: Backend, cluster: Cluster): Duplex | undefined {
-  const socket = cluster.shared(createTunnels).open(nodeName, isKubelet ? "127.0.0.1" : host, port);
+  // TLS drops what its reader has yet to take as soon as the stream below it closes, so it must be the first to close.
+  const socket = cluster
+    .shared(createTunnels)
+    .open(nodeName, isKubelet ? "127.0.0.1" : host, port, { autoDestroy: !tls });
   if (socket === undefined || tls === undefined) return socket;
-  return connectTls({ ...tls, ...(isKubelet && { checkServerIdentity: () => undefined }), host, socket });
+  const secure = connectTls({ ...tls, ...(isKubelet && { checkServerIdentity: () => undefined }), host, socket });
+  return secure.once("close", () => socket.destroy());
 }

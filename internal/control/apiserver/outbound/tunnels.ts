@@ -27,13 +27,13 @@ export class Tunnels {
   }
 
   /** Undefined if the node has no tunnel. Like a socket, it emits `connect` or `error`. */
-  open(nodeName: string, host: string, port: number): Duplex | undefined {
+  open(nodeName: string, host: string, port: number, { autoDestroy = true } = {}): Duplex | undefined {
     const session = this.#sessions.get(nodeName);
     if (session === undefined || session.closed || session.destroyed) return undefined;
     const stream = session.request({ ":method": "CONNECT", ":authority": hostAndPort(host, port) });
     // The stream's own form has a `headers` and a `close`, which whoever takes it for a socket would misread.
     const socket = new Duplex({
-      allowHalfOpen: false,
+      autoDestroy,
       read: () => void stream.resume(),
       write: (chunk, _encoding, done) => void stream.write(chunk, done),
       final: (done) => void stream.end(() => done()),
