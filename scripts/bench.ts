@@ -6,10 +6,11 @@ import { CONTENDERS } from "./bench/contenders.ts";
 import { customKinds } from "./bench/custom-kinds.ts";
 import { firstStart } from "./bench/first-start.ts";
 import { describeHardware } from "./bench/hardware.ts";
+import { dnsLatency, endpointChanges, ingressThroughput } from "./bench/network.ts";
 import { renderReport, type Sample } from "./bench/report.ts";
 import type { Contender, Scenario, Settings } from "./bench/scenario.ts";
 
-const SCENARIOS: Scenario[] = [firstStart, customKinds];
+const SCENARIOS: Scenario[] = [firstStart, customKinds, endpointChanges, ingressThroughput, dnsLatency];
 
 try {
   await bench(parseSettings());

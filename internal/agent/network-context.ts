@@ -15,6 +15,8 @@ export interface NetworkContext extends InformerDeps {
   informers: Informers;
   nodes: Informer<Node>;
   view: ServiceView;
+  /** Has the event `flush` when the host's own table has been found gone, which is a sign that more has. */
+  flushes: EventTarget;
   /** Has it called every few seconds, for changes on the host that nothing announces. All share one timer. */
   patrol(round: Round): void;
 }

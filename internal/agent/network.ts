@@ -72,6 +72,7 @@ export class NodeNetwork {
       informers,
       nodes: informers.of(NODES),
       view: watchServices(informers),
+      flushes: new EventTarget(),
       patrol: (round) => void rounds.push(round),
     };
     const named = (name: string): NetworkContext => ({ ...context, log: log.named(name) });

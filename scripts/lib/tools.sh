@@ -9,6 +9,8 @@ node_package=(kubernetes-node-1.34.3-h6950dcc_0 d1f62e267993e810823d9feecd9937b0
 server_package=(kubernetes-server-1.34.3-h6950dcc_0 631a0431adb3dde7c9599b4dc0f8b8b2c53d2c7bb3b1dc558f66adef0024c907)
 runc_package=(runc-1.4.1-hc050d84_0 6966bf948a415cb97c4858720245dfe7083d9ecbd3a5260671bb65f92c891250)
 seccomp_package=(libseccomp-2.6.0-hb03c661_0 5702c323cc6e1b9327f4f2aad32269301a4189944cdc847ee3ac9d6f96694d24)
+coredns_package=(coredns-1.8.4-ha8f183a_0.tar.bz2 c08a38880c25d4e5ac2be81f308530d3be55a25b7ee6cbeea67552a449273c7e)
+traefik_package=(traefik-3.7.1-h1266ff2_0 3b807f754028a8c3df7e3f3abc88c441b33dc6d85601ec14faaca91b106a448a)
 helm_package=(kubernetes-helm-4.2.0-h519d9b9_0 3ffe57d53a8e727ac8c896efad0c2cd334bda2aa9d79332a0b63beccbbff693b)
 
 # has_all FOLDER PROGRAM...
@@ -28,7 +30,7 @@ place() {
   sync "$2"
 }
 
-# fetch_conda_programs ARCHIVE SHA256 FOLDER PROGRAM...
+# fetch_conda_programs ARCHIVE SHA256 FOLDER PROGRAM...: ARCHIVE has an ending only if it is in conda's older form.
 fetch_conda_programs() (
   archive=$1 checksum=$2
   shift 2
@@ -41,11 +43,12 @@ fetch_conda_programs() (
   scratch=$(mktemp -d)
   trap 'rm -rf "$scratch"' EXIT
   cd "$scratch" || exit
-  curl -fsSL --retry 3 --connect-timeout 20 -o package.zip "$conda_channel/$archive.conda" ||
+  [[ $archive = *.tar.bz2 ]] || archive+=.conda
+  curl -fsSL --retry 3 --connect-timeout 20 -o package "$conda_channel/$archive" ||
     fail "cannot download $archive" "check the network, or put ${*:2} in $1 yourself"
-  sha256sum --check --status <<<"$checksum  package.zip" ||
+  sha256sum --check --status <<<"$checksum  package" ||
     fail "the download of $archive has the wrong checksum" "check for a proxy that alters it, and run this again"
-  unzip -p package.zip 'pkg-*.tar.zst' | tar --zstd -x
+  if [[ $archive = *.conda ]]; then unzip -p package 'pkg-*.tar.zst' | tar --zstd -x; else tar -xjf package; fi
   if [ -e "bin/$2" ]; then place bin "$@"; else place lib "$@"; fi
 )
 
@@ -87,6 +90,12 @@ fetch_test_tools() {
   # The API server needs etcd 3.5.13, and Debian 12 and conda-forge have 3.4.
   fetch_debian_programs trixie "etcd-server etcd-client docker-registry prometheus" "$1" \
     etcd etcdctl docker-registry prometheus
+}
+
+# fetch_replacements FOLDER: what users run in place of the built-in DNS and ingress.
+fetch_replacements() {
+  fetch_conda_programs "${coredns_package[@]}" "$1" coredns
+  fetch_conda_programs "${traefik_package[@]}" "$1" traefik
 }
 
 # Pods in user namespaces need runc 1.2. Debian 13's is older, and Debian 14's needs a newer C library than 12 has.

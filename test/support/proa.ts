@@ -51,18 +51,18 @@ export class Proa extends Cluster {
   }
 
   /** Also starts it again, after `stop`, `kill` or a power cut and a boot. */
-  async start(moreFlags: readonly string[] = []): Promise<void> {
-    await this.launch(moreFlags);
+  async start(moreFlags: readonly string[] = [], executable = this.#executable): Promise<void> {
+    await this.launch(moreFlags, executable);
     await this.untilReady();
   }
 
   /** Starts it without waiting. */
-  async launch(moreFlags: readonly string[] = []): Promise<void> {
+  async launch(moreFlags: readonly string[] = [], executable = this.#executable): Promise<void> {
     if (this.programs.get("proa")?.isRunning) throw new Error(`proa is already running on ${this.host.name}`);
     const { flags = [], env } = this.#options;
     const hasAgent = !flags.some((flag) => /^--disable-(agent|apiserver)/.test(flag));
     const args = ["server", ...(hasAgent ? kubeletArguments(ON_A_SHARED_DISK) : []), ...flags, ...moreFlags];
-    this.programs.set("proa", await this.host.start(this.#executable, args, { env, logName: "proa" }));
+    this.programs.set("proa", await this.host.start(executable, args, { env, logName: "proa" }));
   }
 
   stop(): Promise<Exit | undefined> {

@@ -14,6 +14,8 @@ export type Tool =
   | "etcdctl"
   | "docker-registry"
   | "prometheus"
+  | "coredns"
+  | "traefik"
   | "kubeadm"
   | "kube-apiserver"
   | "kube-controller-manager"
@@ -26,6 +28,6 @@ export function toolPath(tool: Tool): string {
   const path = findProgram(join(toolsFolder, tool));
   if (path !== undefined) return path;
   throw new OperatorError(`${tool} is not in ${toolsFolder}`, {
-    fix: 'run "sudo scripts/test.sh --install-only", or set PROA_TEST_TOOLS to a folder that has it',
+    fix: 'run "sudo scripts/test.sh --full --install-only", or set PROA_TEST_TOOLS to a folder that has it',
   });
 }

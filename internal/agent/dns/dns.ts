@@ -18,6 +18,8 @@ import type { Zone } from "./zone.ts";
 /** Where a rule leads the cluster's DNS address. It is outside the Service range, which another proxy may guard. */
 export const DNS_ADDRESS = "169.254.43.10";
 
+const REPAIR_MS = 2000;
+
 /** The cluster's address is the host's too, so that the host needs no route to ask. */
 export function dnsAddressesOf({ disabled, clusterDns }: AgentConfig): string[] {
   return disabled.dns ? [] : [DNS_ADDRESS, clusterDns];
@@ -51,6 +53,8 @@ export async function runDns(context: NetworkContext, signal: AbortSignal): Prom
     clearStaleFlows(new Map(), targets, signal).catch((error: unknown) => {
       if (!signal.aborted) log.warn("cannot clear old DNS flows", { error });
     });
+  // A query that came while the rules were gone has left a flow that leads nowhere.
+  context.flushes.addEventListener("flush", () => clock.after(REPAIR_MS, () => void clearFlows()));
   const start = async (running: AbortSignal): Promise<void> => {
     await Promise.all([view.synced(running), nodes.synced(running), synced(running)]);
     zone.isSynced = true;

@@ -23,6 +23,7 @@ export function keepFirewallOpen(context: NetworkContext, signal: AbortSignal): 
   const queue = new WorkQueue({ clock, log, backoff: { initialMs: 1000, maxMs: 300_000 } });
   let [rounds, isSound] = [0, false];
   context.patrol(() => isSound && ++rounds % ROUNDS_PER_CHECK === 0 && queue.add("firewall"));
+  context.flushes.addEventListener("flush", () => queue.add("firewall"));
   queue.add("firewall");
   return queue.run(async () => {
     isSound = false;

@@ -34,7 +34,8 @@ export async function openHostRules(context: NetworkContext, signal: AbortSignal
 
   return async (running) => {
     const queue = new WorkQueue({ clock, log, backoff: RETRY });
-    context.patrol(async () => (await table.isLost()) && queue.add("rules"));
+    context.patrol(async () => (await table.isLost()) && context.flushes.dispatchEvent(new Event("flush")));
+    context.flushes.addEventListener("flush", () => queue.add("rules"));
     let isSynced = false;
     const follow = (): void => {
       isSynced = true;
