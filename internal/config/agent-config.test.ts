@@ -36,6 +36,14 @@ test("a host inside the usual pod range is refused only if its server uses that 
   );
 });
 
+test("a kind that is turned off takes its part of the network with it", () => {
+  const { disabled } = resolveServerConfig(
+    { "kube-apiserver-arg": ["runtime-config=networking.k8s.io/v1/networkpolicies=false"] },
+    HOST,
+  );
+  expect(disabled).toMatchObject({ policy: true, ingress: false });
+});
+
 test.each([
   [{}, /needs a server.*\n.*--server/],
   [{ server: ["192.0.2.11"] }, /--server cannot be.*\n.*https:\/\/HOST:PORT/],

@@ -1,3 +1,5 @@
+import { CUSTOM_RESOURCE_DEFINITIONS } from "../api/generated/apiextensions-v1.ts";
+import { INGRESS_CLASSES, INGRESSES, NETWORK_POLICIES } from "../api/generated/networking-v1.ts";
 import { OperatorError } from "../errors/operator-error.ts";
 import { parseIp } from "../net/ip.ts";
 import { type ApiServerArguments, readApiServerArguments } from "./apiserver-arguments.ts";
@@ -57,7 +59,8 @@ const MANIFEST_FILE = /\.(?:ya?ml|json)$/i;
 /** Checks the flags of `proa server` and fills in the defaults. Throws an `OperatorError` for the first that is wrong. */
 export function resolveServerConfig(values: FlagValues<ServerFlag>, host: HostFacts): ServerConfig {
   const flags = new Flags(values);
-  const disabled = readDisabled(flags);
+  const apiServer = readApiServerArguments(flags.texts("kube-apiserver-arg"));
+  const disabled = readDisabled(flags, apiServer);
   const controllers = readControllerArguments(flags.texts("kube-controller-manager-arg"));
   const remoteKubeconfig = flags.isOn("disable-apiserver")
     ? readRemoteKubeconfig(flags, values, disabled)
@@ -86,7 +89,7 @@ export function resolveServerConfig(values: FlagValues<ServerFlag>, host: HostFa
       mode: flags.one("write-kubeconfig-mode", readFileMode) ?? 0o600,
     },
     nodePortRange: flags.one("service-node-port-range", readPortRange) ?? { first: 30_000, last: 32_767 },
-    apiServer: readApiServerArguments(flags.texts("kube-apiserver-arg")),
+    apiServer,
     controllers,
     scheduler: readSchedulerArguments(flags.texts("kube-scheduler-arg")),
     cloud: readComponentArguments(`--${CLOUD_FLAG}`, cloudValues),
@@ -107,7 +110,7 @@ function disabledNames(flags: ServerFlags): string[] {
   });
 }
 
-function readDisabled(flags: ServerFlags): ServerConfig["disabled"] {
+function readDisabled(flags: ServerFlags, { isEnabled }: ApiServerArguments): ServerConfig["disabled"] {
   const parts = disabledNames(flags);
   return {
     agent: flags.one("disable-agent", readSwitch) ?? flags.isOn("disable-apiserver"),
@@ -116,8 +119,11 @@ function readDisabled(flags: ServerFlags): ServerConfig["disabled"] {
     cloud: flags.isOn("disable-cloud-controller") || flags.isOn("disable-apiserver"),
     balancer: parts.includes("servicelb"),
     proxy: flags.isOn("disable-kube-proxy"),
-    policy: flags.isOn("disable-network-policy"),
-    ingress: parts.some((part) => INGRESS_PART_NAMES.includes(part)),
+    // Each would wait for ever for a kind that is not served.
+    policy: flags.isOn("disable-network-policy") || !isEnabled(NETWORK_POLICIES),
+    ingress:
+      parts.some((part) => INGRESS_PART_NAMES.includes(part)) ||
+      ![INGRESSES, INGRESS_CLASSES, CUSTOM_RESOURCE_DEFINITIONS].every(isEnabled),
     dns: parts.some((part) => DNS_PART_NAMES.includes(part)),
     metrics: parts.includes("metrics-server"),
     runtimes: parts.includes("runtimes"),

@@ -71,7 +71,7 @@ export async function runDns(context: NetworkContext, signal: AbortSignal): Prom
 }
 
 function zoneOf({ config, view, nodes, informers, isForeign }: NetworkContext, settings: () => DnsSettings) {
-  const namespaces = isForeign ? undefined : informers.of(NAMESPACES, { metadataOnly: true });
+  const namespaces = isForeign ? undefined : informers.of(NAMESPACES);
   const addressesOf = (name: string): string[] =>
     (nodes.get(name)?.status.addresses ?? []).flatMap(({ type, address }) => {
       const ip = type === "InternalIP" ? parseIp(address) : undefined;

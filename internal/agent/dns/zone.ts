@@ -135,7 +135,8 @@ function memberRecords(name: string, members: readonly Member[]): Answer[] {
   for (const { name: target, ports } of members) {
     for (const { port } of ports) if (port !== undefined) offers.set(`${target}:${port}`, { target, port });
   }
-  const weight = Math.max(1, Math.floor(100 / offers.size));
+  // As CoreDNS has it, a name with an address of each family counts twice.
+  const weight = Math.max(1, Math.floor(100 / members.flatMap(({ ports }) => ports).length));
   const addresses = members.map(({ address }) => address);
   return [
     ...addressRecords(name, addresses),

@@ -144,7 +144,7 @@ export class PolicyEnforcer {
   #start(signal: AbortSignal): Enforcing {
     const stop = new AbortController();
     const informers = new Informers(this.#deps, AbortSignal.any([signal, stop.signal]));
-    const [pods, namespaces] = [informers.of(PODS), informers.of(NAMESPACES, { metadataOnly: true })];
+    const [pods, namespaces] = [informers.of(PODS), informers.of(NAMESPACES)];
     namespaces.subscribe(() => this.#queue.add(TABLE));
     pods.subscribe(({ old, current }) => {
       const [before, now] = [old, current].map(

@@ -15,7 +15,7 @@ export interface RoutingDeps extends InformerDeps {
 /** The server's half of the built-in ingress. Until a cluster has a use for it, it is an IngressClass and three watches. */
 export async function runRouting(deps: RoutingDeps, signal: AbortSignal): Promise<void> {
   const { config } = deps;
-  if (!config.apiServer.isEnabled(INGRESSES) || !config.apiServer.isEnabled(INGRESS_CLASSES)) return;
+  if (![INGRESSES, INGRESS_CLASSES, CUSTOM_RESOURCE_DEFINITIONS].every(config.apiServer.isEnabled)) return;
   await retry(() => ensureClass(deps, signal), { ...deps, failure: "cannot set up the IngressClass", signal });
   const informers = new Informers(deps, signal);
   const any = (): boolean => true;

@@ -1,4 +1,4 @@
-import { test } from "vitest";
+import { test, vi } from "vitest";
 import { SELF_SUBJECT_REVIEWS, TOKEN_REVIEWS } from "../../../internal/api/generated/authentication-v1.ts";
 import { NODES, PODS, SECRETS, SERVICE_ACCOUNTS } from "../../../internal/api/generated/core-v1.ts";
 import { hideWording } from "./masks.ts";
@@ -32,6 +32,38 @@ async function tryToken(api, token, label, audiences?) {
 }
 
 export function tokensSuite(pair) {
+  test("a bootstrap token holds only while its Secret is in order", () =>
+    pair.agree(async (api) => {
+      const secret = "0123456789abcdef";
+      const changes = [
+        { "auth-extra-groups": "system:masters" },
+        { "usage-bootstrap-authentication": "yes" },
+        { expiration: "2020-01-01T00:00:00Z" },
+        { expiration: "soon" },
+        { "token-id": "zzzzzz" },
+        { "token-secret": "fedcba9876543210" },
+        { "auth-extra-groups": "system:bootstrappers:b,system:bootstrappers:a", expiration: "2999-01-01T00:00:00Z" },
+        {},
+      ];
+      const tokens = changes.map((_, index) => `token${index}.${secret}`);
+      for (const [index, change] of changes.entries()) {
+        await api.quiet.post("/api/v1/namespaces/kube-system/secrets", {
+          metadata: { name: `bootstrap-token-token${index}` },
+          type: "bootstrap.kubernetes.io/token",
+          stringData: {
+            "token-id": `token${index}`,
+            "token-secret": secret,
+            "usage-bootstrap-authentication": "true",
+            ...change,
+          },
+        });
+      }
+      const review = () => api.quiet.post(api.path(TOKEN_REVIEWS), { spec: { token: tokens.at(-1) } });
+      await vi.waitUntil(async () => (await review()).json.status.authenticated, 60_000);
+      for (const token of tokens) await tryToken(api, token, token);
+      await tryToken(api, tokens.at(-1), "for another audience", ["other"]);
+    }));
+
   test("a token request is checked and answered", () =>
     pair.agree(async (api) => {
       const node = `${api.namespace}-node`;

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
-import { NODES, PODS, SERVICES } from "../../../internal/api/generated/core-v1.ts";
+import { LIMIT_RANGES, NODES, PODS, SERVICES } from "../../../internal/api/generated/core-v1.ts";
+import { openWebhook, rule, WEBHOOK_PORT } from "../../support/admission-webhook.ts";
 import { deployment } from "../../support/manifests.ts";
 import { eventually } from "../../support/pods.ts";
 import { ingress, peerSpec, service, urlOf } from "../../support/three-nodes.ts";
@@ -40,7 +41,7 @@ export function faultsSuite(cluster, pods) {
     await answer("outside", urlOf(hosts.b.address), { host: "on-c.test" }).toMatchObject({ name: "on-c" });
   });
 
-  test("exec, logs and metrics work on an agent that drops all inbound TCP", async () => {
+  test("exec, logs, metrics and webhooks work on an agent that drops all inbound TCP", async () => {
     await cluster.run(
       "c",
       `nft 'add table inet wall; add chain inet wall in { type filter hook input priority -50; }; add rule inet wall in iifname != lo tcp flags == syn drop'`,
@@ -53,6 +54,33 @@ export function faultsSuite(cluster, pods) {
     await cluster.proa.kubectl(["exec", "on-c", "--", "sh", "-c", "echo logged >/proc/1/fd/1"]);
     await expect.poll(() => kubectl("logs on-c")).toBe("logged\n");
     await expect.poll(() => kubectl("top node c").catch(String)).toMatch(/^c +\d+m/m);
+
+    await using webhook = await openWebhook(hosts.c);
+    const clientConfig = {
+      caBundle: webhook.caBundle,
+      service: { namespace: "webhooks", name: "hook", path: "/walled" },
+    };
+    await cluster.apply(
+      { apiVersion: "v1", kind: "Namespace", metadata: { name: "webhooks" } },
+      service("hook", { selector: undefined, ports: [{ port: 443 }] }, "webhooks"),
+      {
+        apiVersion: "discovery.k8s.io/v1",
+        kind: "EndpointSlice",
+        metadata: { namespace: "webhooks", name: "hook", labels: { "kubernetes.io/service-name": "hook" } },
+        addressType: "IPv4",
+        ports: [{ port: WEBHOOK_PORT }],
+        endpoints: [{ addresses: [hosts.c.address], nodeName: "c" }],
+      },
+      {
+        apiVersion: "admissionregistration.k8s.io/v1",
+        kind: "ValidatingWebhookConfiguration",
+        metadata: { name: "walled" },
+        webhooks: [webhook.entry("walled", [rule("CREATE", "v1", "limitranges")], { clientConfig })],
+      },
+    );
+    for (const name of ["first", "again"])
+      await cluster.client.create(LIMIT_RANGES, { metadata: { namespace: "webhooks", name } });
+    expect(await webhook.control()).toHaveLength(2);
   });
 
   test("a rolling update with a preStop hook loses no request", async () => {

@@ -133,7 +133,9 @@ test.runIf(fullRun)("DNS answers are those of CoreDNS on the same cluster", asyn
     ...names.flatMap((name) =>
       (name[0] === "_" ? ["SRV"] : ["A", "AAAA"]).map((type) => `${name}.cluster.local ${type}`),
     ),
-    ...["web", "four", "db", "absent"].flatMap((name) =>
+    // This CoreDNS says of any name that it has no TXT record, even of one that does not exist.
+    "absent.default.svc.cluster.local SRV",
+    ...["web", "four", "db"].flatMap((name) =>
       ["SRV", "TXT"].map((type) => `${name}.default.svc.cluster.local ${type}`),
     ),
     ...[...reversed, `${[..."fd43".padEnd(30, "0"), ..."20"].reverse().join(".")}.ip6.arpa`].map(

@@ -109,6 +109,19 @@ export function trafficSuite(cluster, pods) {
       .toMatch(/PortConflict.*TCP\/80 is taken by the Service proa-ingress/);
   });
 
+  test("once all is in place, a change elsewhere rewrites none of it", async () => {
+    const kinds = "services,endpoints,endpointslices,gateways,httproutes,gatewayclasses";
+    const versions = () => cluster.proa.kubectl(["get", kinds, "-A", "-o", "jsonpath={..metadata.resourceVersion}"]);
+    let round = 0;
+    await eventually(async () => {
+      const [before, name] = [await versions(), `marker-${round++}`];
+      await cluster.client.patch(NODES, { name: "b" }, { type: "merge", body: { metadata: { labels: { name } } } });
+      await cluster.apply(ingress(name));
+      await cluster.proa.kubectl(["wait", "--for=jsonpath={.status.loadBalancer.ingress}", `ingress/${name}`]);
+      expect(await versions()).toBe(before);
+    });
+  });
+
   test("50 MB go each way over each path, on an uplink with a small MTU", async () => {
     const [four, six] = FAMILIES.map((family) => addressOf("b", family));
     const paths = [

@@ -1,5 +1,4 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { PROA_TLS, writeKubeconfigFor } from "../../support/client-credentials.ts";
 import { openNetwork, startProa } from "../../support/index.ts";
 import { startAgent } from "../../support/mixed-clusters.ts";
 import { container, eventually, Pods } from "../../support/pods.ts";
@@ -7,7 +6,7 @@ import { placeTestImage } from "../../support/proa.ts";
 import { mounted, onHost, WAIT } from "./parts.ts";
 
 const stack = new AsyncDisposableStack();
-const ACCESS = ["--kubeconfig=/etc/kubelet.conf", "--kube-proxy-arg=kubeconfig=/etc/kube-proxy.conf"];
+const ACCESS = ["--server=https://192.0.2.11:6443", "--token=a-secret"];
 let proa;
 let edge;
 let agent;
@@ -18,7 +17,7 @@ const onEdge = async (script) => (await edge.run("sh", ["-c", script])).stdout;
 const starts = (name) => onEdge(`grep -c ${name} /var/lib/tests/starts/log; true`).then(Number);
 const untilServed = () => eventually(async () => expect(await onEdge(`curl -sm 5 ${serviceUrl}`)).toBe("secret"));
 const startEdge = async (...flags) => {
-  agent = await startAgent(edge, [...ACCESS, "--kubelet-arg=client-ca-file=/etc/client-ca.crt", ...flags]);
+  agent = await startAgent(edge, [...ACCESS, ...flags]);
 };
 const noting = (name, script, rest = {}) => ({
   nodeName: edge.name,
@@ -35,18 +34,14 @@ const noting = (name, script, rest = {}) => ({
 
 beforeAll(async () => {
   const network = stack.use(await openNetwork());
-  proa = await startProa(await network.addHost(), { flags: ["--disable-agent"] });
+  proa = await startProa(await network.addHost(), { flags: ["--disable-agent", "--token=a-secret"] });
   edge = await network.addHost();
-  const subjects = { kubelet: `/O=system:nodes/CN=system:node:${edge.name}`, "kube-proxy": "/CN=system:kube-proxy" };
-  for (const [name, subject] of Object.entries(subjects)) {
-    const kubeconfig = await proa.host.readFile(await writeKubeconfigFor(proa, name, subject));
-    await edge.writeFile(`/etc/${name}.conf`, kubeconfig.replace("127.0.0.1", proa.host.address));
-  }
-  await edge.writeFile("/etc/client-ca.crt", await proa.host.readFile(`${PROA_TLS}/client-ca.crt`));
   await placeTestImage(edge);
   await startEdge("--offline-restart");
   pods = new Pods(proa, await proa.connect());
   await eventually(async () => expect(await pods.read("serviceaccounts/default")).toBeDefined());
+  const policy = { metadata: { name: "till" }, spec: { podSelector: { matchLabels: { app: "till" } } } };
+  await pods.api.request("POST", "/apis/networking.k8s.io/v1/namespaces/default/networkpolicies", policy);
   await pods.read("secrets", "POST", { metadata: { name: "page" }, stringData: { "index.html": "secret" } });
   const serve = "httpd -h /page; while [ ! -e /starts/crash ]; do sleep 0.2; done; rm /starts/crash";
   const volumes = [{ name: "page", secret: { secretName: "page" } }];
@@ -76,7 +71,7 @@ test("while the server is away, a container that ends is restarted", async () =>
   await untilServed();
 });
 
-test("a node that boots with no server starts its pods and Services, but none of a StatefulSet", async () => {
+test("a node that boots with no server starts its pods, Services, DNS and policies, but none of a StatefulSet", async () => {
   await edge.cut();
   await edge.boot();
   // No pod gets the address that it had.
@@ -85,6 +80,12 @@ test("a node that boots with no server starts its pods and Services, but none of
   await untilServed();
   await eventually(async () => expect([await starts("till"), await starts("dropped")]).toEqual([3, 2]));
   expect(await starts("db")).toBe(1);
+  expect(await onEdge("nft list map inet proa-policy ingress-ip")).toMatch(
+    /elements = \{ 10\.42\.0\.10\d : goto \S+ \}/,
+  );
+  expect(await onEdge("busybox nslookup -type=a till.default.svc.cluster.local 10.43.0.10")).toContain(
+    new URL(serviceUrl).hostname,
+  );
 });
 
 test("when the server is back, the node does what has been decided meanwhile", async () => {

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { connect as connectHttp2 } from "node:http2";
 import { connect } from "node:net";
+import { connect as connectTls } from "node:tls";
 import { describe, expect, test } from "vitest";
 import { WebSocket } from "ws";
 import { SERVICES } from "../../../internal/api/generated/core-v1.ts";
@@ -179,6 +180,25 @@ test("a slow reader holds back the backend, and one that leaves lets it go", asy
   for (const _ of Array(20)) await routing.get("http://slow.test/");
   response.destroy();
   expect(await pressed.promise).toBeLessThan(50);
+});
+
+test.each([80, 443])("an HTTP/2 client on port %i that hangs up takes its request with it", async (port) => {
+  const left = Promise.withResolvers();
+  const handle = ({ url }, response) =>
+    url === "/wait" ? response.on("close", left.resolve).flushHeaders() : response.end();
+  await publish(`gone-${port}`, { handle });
+  const socket = connect(routing.ports.get(port), "127.0.0.1");
+  await once(socket, "connect");
+  const createConnection = () =>
+    port === 80 ? socket : connectTls({ socket, rejectUnauthorized: false, ALPNProtocols: ["h2"] });
+  const session = connectHttp2(`https://gone-${port}.test`, { createConnection }).on("error", () => {});
+  const [headers] = await once(
+    session.request({ ":path": "/wait" }).on("error", () => {}),
+    "response",
+  );
+  socket.destroy();
+  await left.promise;
+  expect(headers[":status"]).toBe(200);
 });
 
 test("WebSocket passes, and a switch to HTTP/2 does not", async () => {

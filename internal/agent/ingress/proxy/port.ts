@@ -67,7 +67,7 @@ export class Port {
       },
       (socket) => {
         socket.disableRenegotiation();
-        (socket.alpnProtocol === "h2" ? this.#http2 : this.#http1).emit("connection", socket);
+        this.#speak(socket, socket.alpnProtocol === "h2");
       },
     ).on("tlsClientError", (_error, socket) => socket.destroy());
     this.#tls.setSecureContext(router.anyNameCertificate ?? fallback);
@@ -82,7 +82,7 @@ export class Port {
       clearTimeout(timer);
       socket.pause().unshift(first);
       const isHttp2 = first.toString("latin1", 0, HTTP2_PREFACE.length) === HTTP2_PREFACE;
-      (isHttp2 ? this.#http2 : this.#http1).emit("connection", socket);
+      this.#speak(socket, isHttp2);
       if (!isHttp2) socket.resume();
     });
   }
@@ -92,6 +92,12 @@ export class Port {
     this.#isDraining = true;
     this.#http1.close();
     for (const session of this.#sessions) session.close();
+  }
+
+  #speak(socket: Socket, isHttp2: boolean): void {
+    // Only HTTP/1.1 ends a connection itself when the client has.
+    socket.allowHalfOpen = !isHttp2;
+    (isHttp2 ? this.#http2 : this.#http1).emit("connection", socket);
   }
 
   #serve(exchange: Exchange): void {

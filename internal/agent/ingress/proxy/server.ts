@@ -55,7 +55,7 @@ export class IngressServer {
   }
 
   #listen(key: string, where: { host: string; port: number }): void {
-    const options = { noDelay: true, keepAlive: true, keepAliveInitialDelay: 30_000, allowHalfOpen: true };
+    const options = { noDelay: true, keepAlive: true, keepAliveInitialDelay: 30_000 };
     const server = createServer(options, (socket) => {
       this.#sockets.add(socket.once("close", () => this.#sockets.delete(socket)));
       const port = this.#ports.get(where.port);

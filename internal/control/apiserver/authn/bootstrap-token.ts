@@ -6,7 +6,7 @@ import {
   isBootstrapGroup,
 } from "../../../api/bootstrap-token.ts";
 import { SECRETS } from "../../../api/generated/core-v1.ts";
-import type { User } from "../../../api/user.ts";
+import { authenticatedUser, type User } from "../../../api/user.ts";
 import { isSameSecret } from "../../../join/token.ts";
 import type { Cluster } from "../cluster.ts";
 
@@ -18,5 +18,5 @@ export function bootstrapUser(cluster: Cluster, { id, secret }: { id: string; se
   if (token === undefined || !isSameSecret(token.secret, secret) || cluster.clock.nowMs() > token.expiresMs)
     return undefined;
   if (!token.usages.includes("authentication") || !token.groups.every(isBootstrapGroup)) return undefined;
-  return { username: `system:bootstrap:${id}`, groups: [...new Set([BOOTSTRAPPERS_GROUP, ...token.groups])].sort() };
+  return authenticatedUser(`system:bootstrap:${id}`, ...[...new Set([BOOTSTRAPPERS_GROUP, ...token.groups])].sort());
 }
