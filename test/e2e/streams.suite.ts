@@ -114,7 +114,7 @@ export function streamsSuite(setup) {
         logName: `forward-${index}`,
       });
       await expect.poll(() => forwarder.log()).toContain("Forwarding from");
-      const script = `for i in 1 2 3; do busybox wget -qO- http://127.0.0.1:${port}/; done`;
+      const script = `for i in 1 2 3; do curl -s http://127.0.0.1:${port}/; done`;
       expect(await outputOf(script)).toBe("hello\n".repeat(3));
       await forwarder.stop();
     });

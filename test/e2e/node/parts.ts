@@ -29,7 +29,7 @@ export const ownLimit = (v2, v1) => `cut -d' ' -f1 /sys/fs/cgroup/${v2} 2>/dev/n
 export async function podLimit(pods, uid, v2, v1) {
   const find = `find /sys/fs/cgroup/*/kubepods* /sys/fs/cgroup/kubepods* -maxdepth 3 -regex ".*pod$1[.a-z]*/\\($2\\|$3\\)"`;
   return (
-    await pods.onHost(`${find} -exec cut -d' ' -f1 {} + 2>/dev/null; true`, uid.replaceAll("-", "."), v2, v1)
+    await pods.onHost(`${find} 2>/dev/null | sort -u | xargs -r cut -d' ' -f1`, uid.replaceAll("-", "."), v2, v1)
   ).trim();
 }
 

@@ -74,6 +74,8 @@ function baseConfig({ root, runtimes, logLevel, mayLowerOomScore, hasSeLinux, re
     enable_unprivileged_ports: true,
     enable_unprivileged_icmp: true,
     enable_cdi: true,
+    // Left on, it drops each container's limit on huge pages.
+    disable_hugetlb_controller: false,
     cni: { bin_dir: CNI_LINKS, conf_dir: CNI_CONFIG_DIRECTORY },
     containerd: { runtimes: Object.fromEntries(handlers) },
     registry: hasEntries(registries) ? { config_path: REGISTRY_HOSTS, configs: Object.fromEntries(logins) } : undefined,
