@@ -39,7 +39,11 @@ describe.runIf(hasCorpus)("as upstream,", () => {
       expect(versions(await read(kubectl))).toEqual(versions(stored));
       api.note("delete", await kubectl("delete", "--wait=false", "--ignore-not-found"));
       await releaseNamespaces(api, stored);
-      await until(async () => expect((await read(kubectl)).map(nameOf)).toEqual([]));
+      await until(async () => {
+        const left = await read(kubectl);
+        if (api.server.name === "upstream") await touchDefinitions(api, left);
+        expect(left.map(nameOf)).toEqual([]);
+      });
     }),
   );
 });
@@ -110,6 +114,15 @@ async function releaseNamespaces({ quiet }: Api, objects) {
   for (const { metadata } of objects.filter(({ kind }) => kind === "Namespace")) {
     const path = `/api/v1/namespaces/${metadata.name}`;
     await quiet.put(`${path}/finalize`, { ...(await quiet.get(path)).json, spec: {} });
+  }
+}
+
+/** Now and then upstream's finalizer leaves a deleted definition alone until something changes it. */
+async function touchDefinitions({ quiet }: Api, objects) {
+  const isOverdue = ({ metadata }) => Date.now() - Date.parse(metadata.deletionTimestamp) > 15_000;
+  for (const { metadata } of objects.filter((it) => it.kind === "CustomResourceDefinition" && isOverdue(it))) {
+    const touch = { metadata: { annotations: { touched: metadata.resourceVersion } } };
+    await quiet.patch(`/apis/apiextensions.k8s.io/v1/customresourcedefinitions/${metadata.name}`, "merge", touch);
   }
 }
 

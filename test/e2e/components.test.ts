@@ -108,7 +108,7 @@ describe("one server", () => {
   test("serves health to anyone and metrics to those allowed, on loopback alone", async () => {
     await expectGuardedPorts(proa);
     const { stdout } = await proa.host.run("ss", ["-Hltn", "sport >= :10257"]);
-    expect(stdout.match(/\S+:\d+/g).sort()).toEqual(["127.0.0.1:10257", "127.0.0.1:10259"]);
+    expect(stdout.match(/\S+:\d+/g).sort()).toEqual(["127.0.0.1:10257", "127.0.0.1:10258", "127.0.0.1:10259"]);
   });
 
   test("counts its work, and holds no election", async () => {
