@@ -3,7 +3,7 @@ import { openNetwork, startProa } from "../../support/index.ts";
 import { startAgent } from "../../support/mixed-clusters.ts";
 import { container, eventually, Pods } from "../../support/pods.ts";
 import { placeTestImage } from "../../support/proa.ts";
-import { mounted, onHost, WAIT } from "./parts.ts";
+import { lines, mounted, onHost, WAIT } from "./parts.ts";
 
 const stack = new AsyncDisposableStack();
 const ACCESS = ["--server=https://192.0.2.11:6443", "--token=a-secret"];
@@ -60,7 +60,13 @@ beforeAll(async () => {
 afterAll(() => stack.disposeAsync());
 
 test("the record is root's alone", async () => {
-  await eventually(() => onEdge("grep -l '\"ready\":true' $(grep -l endpointslices /var/lib/proa/agent/offline/*)"));
+  // It is saved a moment after each change, and the Service's endpoint was the last.
+  await eventually(async () => {
+    const saved = lines(await onEdge("cd /var/lib/proa/agent/offline; for file in *.json; do cat $file; echo; done"));
+    const lists = saved.filter((text) => /^\["[^/]+\/(services|endpointslices)\//.test(text));
+    expect(lists).not.toEqual([]);
+    for (const text of lists) expect(text).toMatch(/"app":"till"|"kind":"Pod"/);
+  });
   expect(await onEdge("cd /var/lib/proa/agent/offline; stat -c %a . *.json | sort -u")).toBe("600\n700\n");
 });
 
