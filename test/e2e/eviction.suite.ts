@@ -56,23 +56,21 @@ export function evictionSuite(setup) {
       writer({ "/v/f": 2 }, { emptyDir: { sizeLimit: "1Mi" }, priorityClassName: "system-node-critical" }),
     );
     for (const name of ["modest", "critical"]) await pods.until(name, { Ready: "True" });
-    // One round of checks finds them all. Those that bring pressure come last, or it would turn the others away.
-    const resources = { limits: { "ephemeral-storage": "1Mi" } };
-    await pods.create("volume", writer({ "/v/f": 2 }, { emptyDir: { sizeLimit: "1Mi" } }));
-    await pods.create("layer", writer({ "/f": 2 }, { resources }));
-    await pods.create("memory-hog", writer({ "/v/f": 170 }, { emptyDir: { medium: "Memory" } }));
-    // That disk is memory too, so this pod asks for enough of it.
-    await pods.create("disk-hog", writer({ "/v/f": 36 }, { resources: { requests: { memory: "80Mi" } } }));
   });
   afterAll(() => stack.disposeAsync());
 
   test("pods over their own limits on storage are evicted", async () => {
+    await pods.create("volume", writer({ "/v/f": 2 }, { emptyDir: { sizeLimit: "1Mi" } }));
+    await pods.create("layer", writer({ "/f": 2 }, { resources: { limits: { "ephemeral-storage": "1Mi" } } }));
     await untilEvicted("volume", 'Usage of EmptyDir volume "v" exceeds the limit "1Mi"');
     const { status } = await untilEvicted("layer", "usage exceeds the total limit of containers 1Mi");
     expect(status.conditions.map(({ type }) => type)).not.toContain("DisruptionTarget");
   });
 
   test("the pods that make memory and disk short are evicted, and the node recovers", async () => {
+    await pods.create("memory-hog", writer({ "/v/f": 170 }, { emptyDir: { medium: "Memory" } }));
+    // That disk is memory too, so this pod asks for enough of it.
+    await pods.create("disk-hog", writer({ "/v/f": 36 }, { resources: { requests: { memory: "80Mi" } } }));
     await untilEvicted("memory-hog", /low on resource: memory. Threshold quantity: 250Mi, .* Container main was using/);
     await untilEvicted("disk-hog", /low on resource: ephemeral-storage. Threshold quantity: 32Mi, available: \d+\wi/);
     await pods.until("memory-hog", { DisruptionTarget: "True" });

@@ -14,6 +14,8 @@ export async function startUpstreamKubeletOnProa(host, { kubelet = {} } = {}) {
       "client-ca-file": `${PROA_TLS}/client-ca.crt`,
       // Volumes follow their sources at each sync, by default once a minute.
       "sync-frequency": "3s",
+      // With sizes that are a minute old, it evicts the wrong pod for a full disk.
+      "volume-stats-agg-period": "1s",
       ...kubelet,
     },
     proxy: { kubeconfig: await writeKubeconfigFor(proa, "kube-proxy", "/CN=system:kube-proxy") },
