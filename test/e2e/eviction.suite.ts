@@ -25,7 +25,7 @@ function writer(sizes, { emptyDir = {}, resources, ...spec } = {}) {
 
 /** Evictions for a pod's own limits, and for each kind of pressure. */
 export function evictionSuite(setup) {
-  const isAllProa = setup.hasProaKubelet && setup.hasProaServer;
+  const isOneProcess = setup.hasProaKubelet && setup.hasProaServer && !setup.isJoined;
   const stack = new AsyncDisposableStack();
   let kubelet;
   let pods: Pods;
@@ -82,7 +82,7 @@ export function evictionSuite(setup) {
     for (const name of ["modest", "critical"]) expect((await pods.get(name)).status.phase).toBe("Running");
   });
 
-  test.runIf(isAllProa)("under lasting pressure the node is tainted, and keeps only the critical pod", async () => {
+  test.runIf(isOneProcess)("under lasting pressure the node is tainted, and keeps only the critical pod", async () => {
     await pods.cluster.stop();
     pods = new Pods(await setup.start(pods.cluster.host, { kubelet: { ...kubelet, ...SHORT_OF_PIDS } }), pods.api);
     await untilPressures(["PIDPressure", "node.kubernetes.io/pid-pressure"]);

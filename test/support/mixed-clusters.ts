@@ -38,9 +38,10 @@ export async function startProaAgentOnUpstream(host, { kubelet = {}, flags = [],
 
 /** proa's control plane, with an agent that has joined it, and that it reaches through a tunnel. */
 export async function startJoinedNode(host, { kubelet = {}, flags = [], env } = {}) {
-  const proa = await startProa(host, { flags: ["--disable-agent", "--node-name=server"] });
+  const isServers = (flag) => flag.startsWith("--kube-controller-manager-arg=");
+  const proa = await startProa(host, { flags: ["--disable-agent", "--node-name=server", ...flags.filter(isServers)] });
   const access = ["--server=https://127.0.0.1:6443", "--token-file=/var/lib/proa/server/token"];
-  await startAgent(host, [...access, ...kubeletArguments(kubelet), ...flags], env);
+  await startAgent(host, [...access, ...kubeletArguments(kubelet), ...flags.filter((it) => !isServers(it))], env);
   return proa;
 }
 
