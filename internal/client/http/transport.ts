@@ -1,3 +1,4 @@
+import { PassThrough, type Readable } from "node:stream";
 import { Connections } from "./connections.ts";
 import { type JsonRequest, type JsonResponse, JsonTransport } from "./json-transport.ts";
 import type { Endpoint } from "./kubeconfig.ts";
@@ -28,6 +29,17 @@ export class HttpTransport extends JsonTransport {
       stream.once("close", () => reject(new Error("the API server closed the connection")));
     });
     if (mayStaySilent && code < 300) stream.setTimeout(0);
-    return { code, body: stream };
+    return { code, body: bodyOf(stream) };
   }
+}
+
+/** An HTTP/2 stream is `closed` once its last frame is in, read or not, and Node's readers take that for a cut. */
+export function bodyOf(stream: Readable): Readable {
+  const body = new PassThrough();
+  const follow = (): void => void (stream.readableEnded || body.destroy(stream.errored ?? undefined));
+  // Whoever reads the body gets its error, however late.
+  body.on("error", () => {}).once("close", () => stream.destroy());
+  if (stream.destroyed) follow();
+  else stream.once("close", follow).pipe(body);
+  return body;
 }
