@@ -61,7 +61,8 @@ test.each([
   [`web.${NS}`, "A", ["10.43.0.5"]],
   [`web.${NS}`, "AAAA", ["fd00::5"]],
   [`web.${NS}`, "MX", []],
-  [`_http._tcp.web.${NS}`, "SRV", [`100 80 web.${NS}`]],
+  // CoreDNS halves the weight of a Service with two cluster IPs.
+  [`_http._tcp.web.${NS}`, "SRV", [`50 80 web.${NS}`]],
   [`_http._tcp.web.${NS}`, "A", ["10.43.0.5"]],
   [`_http._udp.web.${NS}`, "SRV", "NXDOMAIN"],
   [`_tcp.web.${NS}`, "A", []],
