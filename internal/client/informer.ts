@@ -204,3 +204,10 @@ export class Informers {
     return informer as unknown as Informer<T>;
   }
 }
+
+export async function allSynced(
+  informers: readonly { synced(signal: AbortSignal): Promise<void> }[],
+  signal: AbortSignal,
+): Promise<void> {
+  await Promise.all(informers.map((informer) => informer.synced(signal)));
+}

@@ -5,6 +5,7 @@ import {
   bitsOf,
   type Cidr,
   cidrsOverlap,
+  familyIn,
   formatCidr,
   formatIp,
   holdsAddress,
@@ -87,7 +88,7 @@ export function readNodeAddresses(
     });
   }
   const found = chooseAddresses(addressChoice, links);
-  const hasPrimary = addressChoice.given.length > 0 || found.some((address) => !address.includes(":"));
+  const hasPrimary = addressChoice.given.length > 0 || found.some((address) => familyIn(address) === 4);
   if (!hasPrimary && (runsPods || link !== undefined)) {
     const where = link === undefined ? "no network link has an IPv4 one" : `${link} is absent, down or has no IPv4 one`;
     throw new OperatorError(`cannot find this host's address: ${where}`, {
@@ -115,7 +116,7 @@ export function overlapsWithHost({ clusterCidrs, serviceCidrs }: NetworkConfig, 
 
 // A host network that only encloses a range, as 10.0.0.0/8 does, may well have no machine in it.
 function checkApart(network: NetworkConfig, links: readonly HostLink[], nodeIps: readonly string[]): void {
-  const given = { name: "--node-ip", addresses: nodeIps.map((ip) => `${ip}/${ip.includes(":") ? 128 : 32}`) };
+  const given = { name: "--node-ip", addresses: nodeIps.map((ip) => `${ip}/${bitsOf({ family: familyIn(ip) })}`) };
   const overlaps = overlapsWithHost(network, [...links, given]);
   const clash = overlaps.find(({ range, own }) => holdsAddress(range, formatIp(own.ip)));
   if (clash === undefined) return;
@@ -133,7 +134,7 @@ function readRanges(flags: NodeFlags, name: "cluster-cidr" | "service-cidr", usu
 
 function readOneOfEachFamily(flags: NodeFlags, name: "node-ip" | "node-external-ip"): string[] {
   const addresses = flags.all(name, readIp);
-  if (new Set(addresses.map((address) => address.includes(":"))).size === addresses.length) return addresses;
+  if (new Set(addresses.map(familyIn)).size === addresses.length) return addresses;
   throw badValue(`--${name}`, addresses.join(), "give at most one IPv4 and one IPv6 address");
 }
 

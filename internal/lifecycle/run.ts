@@ -65,3 +65,9 @@ export async function retry<T>(attempt: () => Promise<T>, options: RetryOptions)
     await sleep(clock, backoffMs(backoff, failures), signal);
   }
 }
+
+/** As Promise.all, but it rejects only once all have ended, so that none outlives its caller. */
+export async function allEnded<T>(calls: readonly Promise<T>[]): Promise<T[]> {
+  await Promise.allSettled(calls);
+  return Promise.all(calls);
+}

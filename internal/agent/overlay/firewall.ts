@@ -1,10 +1,10 @@
-import { readFileSync } from "node:fs";
 import { WorkQueue } from "../../client/work-queue.ts";
 import { type Family, formatCidr } from "../../net/ip.ts";
 import { findProgram, run } from "../../process/run.ts";
 import type { AgentConfig } from "../config.ts";
 import { type NetworkContext, POD_BRIDGE } from "../network-context.ts";
 import { MASQUERADE_MARK } from "../proxy/service-rules.ts";
+import { readKernelFile } from "../stats/kernel-files.ts";
 import { TUNNEL_LINK } from "./plan.ts";
 
 const CHAIN = "PROA-FORWARD";
@@ -60,14 +60,7 @@ async function ensureRules(program: string, rules: readonly string[], signal: Ab
 
 // The kernel has two kinds of iptables, and obeys both.
 function programsFor(family: Family): string[] {
-  const names = [PROGRAMS[family], ...(usesLegacyFilter(family) ? [`${PROGRAMS[family]}-legacy`] : [])];
+  const usesLegacy = readKernelFile(LEGACY_TABLES[family]).includes("filter");
+  const names = [PROGRAMS[family], ...(usesLegacy ? [`${PROGRAMS[family]}-legacy`] : [])];
   return names.filter((name) => findProgram(name) !== undefined);
-}
-
-function usesLegacyFilter(family: Family): boolean {
-  try {
-    return readFileSync(LEGACY_TABLES[family], "utf8").includes("filter");
-  } catch {
-    return false;
-  }
 }

@@ -8,7 +8,7 @@ const TIMEOUT_MS = 60_000;
 
 /** What the host holds of an earlier plan. */
 export interface HostState {
-  tunnel?: { local: string; mtu: number; mac: string; addresses: string[] };
+  tunnel?: { local: string; mac: string; addresses: string[] };
   routes: string[];
   loopback: string[];
   neighbours: string[];
@@ -16,7 +16,6 @@ export interface HostState {
 
 interface LinkFacts {
   ifname: string;
-  mtu: number;
   address: string;
   addr_info: { local: string; scope: string; metric?: number }[];
   linkinfo?: { info_data?: { local?: string; local6?: string } };
@@ -87,7 +86,7 @@ async function readHostState(signal: AbortSignal): Promise<HostState> {
   const { local = "", local6 = local } = link?.linkinfo?.info_data ?? {};
   const addresses = link?.addr_info.flatMap(({ local, scope }) => (scope === "link" ? [] : local)) ?? [];
   return {
-    tunnel: link && { local: local6, mtu: link.mtu, mac: link.address, addresses },
+    tunnel: link && { local: local6, mac: link.address, addresses },
     routes: routes.map(({ dst }) => dst),
     loopback: lo?.addr_info.flatMap(({ local, metric }) => (metric === MARK ? local : [])) ?? [],
     neighbours: neighbours.flatMap(({ dst, dev }) => (dev === TUNNEL_LINK ? dst : [])),

@@ -2,7 +2,7 @@ import { SERVICES, type Service } from "../../api/generated/core-v1.ts";
 import { ENDPOINT_SLICES, type EndpointSlice } from "../../api/generated/discovery-v1.ts";
 import { SERVICE_CIDRS, type ServiceCIDR } from "../../api/generated/networking-v1.ts";
 import { type Key, keyText } from "../../api/object.ts";
-import type { Informer, Informers } from "../../client/informer.ts";
+import { allSynced, type Informer, type Informers } from "../../client/informer.ts";
 import { type Cidr, parseCidr } from "../../net/ip.ts";
 
 /** What the proxy and DNS both know of the cluster. */
@@ -28,7 +28,7 @@ export function watchServices(informers: Informers): ServiceView {
     cidrs,
     slicesOf: (service) => byService(keyText(service)),
     serviceRanges: () => cidrs.list().flatMap(({ spec }) => spec.cidrs?.flatMap((text) => parseCidr(text) ?? []) ?? []),
-    synced: (signal) => Promise.all([services, slices, cidrs].map((informer) => informer.synced(signal))),
+    synced: (signal) => allSynced([services, slices, cidrs], signal),
   };
 }
 

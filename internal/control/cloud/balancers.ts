@@ -4,8 +4,9 @@ import { keyText } from "../../api/object.ts";
 import { hostPortsOf } from "../../api/pod.ts";
 import { ignoring } from "../../api/status.ts";
 import { EventRecorder, referenceTo } from "../../client/event-recorder.ts";
-import type { Informers } from "../../client/informer.ts";
+import { allSynced, type Informers } from "../../client/informer.ts";
 import { WorkQueue } from "../../client/work-queue.ts";
+import { allEnded } from "../../lifecycle/run.ts";
 import { type BalancerPlan, planBalancers } from "./balancer-plan.ts";
 import type { CloudDeps } from "./cloud.ts";
 import { ownUseOfPort } from "./reserved-ports.ts";
@@ -39,7 +40,7 @@ export async function runBalancers(deps: CloudDeps, informers: Informers, signal
   nodes.subscribe(() => requestIf(true));
   pods.subscribe(({ object }) => requestIf(hasHostPorts(object)));
   slices.subscribe(({ object }) => requestIf(isBalancer(services.get(serviceKeyOf(object)))));
-  await Promise.all([services, nodes, pods, slices].map((informer) => informer.synced(signal)));
+  await allSynced([services, nodes, pods, slices], signal);
 
   let reported = new Set<string>();
   const apply = async ({ service, addresses, problem }: BalancerPlan): Promise<void> => {
@@ -70,11 +71,11 @@ export async function runBalancers(deps: CloudDeps, informers: Informers, signal
         );
       },
     });
-    const outcomes = await Promise.allSettled(plans.map(apply));
-    reported = new Set(
-      plans.flatMap(({ service, problem }) => (problem ? service.metadata.uid + problem.message : [])),
-    );
-    for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+    await allEnded(plans.map(apply)).finally(() => {
+      reported = new Set(
+        plans.flatMap(({ service, problem }) => (problem ? service.metadata.uid + problem.message : [])),
+      );
+    });
     return undefined;
   }, signal);
 }

@@ -3,7 +3,7 @@ import { ENDPOINTS, type EndpointPort, type Endpoints, NODES, SERVICES } from ".
 import { compareBytes, semanticEqual } from "../../api/json.ts";
 import { ignoring } from "../../api/status.ts";
 import type { Client } from "../../client/client.ts";
-import { type InformerDeps, Informers } from "../../client/informer.ts";
+import { allSynced, type InformerDeps, Informers } from "../../client/informer.ts";
 import { WorkQueue } from "../../client/work-queue.ts";
 import { familyIn } from "../../net/ip.ts";
 
@@ -43,7 +43,7 @@ export async function runDnsEndpoints(deps: InformerDeps & { isEnabled: boolean 
   ];
   const queue = new WorkQueue(deps);
   for (const informer of [nodes, services, endpoints]) informer.subscribe(() => queue.add(DNS_SERVICE.name));
-  await Promise.all([nodes, services, endpoints].map((informer) => informer.synced(signal)));
+  await allSynced([nodes, services, endpoints], signal);
   await queue.run(async () => {
     const [service, existing] = [services.get(DNS_SERVICE), endpoints.get(DNS_SERVICE)];
     const serving =

@@ -40,10 +40,3 @@ export type Controller = (context: ControllerContext, signal: AbortSignal) => Pr
  * controller manager. Wrap `run` in `onFirst` of lazy.ts where many clusters have no object of its kind.
  */
 export type ControllerTable = Record<string, { account?: string; run: Controller }>;
-
-export async function allSynced(
-  informers: readonly { synced(signal: AbortSignal): Promise<void> }[],
-  signal: AbortSignal,
-): Promise<void> {
-  await Promise.all(informers.map((informer) => informer.synced(signal)));
-}

@@ -18,9 +18,3 @@ export async function unlessNamespaceIsGoing(create: Promise<unknown>): Promise<
     if (!isNamespaceGoing(error)) throw error;
   }
 }
-
-/** As Promise.all, but it rejects only once all have ended, so that no write outlives its reconcile. */
-export async function allEnded<T>(calls: readonly Promise<T>[]): Promise<T[]> {
-  await Promise.allSettled(calls);
-  return Promise.all(calls);
-}

@@ -2,8 +2,9 @@ import { CONFIG_MAPS, type ConfigMap, NAMESPACES } from "../../api/generated/cor
 import { deepEqual } from "../../api/json.ts";
 import type { Draft } from "../../api/object.ts";
 import { isTerminating } from "../../api/owners.ts";
+import { allSynced } from "../../client/informer.ts";
 import { WorkQueue } from "../../client/work-queue.ts";
-import { allSynced, type ControllerContext } from "./context.ts";
+import type { ControllerContext } from "./context.ts";
 import { unlessNamespaceIsGoing } from "./refusals.ts";
 
 const NAME = "kube-root-ca.crt";

@@ -1,7 +1,8 @@
 import { NAMESPACES, SERVICE_ACCOUNTS } from "../../api/generated/core-v1.ts";
 import { isTerminating } from "../../api/owners.ts";
+import { allSynced } from "../../client/informer.ts";
 import { WorkQueue } from "../../client/work-queue.ts";
-import { allSynced, type ControllerContext } from "./context.ts";
+import type { ControllerContext } from "./context.ts";
 import { unlessNamespaceIsGoing } from "./refusals.ts";
 
 const NAME = "default";

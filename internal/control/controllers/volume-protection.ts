@@ -11,8 +11,9 @@ import { isTerminating } from "../../api/owners.ts";
 import { ignoring } from "../../api/status.ts";
 import { ATTRIBUTES_CLASS_PROTECTION, CLAIM_PROTECTION, VOLUME_PROTECTION } from "../../api/volume-protection.ts";
 import type { Client } from "../../client/client.ts";
+import { allSynced } from "../../client/informer.ts";
 import { WorkQueue } from "../../client/work-queue.ts";
-import { allSynced, type Controller } from "./context.ts";
+import type { Controller } from "./context.ts";
 
 interface Protection<T> {
   resource: Resource<T>;

@@ -7,8 +7,9 @@ import { apiVersionOf, type KubeObject, keyText, type Resource } from "../../api
 import { ignoring } from "../../api/status.ts";
 import { formatTime } from "../../api/time.ts";
 import { EventRecorder, referenceTo } from "../../client/event-recorder.ts";
-import type { Informers } from "../../client/informer.ts";
+import { allSynced, type Informers } from "../../client/informer.ts";
 import { WorkQueue } from "../../client/work-queue.ts";
+import { allEnded } from "../../lifecycle/run.ts";
 import { isBalancedHere } from "../cloud/balancer-plan.ts";
 import { ownUseOfPort } from "../cloud/reserved-ports.ts";
 import { Fetched } from "./fetched.ts";
@@ -20,7 +21,7 @@ import { planStatuses } from "./gateway/status.ts";
 import type { GatewayObjects } from "./gateway/types.ts";
 import { type IngressOutcome, planIngresses } from "./ingresses.ts";
 import { CLASS_NAME, GATEWAY_CONTROLLER } from "./names.ts";
-import { allOrFirstFailure, Publisher } from "./publisher.ts";
+import { Publisher } from "./publisher.ts";
 import type { RoutingDeps } from "./routing.ts";
 import { SiteBuilder } from "./site-builder.ts";
 
@@ -78,7 +79,7 @@ class RoutingController {
       this.#secrets.informer,
       this.#configMaps.informer,
     ];
-    await Promise.all(all.map((informer) => informer.synced(this.#signal)));
+    await allSynced(all, this.#signal);
     this.#queue.add(KEY);
     await this.#queue.run(() => this.#reconcile(), this.#signal);
   }
@@ -96,9 +97,9 @@ class RoutingController {
       ip,
       hostname,
     }));
-    const writeStatuses = (): Promise<void> => {
+    const writeStatuses = (): Promise<unknown> => {
       const statuses = planStatuses({ ...plan, addresses, now: formatTime(clock.nowMs()) }, plan.context);
-      return allOrFirstFailure([
+      return allEnded([
         this.#ensureGatewayClass(objects),
         ...this.#reportOnIngresses(plan.ingresses, addresses),
         ...statuses.map(({ plural, object, status }) =>

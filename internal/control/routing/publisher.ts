@@ -12,6 +12,7 @@ import { ROLE_BINDINGS, ROLES } from "../../api/generated/rbac-v1.ts";
 import { apiVersionOf, type Resource } from "../../api/object.ts";
 import { ignoring } from "../../api/status.ts";
 import type { Informers } from "../../client/informer.ts";
+import { allEnded } from "../../lifecycle/run.ts";
 import { encodeSites, SITES_KEY, type Site } from "../../routing/sites.ts";
 import { INGRESS_LISTEN_PORTS } from "../cloud/reserved-ports.ts";
 import { publishEndpoints } from "../cluster/node-endpoints.ts";
@@ -76,7 +77,8 @@ export class Publisher {
       ports: ports.map(({ targetPort, ...rest }) => ({ ...rest, port: targetPort })),
     };
     const sites = drafts.map((site) => ({ ...site, listenPort: listenPorts.get(site.port) ?? 0 }));
-    await allOrFirstFailure([
+    // One write that is refused holds up no other.
+    await allEnded([
       ...this.#writeShards(sites, signal),
       publishEndpoints(client, wanted, endpoints.get(INGRESS_SERVICE)),
     ]);
@@ -135,11 +137,6 @@ export class Publisher {
       { fieldManager: "proa", signal },
     );
   }
-}
-
-/** One write that is refused holds up no other. */
-export async function allOrFirstFailure(writes: readonly Promise<unknown>[]): Promise<void> {
-  for (const outcome of await Promise.allSettled(writes)) if (outcome.status === "rejected") throw outcome.reason;
 }
 
 /** A port keeps the listening port that it has, so that no connection is cut. */

@@ -5,8 +5,9 @@ import { matchesRequirements } from "../../../api/labels.ts";
 import { keyText } from "../../../api/object.ts";
 import { ignoring } from "../../../api/status.ts";
 import { EventRecorder, referenceTo } from "../../../client/event-recorder.ts";
+import { allSynced } from "../../../client/informer.ts";
 import { type Result, WorkQueue } from "../../../client/work-queue.ts";
-import { allSynced, type ControllerContext } from "../context.ts";
+import type { ControllerContext } from "../context.ts";
 import { Autoscaler, type Neighbourhood } from "./autoscaler.ts";
 
 /** Looks at each HorizontalPodAutoscaler when its spec changes, and then once a period: metrics cannot be watched. */

@@ -2,6 +2,7 @@ import { type ControllerRevision, DAEMON_SETS, type DaemonSet } from "../../../a
 import { NODES, type Node, PODS, type Pod } from "../../../api/generated/core-v1.ts";
 import { semanticEqual } from "../../../api/json.ts";
 import { type KubeObject, keyText } from "../../../api/object.ts";
+import { allEnded } from "../../../lifecycle/run.ts";
 import { Ages } from "../ages.ts";
 import type { ControllerContext } from "../context.ts";
 import { History, type Revisions } from "../history/history.ts";
@@ -9,7 +10,6 @@ import { expiredRevisions, hasTemplateOf, REVISION_LABEL } from "../history/plan
 import { availabilityOf } from "../ownership/availability.ts";
 import { Family } from "../ownership/family.ts";
 import { PodControl } from "../ownership/pod-control.ts";
-import { allEnded } from "../refusals.ts";
 import { Failures } from "./failures.ts";
 import { GENERATION_LABEL, nodeNameOf, templateForNode, templateGenerationOf } from "./placement.ts";
 import { type Observed, planPods, planStatus, survey } from "./plan.ts";

@@ -2,9 +2,10 @@ import { NODES, PODS, SERVICES, type Service } from "../../../api/generated/core
 import { type KubeObject, keyText } from "../../../api/object.ts";
 import { hasReason, ignoring } from "../../../api/status.ts";
 import { EventRecorder, referenceTo } from "../../../client/event-recorder.ts";
+import { allSynced } from "../../../client/informer.ts";
 import { WorkQueue } from "../../../client/work-queue.ts";
 import { messageOf } from "../../../errors/inspect.ts";
-import { allSynced, type ControllerContext } from "../context.ts";
+import type { ControllerContext } from "../context.ts";
 import { unlessNamespaceIsGoing } from "../refusals.ts";
 import { type NodeLookup, planEndpoints } from "./endpoints.ts";
 import { ManagedSlices } from "./managed-slices.ts";

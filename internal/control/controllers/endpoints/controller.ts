@@ -2,9 +2,10 @@ import { ENDPOINTS, type Endpoints, PODS, SERVICES, type Service } from "../../.
 import { keyText } from "../../../api/object.ts";
 import { hasReason, ignoring } from "../../../api/status.ts";
 import { EventRecorder, referenceTo } from "../../../client/event-recorder.ts";
+import { allSynced } from "../../../client/informer.ts";
 import { WorkQueue } from "../../../client/work-queue.ts";
 import { messageOf } from "../../../errors/inspect.ts";
-import { allSynced, type ControllerContext } from "../context.ts";
+import type { ControllerContext } from "../context.ts";
 import { hasSelector, queueServicesOfPods, selects, triggerTimeOf } from "../endpoint-slice/selection.ts";
 import { unlessNamespaceIsGoing } from "../refusals.ts";
 import { MANAGED_BY_LABEL, MANAGER, planServiceEndpoints } from "./plan.ts";

@@ -2,8 +2,9 @@ import { ENDPOINTS, type Endpoints, SERVICES } from "../../../api/generated/core
 import { keyText } from "../../../api/object.ts";
 import { ignoring } from "../../../api/status.ts";
 import { EventRecorder, referenceTo } from "../../../client/event-recorder.ts";
+import { allSynced } from "../../../client/informer.ts";
 import { WorkQueue } from "../../../client/work-queue.ts";
-import { allSynced, type ControllerContext } from "../context.ts";
+import type { ControllerContext } from "../context.ts";
 import { ManagedSlices } from "../endpoint-slice/managed-slices.ts";
 import { unlessNamespaceIsGoing } from "../refusals.ts";
 import { isMirrored, MAX_MIRRORED, MIRROR_MANAGER, type MirrorPlan, planMirror } from "./mirror-plan.ts";

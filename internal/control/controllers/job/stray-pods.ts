@@ -4,8 +4,9 @@ import { apiVersionOf, keyText } from "../../../api/object.ts";
 import { controllerOf } from "../../../api/owners.ts";
 import { ignoring } from "../../../api/status.ts";
 import type { Client } from "../../../client/client.ts";
+import { allSynced } from "../../../client/informer.ts";
 import { WorkQueue } from "../../../client/work-queue.ts";
-import { allSynced, type ControllerContext } from "../context.ts";
+import type { ControllerContext } from "../context.ts";
 import { patchMetadata } from "../ownership/owner-references.ts";
 import { endOf, isManagedElsewhere, isTracked, TRACKING_FINALIZER } from "./facts.ts";
 

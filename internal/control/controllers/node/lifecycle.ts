@@ -3,13 +3,12 @@ import { NODES, type Node, PODS, type Pod } from "../../../api/generated/core-v1
 import { isPodReady } from "../../../api/pod.ts";
 import { formatTime } from "../../../api/time.ts";
 import { EventRecorder, referenceTo } from "../../../client/event-recorder.ts";
-import type { Change, Informer } from "../../../client/informer.ts";
+import { allSynced, type Change, type Informer } from "../../../client/informer.ts";
 import { WorkQueue } from "../../../client/work-queue.ts";
-import { runAll } from "../../../lifecycle/run.ts";
-import { allSynced, type ControllerContext } from "../context.ts";
+import { allEnded, runAll } from "../../../lifecycle/run.ts";
+import type { ControllerContext } from "../context.ts";
 import { podsByNode } from "../pods/by-node.ts";
 import { setPodCondition } from "../pods/status.ts";
-import { allEnded } from "../refusals.ts";
 import { planUnknownConditions, readyConditionOf } from "./conditions.ts";
 import { isNodeReady } from "./eviction-plan.ts";
 import { NodeEvictions } from "./evictions.ts";

@@ -4,10 +4,10 @@ import { type Key, type KubeObject, keyText, type Resource } from "../../../api/
 import { controllerOf, controllerReference, isTerminating } from "../../../api/owners.ts";
 import { ignoring } from "../../../api/status.ts";
 import type { Client } from "../../../client/client.ts";
-import type { Informer } from "../../../client/informer.ts";
+import { allSynced, type Informer } from "../../../client/informer.ts";
 import { type Result, WorkQueue } from "../../../client/work-queue.ts";
-import { allSynced, type ControllerContext } from "../context.ts";
-import { allEnded } from "../refusals.ts";
+import { allEnded } from "../../../lifecycle/run.ts";
+import type { ControllerContext } from "../context.ts";
 import { OwnWrites } from "./own-writes.ts";
 import { ownersWithout, patchMetadata } from "./owner-references.ts";
 

@@ -5,8 +5,9 @@ import { hasReason } from "../../../api/status.ts";
 import type { Client } from "../../../client/client.ts";
 import { EventRecorder, type Occurrence, referenceTo } from "../../../client/event-recorder.ts";
 import { messageOf } from "../../../errors/inspect.ts";
+import { allEnded } from "../../../lifecycle/run.ts";
 import type { ControllerContext } from "../context.ts";
-import { allEnded, isNamespaceGoing, unlessNamespaceIsGoing, wasRefused } from "../refusals.ts";
+import { isNamespaceGoing, unlessNamespaceIsGoing, wasRefused } from "../refusals.ts";
 import type { Family } from "./family.ts";
 import { podFromTemplate, startSlowly } from "./pods.ts";
 

@@ -2,7 +2,7 @@ import type { Pod, PodTemplateSpec } from "../../../api/generated/core-v1.ts";
 import type { Draft, KubeObject, Resource } from "../../../api/object.ts";
 import { controllerReference, isTerminating } from "../../../api/owners.ts";
 import { isPodFinished } from "../../../api/pod.ts";
-import { allEnded } from "../refusals.ts";
+import { allEnded } from "../../../lifecycle/run.ts";
 
 /** For one reconcile. The rest waits for the next, which sees any change of mind. */
 export const MAX_PODS_AT_ONCE = 500;

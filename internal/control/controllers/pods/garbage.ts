@@ -6,8 +6,9 @@ import { isTerminating } from "../../../api/owners.ts";
 import { isPodFinished } from "../../../api/pod.ts";
 import { ignoring } from "../../../api/status.ts";
 import { formatTime } from "../../../api/time.ts";
+import { allSynced } from "../../../client/informer.ts";
 import { type Result, WorkQueue } from "../../../client/work-queue.ts";
-import { allSynced, type ControllerContext } from "../context.ts";
+import type { ControllerContext } from "../context.ts";
 import { podsByNode } from "./by-node.ts";
 import { patchPodStatus, withDisruption } from "./status.ts";
 

@@ -6,8 +6,9 @@ import { ignoring } from "../../../api/status.ts";
 import { tolerates } from "../../../api/taints.ts";
 import { formatTime } from "../../../api/time.ts";
 import { EventRecorder, referenceTo } from "../../../client/event-recorder.ts";
+import { allSynced } from "../../../client/informer.ts";
 import { type Result, WorkQueue } from "../../../client/work-queue.ts";
-import { allSynced, type ControllerContext } from "../context.ts";
+import type { ControllerContext } from "../context.ts";
 import { podsByNode } from "./by-node.ts";
 import { patchPodStatus, withDisruption } from "./status.ts";
 

@@ -3,9 +3,9 @@ import { semanticEqual } from "../../../api/json.ts";
 import { keyText } from "../../../api/object.ts";
 import { isOnlyCounted } from "../../../api/quota/usage.ts";
 import { type Result, WorkQueue } from "../../../client/work-queue.ts";
+import { allEnded } from "../../../lifecycle/run.ts";
 import type { ControllerContext } from "../context.ts";
 import { isWatchable } from "../inventory.ts";
-import { allEnded } from "../refusals.ts";
 import { countUsage, namesCountedBy, planQuotaStatus, type Stock, untilNextReleaseMs } from "./plan.ts";
 
 // Admission charges a quota before it stores the object. A count that begins sooner after a charge may lack it.

@@ -3,6 +3,7 @@ import { type PersistentVolumeClaim, PODS, type Pod } from "../../../api/generat
 import { semanticEqual } from "../../../api/json.ts";
 import { keyText } from "../../../api/object.ts";
 import { isTerminating } from "../../../api/owners.ts";
+import { allEnded } from "../../../lifecycle/run.ts";
 import { Ages } from "../ages.ts";
 import type { ControllerContext } from "../context.ts";
 import { History } from "../history/history.ts";
@@ -11,7 +12,7 @@ import { templateOf } from "../history/revision-data.ts";
 import { availabilityOf } from "../ownership/availability.ts";
 import { Family } from "../ownership/family.ts";
 import { startSlowly } from "../ownership/pods.ts";
-import { allEnded, unlessNamespaceIsGoing } from "../refusals.ts";
+import { unlessNamespaceIsGoing } from "../refusals.ts";
 import { newPod, ordinalOf, revisionOf } from "./identity.ts";
 import { Members } from "./members.ts";
 import { planPods, planStatus } from "./plan.ts";

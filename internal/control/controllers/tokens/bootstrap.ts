@@ -4,8 +4,9 @@ import { CONFIG_MAPS, SECRETS } from "../../../api/generated/core-v1.ts";
 import { deepEqual } from "../../../api/json.ts";
 import { keyText } from "../../../api/object.ts";
 import { ignoring } from "../../../api/status.ts";
+import { allSynced } from "../../../client/informer.ts";
 import { WorkQueue } from "../../../client/work-queue.ts";
-import { allSynced, type ControllerContext } from "../context.ts";
+import type { ControllerContext } from "../context.ts";
 
 const CLUSTER_INFO = { namespace: "kube-public", name: "cluster-info" };
 const SIGNATURE_PREFIX = "jws-kubeconfig-";

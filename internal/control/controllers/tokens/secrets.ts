@@ -9,9 +9,9 @@ import {
 import { type Key, keyText } from "../../../api/object.ts";
 import { ignoring } from "../../../api/status.ts";
 import { serviceAccountUsername } from "../../../api/user.ts";
-import type { Informer } from "../../../client/informer.ts";
+import { allSynced, type Informer } from "../../../client/informer.ts";
 import { WorkQueue } from "../../../client/work-queue.ts";
-import { allSynced, type ControllerContext } from "../context.ts";
+import type { ControllerContext } from "../context.ts";
 
 /** Fills each Secret of the token type with a token for its account, and deletes it when that account is gone. */
 export async function runTokenSecrets(context: ControllerContext, signal: AbortSignal): Promise<void> {

@@ -2,7 +2,7 @@ import { REPLICA_SETS, STATEFUL_SETS } from "../../../api/generated/apps-v1.ts";
 import { type Pod, REPLICATION_CONTROLLERS, SERVICES } from "../../../api/generated/core-v1.ts";
 import type { LabelSelector } from "../../../api/generated/meta-v1.ts";
 import { hasLabels } from "../../../api/labels.ts";
-import type { Informers } from "../../../client/informer.ts";
+import { allSynced, type Informers } from "../../../client/informer.ts";
 
 /** Selects a pod's peers: those behind the same Services and of the same controller. Empty if it has neither. */
 export type OwnerSelector = (pod: Pod) => LabelSelector;
@@ -12,7 +12,7 @@ export async function openOwners(informers: Informers, signal: AbortSignal): Pro
   const controllers = informers.of(REPLICATION_CONTROLLERS);
   const replicaSets = informers.of(REPLICA_SETS);
   const statefulSets = informers.of(STATEFUL_SETS);
-  await Promise.all([services, controllers, replicaSets, statefulSets].map((informer) => informer.synced(signal)));
+  await allSynced([services, controllers, replicaSets, statefulSets], signal);
 
   const controllerSelector = ({ metadata }: Pod): LabelSelector | null | undefined => {
     const owner = metadata.ownerReferences?.find(({ controller }) => controller);

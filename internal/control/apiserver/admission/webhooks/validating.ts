@@ -1,4 +1,5 @@
 import type { ValidatingWebhookConfiguration } from "../../../../api/generated/admissionregistration-v1.ts";
+import { allEnded } from "../../../../lifecycle/run.ts";
 import type { Registry } from "../../registry/registry.ts";
 import { annotate } from "../audit-annotations.ts";
 import type { AdmissionRequest } from "../plugin.ts";
@@ -21,5 +22,5 @@ export async function callValidatingWebhooks(
     const key = `failed-open.validating.webhook.admission.k8s.io/round_0_index_${index}`;
     annotate(request, key, invocation.webhook.name);
   });
-  for (const call of await Promise.allSettled(calls)) if (call.status === "rejected") throw call.reason;
+  await allEnded(calls);
 }
