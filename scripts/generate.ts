@@ -12,7 +12,7 @@ import { generateGrpc } from "./generate/grpc.ts";
 
 try {
   await generateGrpc(
-    { kubelet: toolPath("kubelet"), containerd: containerdPath() },
+    { kubelet: toolPath("kubelet"), apiServer: toolPath("kube-apiserver"), containerd: containerdPath() },
     join(checkout, "internal/grpc/generated"),
   );
   await generateFromApiServer();

@@ -41,7 +41,7 @@ function renderField(schema: Schema, [, name, type, shape]: Field): string {
 }
 
 function renderService({ name, methods }: GrpcApi["services"][number]): string {
-  const constant = name.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toUpperCase();
+  const constant = name.replace(/(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g, "_").toUpperCase();
   return [
     `export interface ${name} {`,
     ...sorted(methods).map(([key, { kind, request, response }]) =>

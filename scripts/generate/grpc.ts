@@ -4,12 +4,20 @@ import { findDescriptors } from "./descriptors.ts";
 import { deriveGrpcApi, type GrpcSelection } from "./grpc-schema.ts";
 import { renderGrpcApi } from "./grpc-typescript.ts";
 
-type Program = "kubelet" | "containerd";
+type Program = "kubelet" | "apiServer" | "containerd";
 
 const APIS: (GrpcSelection & { file: string; program: Program })[] = [
   { file: "cri.ts", program: "kubelet", services: ["runtime.v1.RuntimeService", "runtime.v1.ImageService"] },
   { file: "device-plugin.ts", program: "kubelet", services: ["v1beta1.Registration", "v1beta1.DevicePlugin"] },
   { file: "health.ts", program: "kubelet", services: ["grpc.health.v1.Health"], methods: ["Check"] },
+  { file: "plugin-registration.ts", program: "kubelet", services: ["pluginregistration.Registration"] },
+  { file: "csi.ts", program: "kubelet", services: ["csi.v1.Node"] },
+  { file: "dra.ts", program: "kubelet", services: ["k8s.io.kubelet.pkg.apis.dra.v1.DRAPlugin"] },
+  {
+    file: "etcd.ts",
+    program: "apiServer",
+    services: ["KV", "Watch", "Lease", "Cluster", "Maintenance"].map((name) => `etcdserverpb.${name}`),
+  },
   // The host's containerd may be any release, so take only what all of them describe alike.
   {
     file: "containerd.ts",
