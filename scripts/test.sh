@@ -45,6 +45,7 @@ fetch_test_tools "$PROA_TEST_TOOLS"
 if [ "${PROA_TEST_FULL:-}" = 1 ]; then
   fetch_containerds "$PROA_TEST_TOOLS"
   fetch_replacements "$PROA_TEST_TOOLS"
+  fetch_s3_server "$PROA_TEST_TOOLS"
   want wrk wrk
   want_vm_packages
   install_wanted_packages

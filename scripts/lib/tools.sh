@@ -11,6 +11,7 @@ runc_package=(runc-1.4.1-hc050d84_0 6966bf948a415cb97c4858720245dfe7083d9ecbd3a5
 seccomp_package=(libseccomp-2.6.0-hb03c661_0 5702c323cc6e1b9327f4f2aad32269301a4189944cdc847ee3ac9d6f96694d24)
 coredns_package=(coredns-1.8.4-ha8f183a_0.tar.bz2 c08a38880c25d4e5ac2be81f308530d3be55a25b7ee6cbeea67552a449273c7e)
 traefik_package=(traefik-3.7.1-h1266ff2_0 3b807f754028a8c3df7e3f3abc88c441b33dc6d85601ec14faaca91b106a448a)
+seaweedfs_package=(seaweedfs-4.18-hfc2019e_0 9267bfd6eaa3b3c0fd8278f28cca98b8f63c8593b1ab02b309aad26043445288)
 helm_package=(kubernetes-helm-4.2.0-h519d9b9_0 3ffe57d53a8e727ac8c896efad0c2cd334bda2aa9d79332a0b63beccbbff693b)
 
 # has_all FOLDER PROGRAM...
@@ -81,6 +82,31 @@ fetch_debian_programs() (
   place unpacked/usr/bin "$@"
 )
 
+# fetch_postgresql FOLDER: the system's own release, since it links to many of the system's libraries.
+fetch_postgresql() (
+  ! has_all "$1" initdb postgres || exit 0
+  apt-get -qq -o DPkg::Lock::Timeout=300 update || true
+  needs() { apt-cache depends --important "$1" | sed -n 's/^ *|\?Depends: //p'; }
+  package=$(needs postgresql | grep -x 'postgresql-[0-9]*') ||
+    fail "apt knows no PostgreSQL server" "put links to your own initdb and postgres in $1"
+  # LLVM is large, and serves only to compile queries.
+  for library in $(needs "$package" | grep '^lib' | grep -v llvm); do
+    dpkg-query -W -f '${Status}' "$library" 2>/dev/null | grep -q ' installed' || want "$library" "$library"
+  done
+  install_wanted_packages
+  say "Fetching $package"
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+  cd "$scratch" || exit
+  apt-get -qq -o APT::Sandbox::User=root download "$package" ||
+    fail "cannot download $package" "check the network, or put links to your own initdb and postgres in $1"
+  mkdir -p "$1"
+  dpkg-deb --extract ./*.deb "$1/postgresql"
+  sync -f "$1"
+  # Each program finds its other files from where it really is.
+  ln -sfr "$1/postgresql/usr/lib/postgresql/${package#*-}"/bin/{initdb,postgres} "$1"
+)
+
 # fetch_test_tools FOLDER: test/support/tools.ts lists the same programs.
 fetch_test_tools() {
   fetch_kubectl "$1"
@@ -90,7 +116,10 @@ fetch_test_tools() {
   # The API server needs etcd 3.5.13, and Debian 12 and conda-forge have 3.4.
   fetch_debian_programs trixie "etcd-server etcd-client docker-registry prometheus" "$1" \
     etcd etcdctl docker-registry prometheus
+  fetch_postgresql "$1"
 }
+
+fetch_s3_server() { fetch_conda_programs "${seaweedfs_package[@]}" "$1" weed; }
 
 # fetch_replacements FOLDER: what users run in place of the built-in DNS and ingress.
 fetch_replacements() {
