@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -39,6 +40,12 @@ export function startWatch(store, request) {
       return (await this.until(revision)).flatMap(({ events }) => events);
     },
   };
+}
+
+/** The files under the directory that hold this text. They are read by another process, which spares our locks. */
+export function filesHolding(directory, needle) {
+  const { stdout } = spawnSync("grep", ["-rlaF", needle, directory], { encoding: "utf8" });
+  return stdout.split("\n").filter(Boolean);
 }
 
 export function temporaryDirectory() {

@@ -14,13 +14,18 @@ export interface ConnectionOptions {
 
 // The kernel caches the file anyway, and can give that memory back.
 const PAGE_CACHE_KIB = 512;
+const COPY_STEP_PAGES = 4096;
 
 /** One SQLite connection, which prepares each statement on first use. Rows are arrays, and integers are bigints. */
 export class Connection implements Disposable {
+  readonly path: string;
+  readonly #addon: object | undefined;
   readonly #database: Database.Database;
   readonly #statements = new Map<string, Database.Statement<Parameter[]>>();
 
   constructor({ path, readOnly = false, addon, busyTimeoutMs = 5000 }: ConnectionOptions) {
+    this.path = path;
+    this.#addon = addon;
     // The library takes a loaded addon as well as a path, which its types do not say.
     const nativeBinding = addon as string | undefined;
     const options = { readonly: readOnly, fileMustExist: true, timeout: busyTimeoutMs, nativeBinding };
@@ -31,6 +36,10 @@ export class Connection implements Disposable {
       this.#database.close();
       throw error;
     }
+  }
+
+  get isInMemory(): boolean {
+    return this.#database.memory;
   }
 
   /** Runs a script of statements once. */
@@ -76,6 +85,12 @@ export class Connection implements Disposable {
       if (this.#database.inTransaction) this.execute(nested ? "ROLLBACK TO work; RELEASE work" : "ROLLBACK");
       throw error;
     }
+  }
+
+  /** Takes the whole content of another database file, in one commit that is not yet synced. Readers go on. */
+  async replaceWith(sourcePath: string): Promise<void> {
+    using source = new Connection({ path: sourcePath, addon: this.#addon, readOnly: true });
+    await source.#database.backup(this.path, { progress: () => COPY_STEP_PAGES });
   }
 
   serialize(): Buffer {

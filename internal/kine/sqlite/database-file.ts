@@ -6,6 +6,7 @@ import { OperatorError } from "../../errors/operator-error.ts";
 import { syncDirectory, writeFileDurably } from "../../files/durable.ts";
 import { Connection, hasSqliteCode } from "./connection.ts";
 import { APPLICATION_ID, createSchema, FORMAT_VERSION, readPosition } from "./format.ts";
+import { DamagedDatabaseError, NewerFormatError } from "./refusals.ts";
 
 // In SQLite's file header, these two bytes are 2 in a database that uses a write-ahead log.
 const JOURNAL_MODE_BYTES = { start: 18, end: 20, wal: 2 };
@@ -17,9 +18,9 @@ export async function openDatabaseFile(path: string, addon: object | undefined):
   const sizeBytes = sizeOf(path);
   const logBytes = sizeOf(`${path}-wal`);
   // SQLite would take either for a new database, and discard the log.
-  if (sizeBytes === 0) throw damagedError(path, "it is empty");
+  if (sizeBytes === 0) throw new DamagedDatabaseError(path, "it is empty");
   if (sizeBytes === undefined && logBytes !== undefined)
-    throw damagedError(path, "it is missing, but its log is there");
+    throw new DamagedDatabaseError(path, "it is missing, but its log is there");
   if (sizeBytes === undefined) await create(path, addon);
   // A killed proa can leave a commit in the kernel's cache alone, which must not be shown until it is on disk.
   if (logBytes !== undefined && logBytes > 0) await syncLog(path);
@@ -58,7 +59,7 @@ function openVerified(path: string, addon: object | undefined): Connection {
   } catch (error) {
     connection?.[Symbol.dispose]();
     const isOtherFault = hasSqliteCode(error, ...FAULTS_OF_THE_HOST) || error instanceof OperatorError;
-    throw isOtherFault ? error : damagedError(path, messageOf(error));
+    throw isOtherFault ? error : new DamagedDatabaseError(path, messageOf(error));
   }
 }
 
@@ -69,25 +70,14 @@ function verify(connection: Connection, path: string): void {
     });
   }
   const format = connection.number("PRAGMA user_version") ?? 0;
-  if (format > FORMAT_VERSION) {
-    throw new OperatorError(`${path} is in format ${format}, and this proa reads only format ${FORMAT_VERSION}`, {
-      fix: "run the newer proa that wrote it, or restore a backup from before the upgrade",
-    });
-  }
-  if (format !== FORMAT_VERSION) throw damagedError(path, "it has no format version");
+  if (format > FORMAT_VERSION) throw new NewerFormatError(path, format, FORMAT_VERSION);
+  if (format !== FORMAT_VERSION) throw new DamagedDatabaseError(path, "it has no format version");
   const [verdict = "no verdict"] = connection.row<[string]>("PRAGMA quick_check(1)") ?? [];
-  if (verdict !== "ok") throw damagedError(path, verdict.replace(/^\*\*\*.*\n/, "").replaceAll("\n", "; "));
+  if (verdict !== "ok") throw new DamagedDatabaseError(path, verdict.replace(/^\*\*\*.*\n/, "").replaceAll("\n", "; "));
   connection.execute("SELECT 1 FROM leases, lease_keys LIMIT 0");
   if ((connection.number("SELECT max(revision) FROM history") ?? 0) > readPosition(connection).revision) {
-    throw damagedError(path, "its history runs ahead of its revision");
+    throw new DamagedDatabaseError(path, "its history runs ahead of its revision");
   }
-}
-
-function damagedError(path: string, reason: string): OperatorError {
-  const directory = dirname(path);
-  return new OperatorError(`the database ${path} is damaged: ${reason}`, {
-    fix: `move ${directory} aside and restore it from a backup; without that directory, proa starts an empty cluster`,
-  });
 }
 
 function sizeOf(path: string): number | undefined {

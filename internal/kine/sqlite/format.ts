@@ -3,11 +3,12 @@ import type { Connection } from "./connection.ts";
 /** "proa" in ASCII. */
 export const APPLICATION_ID = 0x70726f61;
 export const FORMAT_VERSION = 1;
+export const PAGE_SIZE_BYTES = 4096;
 
 // Users' data is in this format, which docs/data.md describes. Whatever an older release would misread needs a new
 // FORMAT_VERSION and an upgrade.
 const SCHEMA = `
-PRAGMA page_size = 4096;
+PRAGMA page_size = ${PAGE_SIZE_BYTES};
 PRAGMA auto_vacuum = INCREMENTAL;
 PRAGMA application_id = ${APPLICATION_ID};
 PRAGMA user_version = ${FORMAT_VERSION};

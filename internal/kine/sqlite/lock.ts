@@ -3,6 +3,7 @@ import { dirname } from "node:path";
 import { hasCode } from "../../errors/inspect.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
 import { Connection, hasSqliteCode } from "./connection.ts";
+import { DirectoryLockedError } from "./refusals.ts";
 
 // Long enough for the kernel to finish ending a proa that was just killed.
 const WAIT_MS = 500;
@@ -25,12 +26,7 @@ export function acquireLock(path: string, addon: object | undefined): Disposable
     return connection;
   } catch (cause) {
     connection?.[Symbol.dispose]();
-    if (hasSqliteCode(cause, "SQLITE_BUSY")) {
-      throw new OperatorError(`another proa is already using ${dirname(path)}`, {
-        fix: 'stop it first ("lslocks" shows its process), or give this one its own --data-dir',
-        cause,
-      });
-    }
+    if (hasSqliteCode(cause, "SQLITE_BUSY")) throw new DirectoryLockedError(dirname(path), cause);
     if (!hasSqliteCode(cause, "SQLITE_NOTADB")) throw cause;
     throw new OperatorError(`the lock file ${path} should be empty, and is not`, { fix: "delete it", cause });
   }

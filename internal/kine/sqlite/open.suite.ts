@@ -5,8 +5,8 @@ import { FakeClock } from "../../clock/fake.ts";
 import { silentLogger } from "../../log/logger.ts";
 import { openSqliteStore } from "./open.ts";
 
-export async function open(directory, clock = new FakeClock()) {
-  const store = await openSqliteStore({ directory, clock, log: silentLogger }, new AbortController().signal);
+export async function open(directory, clock = new FakeClock(), rest = {}) {
+  const store = await openSqliteStore({ directory, clock, log: silentLogger, ...rest }, new AbortController().signal);
   onTestFinished(() => store[Symbol.asyncDispose]());
   return store;
 }

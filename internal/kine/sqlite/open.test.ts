@@ -7,6 +7,7 @@ import { silentLogger } from "../../log/logger.ts";
 import { ALL, get, keysOf, plain, put, startWatch, temporaryDirectory } from "../helpers.suite.ts";
 import { open, spawnWithStore } from "./open.suite.ts";
 import { openSqliteStore } from "./open.ts";
+import { DamagedDatabaseError, DirectoryLockedError, NewerFormatError } from "./refusals.ts";
 
 async function closedStore() {
   const directory = temporaryDirectory();
@@ -58,7 +59,7 @@ test("a directory serves one store at a time, and a killed process lets go of it
   await expect(open(directory)).rejects.toThrow(`another proa is already using ${directory}`);
   await holder.kill();
   await open(directory);
-  await expect(open(directory)).rejects.toThrow("another proa");
+  await expect(open(directory)).rejects.toThrow(DirectoryLockedError);
   // That refusal must not have dropped this process's lock.
   const rival = spawnWithStore(`${opening}.catch((error) => console.log(error.message));`);
   await expect.poll(() => rival.lines()[0]).toContain("another proa");
@@ -95,6 +96,9 @@ test.each([
   await expect(open(directory)).rejects.toMatchObject(refusal);
   await expect(open(directory)).rejects.toMatchObject(refusal);
   expect(contentOf(path) === before).toBe(true);
+  const error = await open(directory).catch((error) => error);
+  expect(error instanceof DamagedDatabaseError).toBe(problem.includes("damaged"));
+  expect(error instanceof NewerFormatError).toBe(problem.includes("format"));
 });
 
 test("a copy made with VACUUM INTO is a working store", async () => {

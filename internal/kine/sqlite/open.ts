@@ -7,7 +7,7 @@ import { explainWriteError } from "../../errors/explain.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
 import { makeDirectoryDurably, removeLeftovers } from "../../files/durable.ts";
 import type { Logger } from "../../log/logger.ts";
-import type { Store } from "../store.ts";
+import type { Backend } from "../backend.ts";
 import { hasSqliteCode } from "./connection.ts";
 import { openDatabaseFile } from "./database-file.ts";
 import { acquireLock } from "./lock.ts";
@@ -19,13 +19,14 @@ export interface SqliteStoreOptions {
   directory: string;
   clock: Clock;
   log: Logger;
+  /** Past this size the store takes no puts. The default is 2 GiB. */
+  quotaBytes?: number | undefined;
+  /** What the member list shows of this server. */
+  member?: { name: string; clientUrls: string[] } | undefined;
 }
 
 /** Opens the store, and keeps every other process out of its directory until it is disposed. */
-export async function openSqliteStore(
-  options: SqliteStoreOptions,
-  signal: AbortSignal,
-): Promise<Store & AsyncDisposable> {
+export async function openSqliteStore(options: SqliteStoreOptions, signal: AbortSignal): Promise<Backend> {
   const directory = resolve(options.directory);
   signal.throwIfAborted();
   const store = await open({ ...options, directory }).catch((error: unknown) => {
@@ -36,7 +37,7 @@ export async function openSqliteStore(
   return store;
 }
 
-async function open({ directory, clock, log }: SqliteStoreOptions): Promise<SqliteStore> {
+async function open({ directory, ...rest }: SqliteStoreOptions): Promise<SqliteStore> {
   const path = join(directory, "state.db");
   const lockPath = join(directory, "lock");
   await makeDirectoryDurably(directory, { mode: 0o700 });
@@ -57,7 +58,7 @@ async function open({ directory, clock, log }: SqliteStoreOptions): Promise<Sqli
   opening.use(writer);
 
   const resources = new AsyncDisposableStack();
-  const store = new SqliteStore({ connection, writer, resources, clock, log });
+  const store = new SqliteStore({ connection, writer, resources, ...rest });
   resources.use(opening.move());
   return store;
 }

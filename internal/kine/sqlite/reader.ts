@@ -46,7 +46,7 @@ export class Reader {
 
   /** Must come before any row is purged. */
   abandonBefore(revision: number): void {
-    this.#horizon = revision;
+    this.#horizon = Math.max(this.#horizon, revision);
   }
 
   close(): void {

@@ -4,6 +4,7 @@ import { setMaxListeners } from "node:events";
 import { type Clock, sleep } from "../../clock/clock.ts";
 import { retry } from "../../lifecycle/run.ts";
 import type { Logger } from "../../log/logger.ts";
+import type { Backend, Maintenance } from "../backend.ts";
 import {
   isStoreError,
   type Lease,
@@ -13,7 +14,6 @@ import {
   NO_LEASE,
   type RangeRequest,
   type RangeResult,
-  type Store,
   StoreError,
   type Transaction,
   type TransactionResult,
@@ -23,11 +23,13 @@ import {
 import { validateInteger, validateKeys, validateLeaseId, validateRange, validateTransaction } from "../validate.ts";
 import type { Connection } from "./connection.ts";
 import { closedError, toFailure } from "./failure.ts";
-import { readCounter, readPosition } from "./format.ts";
+import { APPLICATION_ID, readCounter, readPosition } from "./format.ts";
 import { GroupCommit } from "./group-commit.ts";
+import { hashHistory } from "./hash.ts";
 import { LeaseTimers } from "./lease-timers.ts";
 import { readLeases, type StoredLease } from "./leases.ts";
 import type { PurgeStep } from "./purge.ts";
+import { DEFAULT_QUOTA_BYTES, Quota } from "./quota.ts";
 import { Reader } from "./reader.ts";
 import type { Command, Outcome } from "./state-machine.ts";
 import type { Writer } from "./writer.ts";
@@ -47,13 +49,20 @@ export interface SqliteStoreParts {
   resources: AsyncDisposable;
   clock: Clock;
   log: Logger;
+  quotaBytes?: number | undefined;
+  /** What the member list shows of this server. */
+  member?: { name: string; clientUrls: string[] } | undefined;
 }
 
+// A lone store is its own cluster, and has no peer to be told from.
+const LONE_ID = BigInt(APPLICATION_ID);
+
 /** The Store of one server: it orders commands itself, and decides when leases end. */
-export class SqliteStore implements Store, AsyncDisposable {
+export class SqliteStore implements Backend {
   readonly #parts: SqliteStoreParts;
   readonly #reader: Reader;
   readonly #leases: LeaseTimers;
+  readonly #quota: Quota;
   readonly #commits = new GroupCommit((commands) => this.#commit(commands));
   readonly #closing = new AbortController();
   #purgedRevision: number;
@@ -65,11 +74,32 @@ export class SqliteStore implements Store, AsyncDisposable {
     // Every lease that waits to expire again listens to this one signal.
     setMaxListeners(0, this.#closing.signal);
     this.#reader = new Reader(parts.connection);
+    this.#quota = new Quota(parts.connection, parts.quotaBytes ?? DEFAULT_QUOTA_BYTES, parts.log);
     this.#purgedRevision = readCounter(parts.connection, "purged_revision");
     this.#leases = new LeaseTimers(parts.clock, (lease) => this.#expire(lease));
     this.#leases.reset(readLeases(parts.connection));
     this.#purgeIfDue();
   }
+
+  readonly maintenance: Maintenance = {
+    status: async () => {
+      this.#closing.signal.throwIfAborted();
+      const { revision, appliedIndex } = this.#reader.position;
+      const ids = { clusterId: LONE_ID, memberId: LONE_ID, leaderId: LONE_ID };
+      const progress = { revision, term: 1, commitIndex: appliedIndex, appliedIndex };
+      return { ...ids, ...progress, ...this.#quota.status, isLearner: false };
+    },
+    members: async () => [
+      { id: LONE_ID, name: "default", clientUrls: [], ...this.#parts.member, peerUrls: [], isLearner: false },
+    ],
+    defragment: async () => {
+      await this.#purge(this.#reader.position.compactedRevision);
+      await this.#parts.writer.rewrite();
+      this.#measure();
+    },
+    disarmAlarm: async () => this.#quota.disarm(),
+    hash: (revision) => hashHistory(this.#reader, revision),
+  };
 
   async currentRevision(): Promise<number> {
     this.#closing.signal.throwIfAborted();
@@ -84,6 +114,7 @@ export class SqliteStore implements Store, AsyncDisposable {
   async transact(transaction: Transaction): Promise<TransactionResult> {
     const { puts, deletes } = validateTransaction(transaction);
     if (puts.size === 0 && deletes.length === 0) return this.#reader.transact(transaction);
+    this.#quota.admitPuts(puts);
     const outcome = await this.#submit({ kind: "transact", transaction });
     assert(outcome.kind === "transacted");
     return outcome.result;
@@ -108,6 +139,7 @@ export class SqliteStore implements Store, AsyncDisposable {
     const ttlSeconds = Math.max(MIN_TTL_SECONDS, request.ttlSeconds);
     validateLeaseId(id);
     validateInteger("time to live", ttlSeconds);
+    this.#quota.admitGrowth();
     await this.#submit({ kind: "grant", id, ttlSeconds });
     return { id, ttlSeconds };
   }
@@ -160,6 +192,7 @@ export class SqliteStore implements Store, AsyncDisposable {
         if (outcome.kind === "revoked") this.#leases.stop(outcome.id);
       }
       this.#reader.advance(position);
+      this.#quota.measure();
       this.#purgeIfDue();
       return outcomes;
     } catch (error) {
@@ -195,20 +228,26 @@ export class SqliteStore implements Store, AsyncDisposable {
     this.#purging = true;
     void this.#keepTrying("cannot remove compacted history", async () => {
       while (this.#purgedRevision < this.#reader.position.compactedRevision) {
-        await this.#purge(this.#reader.position.compactedRevision);
+        const { compactedRevision } = this.#reader.position;
+        await sleep(this.#parts.clock, PURGE_DELAY_MS, this.#closing.signal);
+        await this.#purge(compactedRevision);
       }
       this.#purging = false;
     });
   }
 
   async #purge(compactedRevision: number): Promise<void> {
-    await sleep(this.#parts.clock, PURGE_DELAY_MS, this.#closing.signal);
     this.#reader.abandonBefore(compactedRevision);
     for (let step: PurgeStep | undefined = { compactedRevision }; step !== undefined; ) {
       this.#closing.signal.throwIfAborted();
       step = await this.#parts.writer.purge(step);
     }
-    this.#purgedRevision = compactedRevision;
+    this.#purgedRevision = Math.max(this.#purgedRevision, compactedRevision);
+    this.#measure();
+  }
+
+  #measure(): void {
+    if (!this.#closing.signal.aborted) this.#quota.measure();
   }
 
   /** Housekeeping that gave up would let the database grow for ever, so only closing ends it. */

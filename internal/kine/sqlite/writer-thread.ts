@@ -13,7 +13,7 @@ export interface WriterFiles {
 }
 
 export type WriterRequest =
-  { kind: "apply"; commands: Command[] } | { kind: "purge"; step: PurgeStep } | { kind: "close" };
+  { kind: "apply"; commands: Command[] } | { kind: "purge"; step: PurgeStep } | { kind: "rewrite" } | { kind: "close" };
 
 export type WriterReply = { result: unknown } | { failure: Failure };
 
@@ -35,6 +35,10 @@ export class WriterThread implements Writer {
 
   purge(step: PurgeStep): Promise<PurgeStep | undefined> {
     return this.#ask({ kind: "purge", step });
+  }
+
+  rewrite(): Promise<void> {
+    return this.#ask({ kind: "rewrite" });
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

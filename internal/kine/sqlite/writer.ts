@@ -1,12 +1,14 @@
 import { type Connection, hasSqliteCode } from "./connection.ts";
 import { toFailure } from "./failure.ts";
 import { type PurgeStep, purgeStep } from "./purge.ts";
+import { rewriteDatabase } from "./rewrite.ts";
 import { type Applied, type Command, type Outcome, StateMachine } from "./state-machine.ts";
 
 /** The one place that changes the database. Each call resolves once its change is on disk. */
 export interface Writer extends AsyncDisposable {
   apply(commands: Command[]): Promise<Applied>;
   purge(step: PurgeStep): Promise<PurgeStep | undefined>;
+  rewrite(): Promise<void>;
 }
 
 /** Writes in the calling thread, and owns the connection. */
@@ -30,6 +32,7 @@ export function directWriter(connection: Connection): Writer {
   return {
     apply: async (commands) => ({ outcomes: applyGroup(commands), position: machine.position }),
     purge: async (step) => purgeStep(connection, step),
+    rewrite: () => rewriteDatabase(connection),
     async [Symbol.asyncDispose]() {
       // A log that kept its content would be replayed over a database restored beside it.
       checkpoint(connection, "TRUNCATE");
