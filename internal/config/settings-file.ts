@@ -19,7 +19,7 @@ const MAX_FILE_BYTES = 1024 * 1024;
  * so that `0644` and `no` mean what they do after a flag.
  */
 export async function readSettingsFile(file: string, options: SettingsFileOptions): Promise<[string, unknown][]> {
-  const text = await readText(file, options);
+  const text = await readSettingsText(file, options);
   if (text === undefined) return [];
   const { FAILSAFE_SCHEMA, YAMLException } = await import("js-yaml");
   const { loadYaml } = await import("../files/yaml.ts");
@@ -43,7 +43,10 @@ export function unreadableSettings(path: string, flag: string, cause: unknown): 
   });
 }
 
-async function readText(file: string, { mayBeAbsent, flag }: SettingsFileOptions): Promise<string | undefined> {
+export async function readSettingsText(
+  file: string,
+  { mayBeAbsent, flag }: Omit<SettingsFileOptions, "example">,
+): Promise<string | undefined> {
   try {
     const bytes = await readFile(file);
     if (bytes.length > MAX_FILE_BYTES) throw new Error("it is larger than 1 MiB");

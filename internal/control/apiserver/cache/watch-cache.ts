@@ -1,3 +1,4 @@
+import { REGISTRY_PREFIX } from "../../../api/storage-keys.ts";
 import { keyAfter, keyToText, prefixRange } from "../../../kine/keys.ts";
 import type { KeyValue, Store, WatchBatch } from "../../../kine/store.ts";
 import { abortable } from "../../../lifecycle/run.ts";
@@ -5,8 +6,6 @@ import { CUSTOM_FORMAT } from "../custom/stored-format.ts";
 import { type CacheEvent, Collection } from "./collection.ts";
 import { Entry } from "./entry.ts";
 import type { StoredFormat } from "./stored-format.ts";
-
-export const REGISTRY_PREFIX = "/registry/";
 
 const LOAD_PAGE_SIZE = 1000;
 const MAX_HISTORY_BYTES = 8 * 1024 * 1024;

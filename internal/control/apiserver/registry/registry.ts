@@ -3,6 +3,7 @@ import { METRICS_FACTS } from "../../../api/metrics-facts.ts";
 import { groupResourceOf, type KubeObject, keyText, type Resource } from "../../../api/object.ts";
 import { RESOURCE_FACTS } from "../../../api/schema.ts";
 import type { ResourceFacts } from "../../../api/schema-table.ts";
+import { storagePrefixOf } from "../../../api/storage-keys.ts";
 import type { Change } from "../../../client/informer.ts";
 import type { Logger } from "../../../log/logger.ts";
 import { PROTOBUF_FORMAT, withDefaults } from "../cache/stored-format.ts";
@@ -94,7 +95,7 @@ function linkVersions(kinds: Iterable<ServedKind>): void {
 }
 
 function storageOf(strategy: Strategy, deps: StorageDeps): Storage {
-  const { storagePrefix: prefix = strategy.resource.plural, ttlSeconds } = strategy;
+  const { resource, ttlSeconds } = strategy;
   const format = withDefaults(strategy.storedFormat ?? PROTOBUF_FORMAT, (object) => strategy.setDefaults?.(object));
-  return new Storage(deps, { prefix, ttlSeconds, format });
+  return new Storage(deps, { prefix: storagePrefixOf(resource), ttlSeconds, format });
 }

@@ -1,12 +1,13 @@
 import { type KubeObject, keyText } from "../../../api/object.ts";
 import { StatusError, tooLargeError, unavailableError } from "../../../api/status.ts";
+import { REGISTRY_PREFIX } from "../../../api/storage-keys.ts";
 import type { Clock } from "../../../clock/clock.ts";
 import { type KeyRange, keyAfter, keyFromText, keyToText, prefixEnd } from "../../../kine/keys.ts";
 import { isStoreError, type LeaseId, type Operation, type Store } from "../../../kine/store.ts";
 import type { Collection } from "../cache/collection.ts";
 import { Entry } from "../cache/entry.ts";
 import type { StoredFormat } from "../cache/stored-format.ts";
-import { REGISTRY_PREFIX, type WatchCache } from "../cache/watch-cache.ts";
+import type { WatchCache } from "../cache/watch-cache.ts";
 
 /** etcd's limit, so that whatever proa stores can move to upstream. */
 export const MAX_STORED_BYTES = 1.5 * 1024 * 1024;

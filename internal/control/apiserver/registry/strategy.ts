@@ -17,8 +17,6 @@ import type { RequestContext } from "../cluster.ts";
  */
 export interface Strategy<T extends KubeObject = KubeObject> extends UpdateRules<T> {
   resource: Resource<T>;
-  /** What follows `/registry/` in its keys, where that is not the plural: `minions`, `services/specs`. */
-  storagePrefix?: string;
   /** Protobuf if unset. */
   storedFormat?: StoredFormat;
   /** Set where this is a second view of objects that another resource stores. */

@@ -15,7 +15,6 @@ const loadValidation = () => import("./validation.ts");
 
 export const definitionStrategy: Strategy<CustomResourceDefinition> = {
   resource: CUSTOM_RESOURCE_DEFINITIONS,
-  storagePrefix: "apiextensions.k8s.io/customresourcedefinitions",
   storedFormat: definitionFormat,
   allowsAnyPrefixOnUpdate: true,
   allowsBareFinalizers: true,

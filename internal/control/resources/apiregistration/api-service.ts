@@ -17,7 +17,6 @@ const NOT_PROXIED = "proa does not act on an APIService that gives a built-in ve
 
 export const apiServiceStrategy: Strategy<APIService> = {
   resource: API_SERVICES,
-  storagePrefix: "apiregistration.k8s.io/apiservices",
   storedFormat: jsonFormat(API_SERVICES),
   nameErrors: pathSegmentErrors,
   allowsBareFinalizers: true,

@@ -18,7 +18,6 @@ import { checkPortNumber, checkProtocol } from "../validation/ports.ts";
 
 export const endpointsStrategy: Strategy<Endpoints> = {
   resource: ENDPOINTS,
-  storagePrefix: "services/endpoints",
   deprecation: "v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice",
   createsOnUpdate: true,
   setDefaults({ subsets = [] }) {

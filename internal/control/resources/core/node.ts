@@ -14,7 +14,6 @@ import { checkNodeAnnotations, checkTaints } from "./node-taints.ts";
 
 export const nodeStrategy: Strategy<Node> = {
   resource: NODES,
-  storagePrefix: "minions",
   setDefaults({ spec, status }) {
     // The singular wins a disagreement, since an older client changes only that.
     if (spec.podCIDR && spec.podCIDR !== spec.podCIDRs?.[0]) spec.podCIDRs = [spec.podCIDR];

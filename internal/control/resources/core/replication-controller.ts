@@ -16,7 +16,6 @@ const rules = workloadRules<ReplicationController>({ replicas: 0 });
 export const replicationControllerStrategy: Strategy<ReplicationController> = {
   ...rules,
   resource: REPLICATION_CONTROLLERS,
-  storagePrefix: "controllers",
   setDefaults({ metadata, spec }) {
     spec.replicas ??= 1;
     if (spec.template === undefined) return;

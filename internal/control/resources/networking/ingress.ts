@@ -20,7 +20,6 @@ const CLASS_ANNOTATION = "kubernetes.io/ingress.class";
 
 export const ingressStrategy: Strategy<Ingress> = {
   resource: INGRESSES,
-  storagePrefix: "ingress",
   prepareForCreate(ingress) {
     ingress.status = { loadBalancer: {} };
     startGeneration(ingress);

@@ -13,7 +13,6 @@ import { checkService, checkServiceStatus, checkServiceUpdate, serviceWarnings }
 export const serviceStrategy: Strategy<Service> = {
   resource: SERVICES,
   allowsAnyPrefixOnUpdate: true,
-  storagePrefix: "services/specs",
   nameErrors: dns1035LabelErrors,
   createsOnUpdate: true,
   setDefaults: setServiceDefaults,
