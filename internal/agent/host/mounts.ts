@@ -1,7 +1,7 @@
-import { readFile, realpath, rm } from "node:fs/promises";
+import { readFile, realpath, rm, rmdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { messageOf } from "../../errors/inspect.ts";
-import { run } from "../../process/run.ts";
+import { ProgramError, run } from "../../process/run.ts";
 import { unlessMissing } from "./directories.ts";
 
 export interface Mount {
@@ -39,12 +39,28 @@ export function isWithin(path: string, directory: string): boolean {
 
 /** The mount points at or below a path, in the order in which they can be unmounted. */
 export async function mountPointsWithin(path: string): Promise<string[]> {
+  return (await mountsWithin(path)).map((mount) => mount.path);
+}
+
+/** The mount that shows at this very path. It touches nothing there, so a dead mount cannot block it. */
+export async function mountAt(path: string): Promise<Mount | undefined> {
+  const real = await realPathOf(path);
+  return (await readMounts()).findLast((mount) => mount.path === real);
+}
+
+export function hasSeLinuxLabels(mount: Mount | undefined): boolean {
+  return mount?.superOptions.includes("seclabel") ?? false;
+}
+
+async function mountsWithin(path: string): Promise<Mount[]> {
+  const real = await realPathOf(path);
+  return real === undefined ? [] : (await readMounts()).filter((mount) => isWithin(mount.path, real)).reverse();
+}
+
+async function realPathOf(path: string): Promise<string | undefined> {
   // The table holds real paths. The last name stays unresolved: it may be a link, or a dead mount.
   const parent = await unlessMissing(realpath(dirname(path)));
-  if (parent === undefined) return [];
-  const real = join(parent, basename(path));
-  const points = (await readMounts()).map((mount) => mount.path).filter((point) => isWithin(point, real));
-  return points.reverse();
+  return parent && join(parent, basename(path));
 }
 
 /**
@@ -52,20 +68,46 @@ export async function mountPointsWithin(path: string): Promise<string[]> {
  * throws: a bind mount has its source's device number, so only the mount table tells whose data lies behind a name.
  */
 export async function unmountAndRemove(path: string): Promise<void> {
-  const points = await mountPointsWithin(path);
+  await unmountWithin(path);
+  await rm(path, { recursive: true, force: true });
+}
+
+/** For where users' data is mounted. It deletes no file, so a mount that was still under way loses none. */
+export async function removeMountPoint(path: string): Promise<void> {
+  await unmountWithin(path);
+  await unlessMissing(rmdir(path));
+}
+
+async function unmountWithin(path: string): Promise<void> {
+  const mounts = await mountsWithin(path);
+  const points = mounts.map((mount) => mount.path);
   // An unmount spreads to a mount's peers: a disk that shows below a bind mount would leave its own place too.
   for (const outer of points.filter((point) => points.some((other) => other !== point && isWithin(other, point)))) {
     await mount("--no-canonicalize", "--make-private", outer);
   }
   const failures: string[] = [];
-  for (const point of points) {
-    await run("umount", ["--no-canonicalize", "--", point], { timeoutMs: TIMEOUT_MS }).catch((error: unknown) => {
-      failures.push(messageOf(error));
-    });
-  }
+  for (const each of mounts) await unmount(each).catch((error: unknown) => failures.push(messageOf(error)));
   const [left] = points.length === 0 ? [] : await mountPointsWithin(path);
   if (left !== undefined) throw new Error([`${path} is kept, since ${left} is still mounted`, ...failures].join(": "));
-  await rm(path, { recursive: true, force: true });
+}
+
+async function unmount({ path, type }: Mount): Promise<void> {
+  const attempt = (...flags: string[]) =>
+    run("umount", ["--no-canonicalize", ...flags, "--", path], { timeoutMs: TIMEOUT_MS });
+  try {
+    await attempt();
+  } catch (error) {
+    // Force gives up on a server that does not answer. It would also fail the calls of others who use a live one.
+    const isDead = type.startsWith("nfs") && error instanceof ProgramError && error.kind === "timeout";
+    if (!isDead) throw error;
+    await attempt("--force", "--internal-only");
+  }
+}
+
+/** Without a type, `mount` finds out what is on a disk. */
+export function mountWithOptions(source: string, target: string, how: { type?: string; options: string[] }) {
+  const flags = [...(how.type ? ["-t", how.type] : []), ...(how.options.length > 0 ? ["-o", how.options.join()] : [])];
+  return mount(...flags, "--", source, target);
 }
 
 /** Its files stay out of swap, on Linux 6.4 and later. */

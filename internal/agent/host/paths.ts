@@ -21,6 +21,10 @@ export function podDirectory(uid: string): string {
   return join(PODS_DIRECTORY, uid);
 }
 
+export function subPathsDirectory(uid: string): string {
+  return join(podDirectory(uid), "volume-subpaths");
+}
+
 export function podLogDirectory({ namespace, name, uid }: PodIdentity): string {
   const stem = `${namespace}_${name}`.slice(0, MAX_FILE_NAME_LENGTH - uid.length - 1);
   return join(POD_LOGS_DIRECTORY, `${stem}_${uid}`);

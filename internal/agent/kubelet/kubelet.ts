@@ -3,6 +3,7 @@ import { runAll } from "../../lifecycle/run.ts";
 import type { ClusterAccess } from "../config.ts";
 import { DevicePlugins } from "../devices/plugins.ts";
 import { runKubeletServer } from "../server/server.ts";
+import { NodeStorage } from "../volumes/storage/node-storage.ts";
 import type { KubeletDeps } from "./deps.ts";
 import { type EvictorDeps, runEvictor } from "./eviction/evictor.ts";
 import { Housekeeper } from "./housekeeping/housekeeper.ts";
@@ -27,7 +28,8 @@ export async function runKubelet(
     node.onImageUsed(imageId);
     housekeeper.onImageUsed(imageId);
   };
-  const pods = new PodManager({ ...deps, node, plugins, onImageUsed });
+  const storage = new NodeStorage({ ...deps, node });
+  const pods = new PodManager({ ...deps, node, plugins, storage, onImageUsed });
   const housekeeper = new Housekeeper(deps, pods, () => node.onImagesChanged());
   const evictor: EvictorDeps = {
     ...deps,
@@ -42,7 +44,7 @@ export async function runKubelet(
       (own) => plugins.run(own),
       (own) => housekeeper.run(own),
       (own) => runEvictor(evictor, own),
-      (own) => runKubeletServer({ ...deps, nodeName, tls, pods }, own),
+      (own) => runKubeletServer({ ...deps, nodeName, tls, pods, storageUsage: storage.usage }, own),
     ],
     signal,
   );

@@ -2,11 +2,13 @@ import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Upgrade } from "../../streams/upgrade.ts";
 import type { KubeletDeps } from "../kubelet/deps.ts";
+import type { UsageMeter } from "../volumes/storage/usage.ts";
 import type { NodePods } from "./pods.ts";
 
 export interface NodeParts extends KubeletDeps {
   nodeName: string;
   pods: NodePods;
+  storageUsage: UsageMeter;
   /** In PEM. */
   tls: { cert: string; key: string; clientCa: string };
 }

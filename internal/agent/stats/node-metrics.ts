@@ -1,9 +1,11 @@
 import { X509Certificate } from "node:crypto";
 import { isConditionTrue } from "../../api/conditions.ts";
+import { keyText } from "../../api/object.ts";
 import { isPodFinished } from "../../api/pod.ts";
 import { buildInfoMetric, type Metric, processMetrics, type Sample, sampled } from "../../metrics/metrics.ts";
 import type { KubeletMetrics } from "../kubelet/metrics/recorder.ts";
 import type { Cri } from "../runtime/cri.ts";
+import type { UsageMeter } from "../volumes/storage/usage.ts";
 import { measureLogs } from "./disk-usage.ts";
 import type { SnapshotDeps } from "./snapshot.ts";
 
@@ -11,10 +13,19 @@ interface Deps extends Pick<SnapshotDeps, "pods" | "clock"> {
   nodeName: string;
   runtime: { cri: Cri };
   metrics: KubeletMetrics;
+  storageUsage: UsageMeter;
   tls: { cert: string };
 }
 
 const RUNTIME_TIMEOUT_MS = 5000;
+const CLAIM_FIGURES = [
+  ["capacity_bytes", "capacityBytes", "The size of a claim's volume."],
+  ["available_bytes", "availableBytes", "What is free of it."],
+  ["used_bytes", "usedBytes", "What is taken of it."],
+  ["inodes", "inodes", "The inodes of a claim's volume."],
+  ["inodes_free", "inodesFree", "Those that are free."],
+  ["inodes_used", "inodesUsed", "Those that are taken."],
+] as const;
 
 /** `/metrics`: what the kubelet has counted, and how things stand now. */
 export async function nodeMetrics(deps: Deps, signal: AbortSignal): Promise<Metric[]> {
@@ -48,8 +59,25 @@ export async function nodeMetrics(deps: Deps, signal: AbortSignal): Promise<Metr
     gauge("kubelet_certificate_manager_server_ttl_seconds", "Until this port's certificate expires.", [
       [{}, Math.floor(validMs / 1000)],
     ]),
+    ...(await claimMetrics(deps.storageUsage)),
     ...metrics.ofKubelet,
     buildInfoMetric(),
     ...processMetrics(),
   ];
+}
+
+async function claimMetrics(meter: UsageMeter): Promise<Metric[]> {
+  // Pods may share a claim, and a series must stand once.
+  const volumes = [...(await meter.read()).values()].flat();
+  const claims = new Map(
+    volumes.flatMap(({ pvcRef, ...usage }) => (pvcRef ? [[keyText(pvcRef), { ...pvcRef, usage }]] : [])),
+  );
+  return CLAIM_FIGURES.map(([suffix, figure, help]) =>
+    sampled("gauge", `kubelet_volume_stats_${suffix}`, help, () =>
+      Array.from(claims.values(), ({ namespace, name, usage }) => [
+        { namespace, persistentvolumeclaim: name },
+        usage[figure],
+      ]),
+    ),
+  );
 }

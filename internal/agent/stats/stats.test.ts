@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { FakeClock } from "../../clock/fake.ts";
+import { UsageMeter } from "../volumes/storage/usage.ts";
 import { cadvisorMetrics } from "./cadvisor-metrics.ts";
 import { measureDirectories } from "./disk-usage.ts";
 import { parseInterfaces } from "./network-usage.ts";
@@ -91,7 +92,7 @@ const LAYOUTS = [1, 2].flatMap((version) => ["cgroupfs", "systemd"].map((driver)
 
 test.each(LAYOUTS)("a summary on cgroup v$version with $driver", async ({ version, driver }) => {
   const { deps, setCpuSeconds } = await openNode(version, driver);
-  const summarizer = new Summarizer(deps);
+  const summarizer = new Summarizer({ ...deps, storageUsage: new UsageMeter(deps) });
   const ask = () => summarizer.summarize({ onlyCpuAndMemory: true }, signal);
   const first = ask();
   await expect.poll(() => deps.clock.pendingTimers).toBe(1);

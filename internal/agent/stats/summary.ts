@@ -3,6 +3,7 @@ import type { Logger } from "../../log/logger.ts";
 import type { DiskSummary, NetworkSummary, PodSummary, Summary, Usage } from "../../metrics/summary.ts";
 import { KUBELET_DIRECTORY } from "../host/paths.ts";
 import type { Cri } from "../runtime/cri.ts";
+import type { UsageMeter, VolumeUsage } from "../volumes/storage/usage.ts";
 import { readTaskCount } from "./cgroup-usage.ts";
 import { CpuRates } from "./cpu-rates.ts";
 import { measureDisks, type PodDisk, totalOf, type Used } from "./disk-usage.ts";
@@ -14,12 +15,15 @@ import { type SnapshotDeps, takeSnapshot } from "./snapshot.ts";
 export interface SummaryDeps extends SnapshotDeps {
   nodeName: string;
   runtime: { cri: Cri };
+  storageUsage: UsageMeter;
   log: Logger;
 }
 
 interface Storage {
   nodeFs: FileSystem;
   imageFs: FileSystem | undefined;
+  /** By the pod's UID. */
+  volumes: Map<string, VolumeUsage[]>;
 }
 
 const WALK_TIMEOUT_MS = 20_000;
@@ -63,12 +67,13 @@ export class Summarizer {
   }
 
   async #complete(brief: Summary, usages: PodUsage[], time: string, signal: AbortSignal): Promise<Summary> {
-    const [nodeFs, images] = await Promise.all([
+    const [nodeFs, images, volumes] = await Promise.all([
       readFileSystem(KUBELET_DIRECTORY),
       findImageDisk(this.#deps.runtime.cri, signal),
+      this.#deps.storageUsage.read(),
       this.#refreshDisks(usages, signal),
     ]);
-    const storage = { nodeFs, imageFs: images && (await readFileSystem(images.path)) };
+    const storage = { nodeFs, volumes, imageFs: images && (await readFileSystem(images.path)) };
     const imageFs = images && diskOf({ bytes: images.usedBytes, inodes: images.inodesUsed }, storage.imageFs, time);
     const tasks = readHostTasks();
     return {
@@ -105,7 +110,10 @@ export class Summarizer {
         logs: diskOf(disk.logs.get(container.name), nodeFs, time),
       })),
       network: networkOf(readPodInterfaces(cgroups, usage), time),
-      volume: Array.from(disk.volumes, ([name, used]) => ({ name, ...diskOf(used, used.fileSystem ?? nodeFs, time) })),
+      volume: [
+        ...Array.from(disk.volumes, ([name, used]) => ({ name, ...diskOf(used, used.fileSystem ?? nodeFs, time) })),
+        ...(storage.volumes.get(brief.podRef.uid) ?? []).map((volume) => ({ time, ...volume })),
+      ],
       "ephemeral-storage": diskOf(totalOf(disk), nodeFs, time),
       process_stats: tasks === undefined ? undefined : { process_count: tasks },
     };

@@ -6,26 +6,24 @@ import { allContainers } from "../../api/pod.ts";
 import { podLimits } from "../../api/pod-resources.ts";
 import { NANOS_PER_UNIT, parseQuantity, unitsOf } from "../../api/quantity.ts";
 import { isHugePages } from "../../api/resource-lists.ts";
-import type { Client } from "../../client/client.ts";
-import type { Clock } from "../../clock/clock.ts";
 import { messageOf } from "../../errors/inspect.ts";
 import { unlessMissing } from "../host/directories.ts";
-import { mountHugePages, mountPointsWithin, mountTmpfs, unmountAndRemove } from "../host/mounts.ts";
+import { mountHugePages, mountPointsWithin, mountTmpfs } from "../host/mounts.ts";
 import { podDirectory } from "../host/paths.ts";
 import { writeAtomically } from "./atomic-writer.ts";
 import type { ResourceList } from "./downward-api.ts";
 import { prepareHostPath } from "./host-path.ts";
 import { collectPayload, type PodObjects, projectionOf } from "./projection.ts";
+import { isStorage, PodStorage, type PodStorageDeps } from "./storage/pod-storage.ts";
+import type { Placement } from "./storage/types.ts";
 import { PodTokens } from "./tokens.ts";
 
-export interface PodVolumesDeps {
-  client: Client;
-  clock: Clock;
+export interface PodVolumesDeps extends PodStorageDeps {
   objects: PodObjects;
   allocatable: ResourceList;
 }
 
-/** The volume sources that are built, and the directory that upstream keeps each in. */
+/** The volumes whose files are the kubelet's own, and the directory that upstream keeps each in. */
 export const VOLUME_PLUGINS = {
   emptyDir: "kubernetes.io~empty-dir",
   configMap: "kubernetes.io~configmap",
@@ -36,39 +34,50 @@ export const VOLUME_PLUGINS = {
 
 const MEMORY_FILE_SYSTEMS = { tmpfs: 0x01021994, hugetlbfs: 0x958458f6 };
 
-/** Where a volume's files are on the host. */
+/** Where a volume's files are on the host, unless it is storage. */
 export function volumePath(uid: string, volume: Volume): string {
   if (volume.hostPath) return volume.hostPath.path;
   const [, plugin = VOLUME_PLUGINS.emptyDir] = Object.entries(VOLUME_PLUGINS).find(([field]) => field in volume) ?? [];
   return join(podDirectory(uid), "volumes", plugin, volume.name);
 }
 
-export function subPathsDirectory(uid: string): string {
-  return join(podDirectory(uid), "volume-subpaths");
-}
-
-/** For a pod whose containers have all ended. */
-export async function removeVolumes(uid: string): Promise<void> {
-  await unmountAndRemove(subPathsDirectory(uid));
-  await unmountAndRemove(join(podDirectory(uid), "volumes"));
-}
-
 /** One pod's volumes. Calls must not overlap. */
 export class PodVolumes {
   readonly #deps: PodVolumesDeps;
   readonly #tokens: PodTokens;
+  readonly #storage: PodStorage;
   readonly #prepared = new Set<string>();
 
   constructor(deps: PodVolumesDeps) {
     this.#deps = deps;
     this.#tokens = new PodTokens(deps.client, deps.clock);
+    this.#storage = new PodStorage(deps);
+  }
+
+  /** Where storage is, only setting it up tells: also for a pod that ran before a restart of proa. */
+  arePlaced(pod: Pod): boolean {
+    return mountedVolumes(pod).every((volume) => !isStorage(volume) || this.#storage.placementOf(volume));
+  }
+
+  placementOf({ metadata, spec }: Pod, name: string): Placement {
+    const volume = spec.volumes?.find((it) => it.name === name);
+    if (volume === undefined) throw new Error(`the pod has no volume "${name}"`);
+    if (isStorage(volume)) {
+      const placement = this.#storage.placementOf(volume);
+      if (placement === undefined) throw new Error(`the volume "${name}" is not set up`);
+      return placement;
+    }
+    const hostPath = volumePath(metadata.uid, volume);
+    // The host's own files keep their labels.
+    if (volume.hostPath) return { hostPath, mayHang: true };
+    return { hostPath, readOnly: projectionOf(volume) !== undefined, takesSeLinuxLabel: true };
   }
 
   /** Sets up what is missing and updates what has changed. Throws once all have been tried, naming each that failed. */
-  async sync(pod: Pod, signal: AbortSignal): Promise<void> {
+  async sync(pod: Pod, use: { isRunning: boolean }, signal: AbortSignal): Promise<void> {
     const failures = await Promise.all(
       mountedVolumes(pod).map((volume) =>
-        this.#syncVolume(pod, volume, signal).then(
+        (isStorage(volume) ? this.#storage.sync(pod, volume, use, signal) : this.#syncVolume(pod, volume, signal)).then(
           () => [],
           (error: unknown) => [`MountVolume.SetUp failed for volume "${volume.name}" : ${messageOf(error)}`],
         ),
@@ -77,9 +86,9 @@ export class PodVolumes {
     if (failures.flat().length > 0) throw new Error(failures.flat().join("; "));
   }
 
-  /** How long until a token needs `sync` again. Infinite where there is none. */
+  /** How long until a token or a driver needs `sync` again. Infinite where none does. */
   refreshInMs(): number {
-    return this.#tokens.refreshInMs();
+    return Math.min(this.#tokens.refreshInMs(), this.#storage.refreshInMs());
   }
 
   async #syncVolume(pod: Pod, volume: Volume, signal: AbortSignal): Promise<void> {
@@ -107,7 +116,11 @@ export class PodVolumes {
 
 // A volume that no container mounts is not set up, so its missing source holds nothing back.
 function mountedVolumes({ spec }: Pod): Volume[] {
-  const names = new Set(allContainers(spec).flatMap(({ volumeMounts = [] }) => volumeMounts.map(({ name }) => name)));
+  const uses = allContainers(spec).flatMap(({ volumeMounts = [], volumeDevices = [] }) => [
+    ...volumeMounts,
+    ...volumeDevices,
+  ]);
+  const names = new Set(uses.map(({ name }) => name));
   return (spec.volumes ?? []).filter(({ name }) => names.has(name));
 }
 

@@ -2,11 +2,25 @@ import { constants } from "node:fs";
 import { chmod, type FileHandle, mkdir, open, realpath, writeFile } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
 import { hasCode } from "../../errors/inspect.ts";
+import { Turns } from "../../lifecycle/turns.ts";
+import { run } from "../../process/run.ts";
 import { unlessMissing } from "../host/directories.ts";
 import { bindMount, isWithin, unmountAndRemove } from "../host/mounts.ts";
 
 // Linux's flag for a descriptor that only names a file, so that opening a pipe or a device does nothing to it.
 const O_PATH = 0o10000000;
+
+const PROBE = { timeoutMs: 10_000 };
+// Should a server die between the probe and the walk, half of Node's four threads for files stay free.
+const riskyWalks = new Turns(2);
+
+/** For a volume that may be on a dead network mount. Child processes look first, so that it stops them and not us. */
+export async function bindSubPathWarily(volumePath: string, subPath: string, target: string): Promise<void> {
+  // Asking for a file system's size reaches its server, whatever is cached.
+  const { exitCode } = await run("stat", ["-f", "--", volumePath], { ...PROBE, allowFailure: true });
+  if (exitCode !== 0) await run("mkdir", ["-p", "--", volumePath], PROBE);
+  await riskyWalks.take(() => bindSubPath(volumePath, subPath, target), AbortSignal.timeout(PROBE.timeoutMs));
+}
 
 /** Shows one file or directory of a volume at `target`, where no container can swap it for a link. */
 export async function bindSubPath(volumePath: string, subPath: string, target: string): Promise<void> {

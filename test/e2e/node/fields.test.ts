@@ -9,15 +9,16 @@ import { checkout } from "../../support/tools.ts";
 const NOT_THE_NODES = `
   Affinity.podAffinity Affinity.podAntiAffinity NodeAffinity.preferredDuringSchedulingIgnoredDuringExecution
   PodSpec.automountServiceAccountToken PodSpec.preemptionPolicy PodSpec.schedulerName PodSpec.schedulingGates
-  PodSpec.serviceAccount PodSpec.topologySpreadConstraints ObjectFieldSelector.apiVersion`;
+  PodSpec.serviceAccount PodSpec.topologySpreadConstraints ObjectFieldSelector.apiVersion
+  EphemeralVolumeSource.volumeClaimTemplate`;
 
 // Shared code reads these for the scheduler too, and is tested there.
 const SHARED = `
   NodeAffinity.requiredDuringSchedulingIgnoredDuringExecution PodSpec.priority PodSpec.tolerations`;
 
-// These bear only on volumes that are refused, or on Windows.
+// These bear only on Windows, or on SELinux's mount options, which proa never uses.
 const WITHOUT_EFFECT = `
-  PodSecurityContext.fsGroupChangePolicy PodSecurityContext.seLinuxChangePolicy
+  PodSecurityContext.seLinuxChangePolicy
   WindowsSecurityContextOptions.gmsaCredentialSpec WindowsSecurityContextOptions.gmsaCredentialSpecName
   WindowsSecurityContextOptions.runAsUserName`;
 
@@ -31,8 +32,7 @@ const REFUSED = {
     Volume.gcePersistentDisk Volume.gitRepo Volume.glusterfs Volume.photonPersistentDisk Volume.portworxVolume
     Volume.quobyte Volume.rbd Volume.scaleIO Volume.storageos Volume.vsphereVolume`,
   storageAndClaims: `
-    Volume.csi Volume.ephemeral Volume.fc Volume.flexVolume Volume.iscsi Volume.nfs Volume.persistentVolumeClaim
-    Container.volumeDevices PodSpec.resourceClaims ResourceRequirements.claims`,
+    Volume.csi Volume.fc Volume.flexVolume Volume.iscsi PodSpec.resourceClaims ResourceRequirements.claims`,
   // An API server with the default feature gates drops them.
   gatedOff: `
     PodSpec.hostnameOverride Volume.image VolumeProjection.clusterTrustBundle VolumeProjection.podCertificate
@@ -68,7 +68,7 @@ test("every other field of a pod's spec is read by the kubelet, and set by a tes
   const readers = sourceOf("internal/agent/**/*.ts", "internal/api/{pod,pod-resources,node-selector}.ts");
   const kubelet = readers.filter(({ path }) => !/\.test\.ts$|unsupported\.ts$/.test(path));
   const tests = sourceOf(
-    "test/e2e/node/{parts,*.suite,user-namespaces.test}.ts",
+    "test/e2e/node/{parts,claims,*.suite,user-namespaces.test}.ts",
     "test/e2e/{images,eviction}*.ts",
     "test/support/pods.ts",
   );

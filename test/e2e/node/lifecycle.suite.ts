@@ -267,13 +267,13 @@ export function lifecycleSuite(pods, setup) {
   });
 
   test.runIf(setup.hasProaKubelet)("is refused a field that proa has not built", async () => {
-    const volumes = [{ name: "data", nfs: { server: "127.0.0.1", path: "/" } }];
+    const volumes = [{ name: "data", iscsi: { targetPortal: "127.0.0.1", iqn: "iqn.2001-04.test.proa:a", lun: 0 } }];
     await pods.create("unbuilt", { volumes, containers: [container("main", "", mounted("data"))] });
     await pods.until("unbuilt", {
       phase: "Pending",
-      containerStatuses: [waiting("Unsupported", "spec.volumes{data}.nfs")],
+      containerStatuses: [waiting("Unsupported", "spec.volumes{data}.iscsi")],
     });
-    await pods.untilEvent("unbuilt", /Unsupported: .*nfs/);
+    await pods.untilEvent("unbuilt", /Unsupported: .*iscsi/);
     await pods.remove("unbuilt");
   });
 }

@@ -9,6 +9,7 @@ import { resourcesSuite } from "./resources.suite.ts";
 import { restartsSuite } from "./restarts.suite.ts";
 import { securitySuite } from "./security.suite.ts";
 import { staticPodsSuite } from "./static-pods.suite.ts";
+import { storageSuite } from "./storage.suite.ts";
 import { virtualSuite } from "./virtual.suite.ts";
 import { volumesSuite } from "./volumes.suite.ts";
 
@@ -38,6 +39,7 @@ describeNodeSetups((setup) => {
       environmentSuite,
       securitySuite,
       volumesSuite,
+      storageSuite,
       resourcesSuite,
       staticPodsSuite,
     ]) {

@@ -5,9 +5,10 @@ import type { ContainerConfig, Image } from "../../../grpc/generated/cri.ts";
 import type { Init } from "../../../grpc/schema.ts";
 import type { Grant } from "../../devices/assignments.ts";
 import type { UserMappings } from "../../host/user-namespaces.ts";
+import type { PodVolumes } from "../../volumes/pod-volumes.ts";
 import { expandReferences, resolveEnvironment } from "../spec/environment.ts";
 import { containerAnnotations, containerLabels } from "../spec/labels.ts";
-import { prepareMounts } from "../spec/mounts.ts";
+import { blockDevicesOf, prepareMounts } from "../spec/mounts.ts";
 import { containerResources } from "../spec/resources.ts";
 import { containerSecurity } from "../spec/security.ts";
 import { logFileName, logPath } from "./container-files.ts";
@@ -19,12 +20,12 @@ import { type PodState, runsOf } from "./state.ts";
 export async function containerConfigOf(
   context: PodContext,
   state: PodState,
-  start: Start & { image: Image; grant: Grant },
+  start: Start & { image: Image; grant: Grant; volumes: PodVolumes },
   signal: AbortSignal,
 ): Promise<Init<ContainerConfig>> {
   const { objects, host, config, node } = context;
   const { pod } = state;
-  const { attempt, image, grant, sandbox } = start;
+  const { attempt, image, grant, sandbox, volumes } = start;
   const { container } = start.member;
   const { name } = container;
   const users = await usersOf(context, pod);
@@ -37,6 +38,7 @@ export async function containerConfigOf(
   const sources = { objects, services: await context.services(pod, signal), allocatable: host.allocatable };
   const environment = new Map([...Object.entries(grant.envs), ...(await resolveEnvironment(pod, container, sources))]);
   const mounts = await prepareMounts(pod, container, {
+    volumes,
     attempt,
     environment,
     clusterDomain: config.clusterDomain,
@@ -53,7 +55,7 @@ export async function containerConfigOf(
     workingDir: container.workingDir,
     envs: [...environment].map(([key, value]) => ({ key, value })),
     mounts: [...ofDevices, ...mounts].map((mount) => ({ ...mount, ...users })),
-    devices: grant.devices,
+    devices: [...grant.devices, ...blockDevicesOf(pod, container, volumes)],
     cdiDevices: grant.cdiDevices,
     labels: containerLabels(pod, container),
     annotations: { ...grant.annotations, ...containerAnnotations(pod, container, start) },

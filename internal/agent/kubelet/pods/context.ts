@@ -2,6 +2,7 @@ import type { Pod, Service } from "../../../api/generated/core-v1.ts";
 import type { DeviceAssignments } from "../../devices/assignments.ts";
 import type { UserNamespaces } from "../../host/user-namespaces.ts";
 import type { PodObjects } from "../../volumes/projection.ts";
+import type { NodeStorage } from "../../volumes/storage/node-storage.ts";
 import type { KubeletDeps } from "../deps.ts";
 import type { NodeKeeper } from "../node/keeper.ts";
 import type { Ledger } from "./ledger.ts";
@@ -14,6 +15,7 @@ export interface WorkerDeps extends KubeletDeps {
   node: Pick<NodeKeeper, "isNetworkReady" | "featuresOf" | "inspected">;
   ledger: Ledger;
   devices: DeviceAssignments;
+  storage: NodeStorage;
   userNamespaces: UserNamespaces;
   services(pod: Pod, signal: AbortSignal): Promise<Service[]>;
   onImageUsed(imageId: string): void;

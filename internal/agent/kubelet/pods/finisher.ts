@@ -1,5 +1,5 @@
+import { allEnded } from "../../../lifecycle/run.ts";
 import { removePodCgroup } from "../../host/cgroups.ts";
-import { removeVolumes } from "../../volumes/pod-volumes.ts";
 import type { PodContext } from "./context.ts";
 import type { PodRecord } from "./record.ts";
 import { removePod } from "./removal.ts";
@@ -48,7 +48,7 @@ export class PodFinisher {
       });
     } else if (this.#stage === "pending" && (isReported || isEvicted)) {
       this.#tasks.run("release", async () => {
-        await Promise.all([removeVolumes(uid), removePodCgroup(this.#context.host.cgroups, uid)]);
+        await allEnded([this.#context.storage.tearDown(uid), removePodCgroup(this.#context.host.cgroups, uid)]);
         this.#stage = "released";
       });
     } else if (this.#stage === "removed" && isDeleted && !isGone) {

@@ -11,6 +11,7 @@ import type { DevicePlugins } from "../../devices/plugins.ts";
 import { UserNamespaces } from "../../host/user-namespaces.ts";
 import type { RuntimeNotice } from "../../runtime/notices.ts";
 import type { NodePods } from "../../server/pods.ts";
+import type { NodeStorage } from "../../volumes/storage/node-storage.ts";
 import type { KubeletDeps } from "../deps.ts";
 import type { Eviction } from "../eviction/evictor.ts";
 import type { NodeKeeper } from "../node/keeper.ts";
@@ -28,6 +29,7 @@ import { type Dismissal, PodWorker } from "./worker.ts";
 export interface PodManagerDeps extends KubeletDeps {
   node: NodeKeeper;
   plugins: DevicePlugins;
+  storage: NodeStorage;
   onImageUsed(imageId: string): void;
 }
 

@@ -1,5 +1,6 @@
 import { readlink, rm } from "node:fs/promises";
 import { join } from "node:path";
+import { allEnded } from "../../../lifecycle/run.ts";
 import { listPodCgroupUids, removePodCgroup } from "../../host/cgroups.ts";
 import { listNames } from "../../host/directories.ts";
 import { unmountAndRemove } from "../../host/mounts.ts";
@@ -14,6 +15,7 @@ import {
 import { POD_UID_LABEL } from "../../runtime/notices.ts";
 import type { KubeletDeps } from "../deps.ts";
 import { GRACE_ANNOTATION } from "../spec/labels.ts";
+import type { WorkerDeps } from "./context.ts";
 import { listPodObjects } from "./observer.ts";
 import { signalAndKill } from "./stop.ts";
 
@@ -33,7 +35,16 @@ export async function listPodsOnHost({ runtime: { cri }, host }: Deps, signal: A
 }
 
 /** Stops what still runs of a pod, and removes every trace of it. It needs no spec, so it serves for orphans too. */
-export async function removePod({ runtime: { cri }, host }: Deps, uid: string, signal: AbortSignal): Promise<void> {
+export async function removePod(
+  deps: Deps & Pick<WorkerDeps, "storage">,
+  uid: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const {
+    runtime: { cri },
+    host,
+    storage,
+  } = deps;
   const { sandboxes, containers } = await listPodObjects(cri, uid, signal);
   await Promise.all(
     containers.map(async ({ id, state, annotations }) => {
@@ -46,7 +57,11 @@ export async function removePod({ runtime: { cri }, host }: Deps, uid: string, s
     await cri.stopPodSandbox({ podSandboxId }, { signal });
     await cri.removePodSandbox({ podSandboxId }, { signal });
   }
-  await Promise.all([unmountAndRemove(podDirectory(uid)), removeLogs(uid), removePodCgroup(host.cgroups, uid)]);
+  const removeDirectory = async (): Promise<void> => {
+    await storage.tearDown(uid);
+    await unmountAndRemove(podDirectory(uid));
+  };
+  await allEnded([removeDirectory(), removeLogs(uid), removePodCgroup(host.cgroups, uid)]);
 }
 
 async function removeLogs(uid: string): Promise<void> {

@@ -6,6 +6,7 @@ import type { PodSandboxConfig } from "../../../grpc/generated/cri.ts";
 import type { Init } from "../../../grpc/schema.ts";
 import { applyCgroup } from "../../host/cgroups.ts";
 import { containerLogLink, podDirectory, podLogDirectory } from "../../host/paths.ts";
+import type { PodVolumes } from "../../volumes/pod-volumes.ts";
 import { ensureImage } from "../images/pull.ts";
 import { runHook } from "../probes/hooks.ts";
 import { readHostDns } from "../spec/naming.ts";
@@ -58,7 +59,7 @@ export async function createSandbox(
 export async function startContainer(
   context: PodContext,
   state: PodState,
-  start: Start,
+  start: Start & { volumes: PodVolumes },
   signal: AbortSignal,
 ): Promise<void> {
   const { runtime, report, log } = context;

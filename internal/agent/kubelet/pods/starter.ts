@@ -81,19 +81,20 @@ export class PodStarter {
   apply(state: PodState, plan: PodPlan): void {
     const { pod } = state;
     if (plan.createSandbox !== undefined && this.#refuses(membersOf(pod), unsupportedFields(pod))) return;
-    if (plan.createSandbox !== undefined || state.sandboxes[0]?.state === "ready") this.#syncVolumes(pod);
+    const isRunning = state.sandboxes[0]?.state === "ready";
+    if (plan.createSandbox !== undefined || isRunning) this.#syncVolumes(pod, isRunning);
     if (plan.createSandbox !== undefined) this.#createSandbox(state, plan.createSandbox);
     for (const start of plan.start) {
       if (!this.#tasks.isRunning(STARTING)) this.#startContainer(state, start);
     }
   }
 
-  #syncVolumes(pod: Pod): void {
+  #syncVolumes(pod: Pod, isRunning: boolean): void {
     if (!this.#volumesAreStale && this.#volumes.refreshInMs() > 0) return;
     this.#tasks.run(VOLUMES, async (signal) => {
       this.#volumesAreStale = false;
       try {
-        await this.#volumes.sync(pod, signal);
+        await this.#volumes.sync(pod, { isRunning }, signal);
         this.#volumesAreSetUp = true;
       } catch (error) {
         this.#volumesAreStale = true;
@@ -132,11 +133,12 @@ export class PodStarter {
       if (this.#refuses([member], unsupportedContainerFields(member))) return;
       if (this.#volumesAreStale || this.#tasks.isRunning(VOLUMES)) return;
     }
+    if (!this.#volumes.arePlaced(state.pod)) return;
     // With the image in the key, a corrected image does not wait out the wrong one's back-off.
     this.#tasks.run(`${STARTING}container/${name}/${image}`, async (signal) => {
       this.#underWay = start;
       try {
-        await startContainer(this.#context, state, start, signal);
+        await startContainer(this.#context, state, { ...start, volumes: this.#volumes }, signal);
         this.#failures.delete(name);
       } catch (error) {
         if (!(error instanceof Setback) || signal.aborted) throw error;

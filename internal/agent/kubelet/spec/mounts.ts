@@ -1,15 +1,13 @@
 import { chmod, mkdir, stat, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import type { Container, Pod, VolumeMount } from "../../../api/generated/core-v1.ts";
 import { readTextIfPresent } from "../../../files/read.ts";
-import type { Mount } from "../../../grpc/generated/cri.ts";
+import type { Device, Mount } from "../../../grpc/generated/cri.ts";
 import type { Init } from "../../../grpc/schema.ts";
 import { unlessMissing } from "../../host/directories.ts";
-import { podDirectory } from "../../host/paths.ts";
-import { fileTypeOf } from "../../volumes/host-path.ts";
-import { subPathsDirectory, volumePath } from "../../volumes/pod-volumes.ts";
-import { projectionOf } from "../../volumes/projection.ts";
-import { bindSubPath } from "../../volumes/sub-path.ts";
+import { podDirectory, subPathsDirectory } from "../../host/paths.ts";
+import type { PodVolumes } from "../../volumes/pod-volumes.ts";
+import { bindSubPath, bindSubPathWarily } from "../../volumes/sub-path.ts";
 import { terminationMessagePath } from "../pods/container-files.ts";
 import { type Environment, expandReferences } from "./environment.ts";
 import { renderHostsFile } from "./naming.ts";
@@ -22,6 +20,7 @@ const PROPAGATION = {
 } as const;
 
 export interface MountOptions {
+  volumes: PodVolumes;
   attempt: number;
   environment: Environment;
   clusterDomain: string;
@@ -49,10 +48,17 @@ export async function prepareMounts(pod: Pod, container: Container, options: Mou
   return mounts;
 }
 
+export function blockDevicesOf(pod: Pod, { volumeDevices = [] }: Container, volumes: PodVolumes): Device[] {
+  return volumeDevices.map(({ name, devicePath }) => {
+    const { hostPath, readOnly } = volumes.placementOf(pod, name);
+    return { hostPath, containerPath: resolve("/", devicePath), permissions: readOnly ? "r" : "mrw" };
+  });
+}
+
 async function prepareVolumeMount(
   pod: Pod,
   mount: VolumeMount,
-  { environment, hasRecursiveReadOnly }: MountOptions,
+  { volumes, environment, hasRecursiveReadOnly }: MountOptions,
   slot: string,
 ): Promise<Init<Mount>> {
   if (mount.recursiveReadOnly === "Enabled" && !hasRecursiveReadOnly) {
@@ -60,25 +66,20 @@ async function prepareVolumeMount(
       `volume "${mount.name}": recursiveReadOnly needs containerd 2.0, runc 1.1 and Linux 5.12, or later`,
     );
   }
-  const { uid } = pod.metadata;
-  const volume = pod.spec.volumes?.find(({ name }) => name === mount.name);
-  if (volume === undefined) throw new Error(`the pod has no volume "${mount.name}"`);
-  let hostPath = volumePath(uid, volume);
+  const placement = volumes.placementOf(pod, mount.name);
+  let { hostPath } = placement;
   const subPath = mount.subPathExpr ? expandSubPath(mount.subPathExpr, environment) : mount.subPath;
   if (subPath) {
-    // A child process looks first, so that a dead network mount stops it and not us.
-    if (volume.hostPath && (await fileTypeOf(hostPath)) === undefined) await mkdir(hostPath, { recursive: true });
-    const target = join(subPathsDirectory(uid), volume.name, slot);
-    await bindSubPath(hostPath, subPath, target);
+    const target = join(subPathsDirectory(pod.metadata.uid), mount.name, slot);
+    await (placement.mayHang ? bindSubPathWarily : bindSubPath)(hostPath, subPath, target);
     hostPath = target;
   }
   return {
     containerPath: mount.mountPath.startsWith("/") ? mount.mountPath : `/${mount.mountPath}`,
     hostPath,
-    readonly: mount.readOnly || projectionOf(volume) !== undefined,
+    readonly: mount.readOnly || placement.readOnly,
     recursiveReadOnly: isRecursivelyReadOnly(mount, hasRecursiveReadOnly),
-    // The host's own files keep their labels.
-    selinuxRelabel: volume.hostPath === undefined,
+    selinuxRelabel: placement.takesSeLinuxLabel,
     propagation: PROPAGATION[mount.mountPropagation ?? "None"],
   };
 }

@@ -1,5 +1,6 @@
 import type { Container, Pod, PodSpec, Volume } from "../../../api/generated/core-v1.ts";
 import { VOLUME_PLUGINS } from "../../volumes/pod-volumes.ts";
+import { STORAGE_FIELDS } from "../../volumes/storage/pod-storage.ts";
 import { fieldPathOf, type Member, membersOf } from "../pods/state.ts";
 
 /** A field that is not built, and whether a pod uses it. */
@@ -18,7 +19,6 @@ const CONTAINER_FIELDS: Table<Container> = {
   "resources.claims": ({ resources }) => resources.claims?.length,
   restartPolicyRules: ({ restartPolicyRules }) => restartPolicyRules?.length,
   "securityContext.windowsOptions.hostProcess": ({ securityContext }) => securityContext?.windowsOptions?.hostProcess,
-  volumeDevices: ({ volumeDevices }) => volumeDevices?.length,
 };
 
 const VOLUME_FIELDS: Table<Volume> = {
@@ -28,7 +28,7 @@ const VOLUME_FIELDS: Table<Volume> = {
   "projected.sources.podCertificate": ({ projected }) => projected?.sources?.some((source) => source.podCertificate),
 };
 
-const KNOWN_VOLUME_FIELDS = new Set(["name", "hostPath", ...Object.keys(VOLUME_PLUGINS)]);
+const KNOWN_VOLUME_FIELDS = new Set(["name", "hostPath", ...STORAGE_FIELDS, ...Object.keys(VOLUME_PLUGINS)]);
 
 /** The fields of a pod that keep it from starting. Ephemeral containers come later, and are judged alone. */
 export function unsupportedFields(pod: Pod): string[] {
