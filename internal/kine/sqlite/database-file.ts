@@ -4,8 +4,9 @@ import { dirname } from "node:path";
 import { messageOf } from "../../errors/inspect.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
 import { syncDirectory, writeFileDurably } from "../../files/durable.ts";
+import { isRaftMember } from "../raft/is-member.ts";
 import { Connection, hasSqliteCode } from "./connection.ts";
-import { APPLICATION_ID, createSchema, FORMAT_VERSION, readPosition } from "./format.ts";
+import { APPLICATION_ID, createSchema, FORMAT_VERSION, MEMBER_FORMAT_VERSION, readPosition } from "./format.ts";
 import { DamagedDatabaseError, NewerFormatError } from "./refusals.ts";
 
 // In SQLite's file header, these two bytes are 2 in a database that uses a write-ahead log.
@@ -19,7 +20,7 @@ export async function openDatabaseFile(path: string, addon: object | undefined):
   const logBytes = sizeOf(`${path}-wal`);
   // SQLite would take either for a new database, and discard the log.
   if (sizeBytes === 0) throw new DamagedDatabaseError(path, "it is empty");
-  if (sizeBytes === undefined && logBytes !== undefined)
+  if (sizeBytes === undefined && (logBytes !== undefined || isRaftMember(dirname(path))))
     throw new DamagedDatabaseError(path, "it is missing, but its log is there");
   if (sizeBytes === undefined) await create(path, addon);
   // A killed proa can leave a commit in the kernel's cache alone, which must not be shown until it is on disk.
@@ -40,7 +41,8 @@ async function create(path: string, addon: object | undefined): Promise<void> {
   await writeFileDurably(path, connection.serialize().fill(wal, start, end), { mode: 0o600 });
 }
 
-async function syncLog(path: string): Promise<void> {
+/** Puts every commit so far on disk, whichever connection made it. */
+export async function syncLog(path: string): Promise<void> {
   await using log = await open(`${path}-wal`, "r");
   await Promise.all([log.sync(), syncDirectory(dirname(path))]);
 }
@@ -70,8 +72,8 @@ function verify(connection: Connection, path: string): void {
     });
   }
   const format = connection.number("PRAGMA user_version") ?? 0;
-  if (format > FORMAT_VERSION) throw new NewerFormatError(path, format, FORMAT_VERSION);
-  if (format !== FORMAT_VERSION) throw new DamagedDatabaseError(path, "it has no format version");
+  if (format > MEMBER_FORMAT_VERSION) throw new NewerFormatError(path, format, MEMBER_FORMAT_VERSION);
+  if (format < FORMAT_VERSION) throw new DamagedDatabaseError(path, "it has no format version");
   const [verdict = "no verdict"] = connection.row<[string]>("PRAGMA quick_check(1)") ?? [];
   if (verdict !== "ok") throw new DamagedDatabaseError(path, verdict.replace(/^\*\*\*.*\n/, "").replaceAll("\n", "; "));
   connection.execute("SELECT 1 FROM leases, lease_keys LIMIT 0");

@@ -1,4 +1,4 @@
-import { messageOf } from "../../errors/inspect.ts";
+import { hasCode, messageOf } from "../../errors/inspect.ts";
 import { StoreError } from "../store.ts";
 import { hasSqliteCode } from "./connection.ts";
 
@@ -16,10 +16,12 @@ export function fromFailure({ code, message, compactedRevision }: Failure): Stor
 
 export function toStoreError(cause: unknown): StoreError {
   if (cause instanceof StoreError) return cause;
-  if (hasSqliteCode(cause, "SQLITE_FULL")) {
-    return new StoreError("NoSpace", "the disk that holds the data directory is full: free some space", { cause });
-  }
+  if (hasSqliteCode(cause, "SQLITE_FULL") || hasCode(cause, "ENOSPC", "EDQUOT")) return diskFullError(cause);
   return new StoreError("Unavailable", `the store's database failed: ${messageOf(cause)}`, { cause });
+}
+
+export function diskFullError(cause?: unknown): StoreError {
+  return new StoreError("NoSpace", "the disk that holds the data directory is full: free some space", { cause });
 }
 
 export function closedError(): StoreError {

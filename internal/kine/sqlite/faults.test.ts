@@ -6,10 +6,11 @@ import { FakeClock } from "../../clock/fake.ts";
 import { silentLogger } from "../../log/logger.ts";
 import { ALL, failure, get, keysOf, put, putOf, remove, startWatch, temporaryDirectory } from "../helpers.suite.ts";
 import { Connection } from "./connection.ts";
+import { PURGE_DELAY_MS } from "./database.ts";
 import { createSchema, readCounter, readPosition } from "./format.ts";
 import { open, spawnWithStore } from "./open.suite.ts";
 import { purgeStep } from "./purge.ts";
-import { PURGE_DELAY_MS, SqliteStore } from "./sqlite-store.ts";
+import { SqliteStore } from "./sqlite-store.ts";
 import { directWriter } from "./writer.ts";
 
 /** A store in memory whose parts a test can reach. */

@@ -3,6 +3,8 @@ import type { Connection } from "./connection.ts";
 /** "proa" in ASCII. */
 export const APPLICATION_ID = 0x70726f61;
 export const FORMAT_VERSION = 1;
+/** The same tables, in the database of a Raft member. A proa that knows no Raft must not write to it. */
+export const MEMBER_FORMAT_VERSION = 2;
 export const PAGE_SIZE_BYTES = 4096;
 
 // Users' data is in this format, which docs/data.md describes. Whatever an older release would misread needs a new
@@ -58,6 +60,31 @@ export function writePosition(connection: Connection, position: Position): void 
   writeCounter(connection, "revision", position.revision);
   writeCounter(connection, "compacted_revision", position.compactedRevision);
   writeCounter(connection, "applied_index", position.appliedIndex);
+}
+
+export function isMemberFormat(connection: Connection): boolean {
+  return connection.number("PRAGMA user_version") === MEMBER_FORMAT_VERSION;
+}
+
+/** What a Raft member records beside its position. */
+export interface MemberState {
+  applied_term: bigint;
+  membership: string;
+}
+
+export function readMemberState<Name extends keyof MemberState>(
+  connection: Connection,
+  name: Name,
+): MemberState[Name] | undefined {
+  return connection.row<[MemberState[Name]]>("SELECT value FROM state WHERE name = ?", name)?.[0];
+}
+
+export function writeMemberState<Name extends keyof MemberState>(
+  connection: Connection,
+  name: Name,
+  value: MemberState[Name],
+): void {
+  connection.run("INSERT OR REPLACE INTO state (name, value) VALUES (?, ?)", name, value);
 }
 
 export function readCounter(connection: Connection, name: Counter): number {

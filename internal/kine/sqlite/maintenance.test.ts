@@ -2,9 +2,9 @@ import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { FakeClock } from "../../clock/fake.ts";
 import { ALL, failure, filesHolding, get, keysOf, put, remove, temporaryDirectory } from "../helpers.suite.ts";
+import { PURGE_DELAY_MS } from "./database.ts";
 import { openMemoryStore } from "./memory.ts";
 import { open } from "./open.suite.ts";
-import { PURGE_DELAY_MS } from "./sqlite-store.ts";
 
 test("after a compaction and a defragment no file holds a byte of an old value", async () => {
   const directory = temporaryDirectory();

@@ -79,7 +79,8 @@ test("a directory that cannot be made names the flag that moves it", async () =>
 });
 
 test.each([
-  ["newer", (path) => runSql(path, "PRAGMA user_version = 2"), "is in format 2"],
+  ["newer", (path) => runSql(path, "PRAGMA user_version = 3"), "is in format 3"],
+  ["a member's", (path) => runSql(path, "PRAGMA user_version = 2"), "belongs to a member"],
   ["foreign", (path) => runSql(path, "PRAGMA application_id = 0"), "another program's database"],
   ["emptied", (path) => truncateSync(path, 0), "is damaged: it is empty"],
   ["cut short", (path) => truncateSync(path, 40_960), "is damaged"],

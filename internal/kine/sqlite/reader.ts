@@ -60,7 +60,7 @@ export class Reader {
     validateRevision(readAt, this.#position);
     const pages = readRange(this.#connection, request, readAt);
     for (;;) {
-      if (readAt < this.#horizon) throw compactedError(readAt, this.#position.compactedRevision);
+      if (readAt < this.#horizon) throw compactedError(readAt, this.#oldestRevision);
       const page = this.#read(() => pages.next());
       if (page.done) return { revision, ...page.value };
       await setImmediate();
@@ -68,7 +68,9 @@ export class Reader {
   }
 
   transact(readOnly: Transaction): TransactionResult {
-    return this.#read(() => runTransaction(this.#connection, this.#position, readOnly));
+    const position = { ...this.#position, compactedRevision: this.#oldestRevision };
+    validateRevision(position.revision, position);
+    return this.#read(() => runTransaction(this.#connection, position, readOnly));
   }
 
   leaseKeys(id: LeaseId): Key[] {
@@ -85,9 +87,9 @@ export class Reader {
     let fromRevision = asked > 0 ? asked : start.revision + 1;
     while (!signal.aborted) {
       if (this.#closed) throw closedError();
-      const { revision: toRevision, compactedRevision } = this.#position;
+      const { revision: toRevision } = this.#position;
       const oldest = Math.max(start.compactedRevision, this.#horizon);
-      if (fromRevision < oldest) throw compactedError(fromRevision, compactedRevision);
+      if (fromRevision < oldest) throw compactedError(fromRevision, this.#oldestRevision);
       if (fromRevision > toRevision) {
         await this.#nextChange(signal);
         continue;
@@ -98,6 +100,11 @@ export class Reader {
       if (batch.events.length > 0 || progress) yield batch;
       if (batch.revision < toRevision) await setImmediate();
     }
+  }
+
+  /** While a snapshot is being installed, the horizon is the further of the two. */
+  get #oldestRevision(): number {
+    return Math.max(this.#horizon, this.#position.compactedRevision);
   }
 
   #nextChange(signal: AbortSignal): Promise<void> {

@@ -2,7 +2,7 @@ import { type LeaseId, StoreError, type Transaction, type TransactionResult } fr
 import { compactedError, validateRevision } from "../validate.ts";
 import type { Connection } from "./connection.ts";
 import { type Failure, toFailure } from "./failure.ts";
-import { type Position, readPosition, writePosition } from "./format.ts";
+import { type Position, readPosition, writeMemberState, writePosition } from "./format.ts";
 import {
   deleteLease,
   insertLease,
@@ -19,11 +19,16 @@ export type Command =
   | { kind: "compact"; revision: number }
   | { kind: "grant"; id: LeaseId; ttlSeconds: number }
   | { kind: "revoke"; id: LeaseId }
-  | { kind: "expire"; id: LeaseId; grantedIndex: number };
+  | { kind: "expire"; id: LeaseId; grantedIndex: number }
+  /** The rest are Raft's. This one only takes up an index. */
+  | { kind: "pass" }
+  | { kind: "members"; membership: string }
+  /** Moves the revision on, and forgets all history. */
+  | { kind: "skip"; revisions: number };
 
 export type Outcome =
   | { kind: "transacted"; result: TransactionResult }
-  | { kind: "compacted" }
+  | { kind: "done" }
   | { kind: "granted"; lease: StoredLease }
   | { kind: "revoked"; id: LeaseId }
   | { kind: "failed"; failure: Failure };
@@ -51,14 +56,16 @@ export class StateMachine {
   /**
    * Applies the commands that follow the applied index, in one commit. A refused command has a failed outcome, and
    * still counts as applied. A fault of the disk is thrown, and then none has been applied.
+   * Under Raft, `term` is that of the last command.
    */
-  apply(commands: readonly Command[]): Applied {
+  apply(commands: readonly Command[], term?: number): Applied {
     const applied = this.#connection.atomically(() => {
       const position = { ...this.#position };
       const outcomes = commands.map((command) => this.#applyAlone(command, position));
       // Commands that changed nothing are harmless to replay, so their index can wait for a commit that is needed.
-      const changed = outcomes.some(({ kind }) => kind !== "transacted" && kind !== "failed");
+      const changed = term !== undefined || outcomes.some(({ kind }) => kind !== "transacted" && kind !== "failed");
       if (changed || position.revision !== this.#position.revision) writePosition(this.#connection, position);
+      if (term !== undefined) writeMemberState(this.#connection, "applied_term", BigInt(term));
       return { position, outcomes };
     });
     this.#position = applied.position;
@@ -88,7 +95,7 @@ function applyCommand(connection: Connection, command: Command, position: Positi
       if (command.revision === position.compactedRevision) throw compactedError(command.revision, command.revision);
       validateRevision(command.revision, position);
       position.compactedRevision = command.revision;
-      return { kind: "compacted" };
+      return { kind: "done" };
     case "grant": {
       const lease = { id: command.id, ttlSeconds: command.ttlSeconds, grantedIndex: position.appliedIndex };
       insertLease(connection, lease);
@@ -100,6 +107,15 @@ function applyCommand(connection: Connection, command: Command, position: Positi
     case "revoke":
       requireLease(connection, command.id);
       return revoke(connection, command.id, position);
+    case "pass":
+      return { kind: "done" };
+    case "members":
+      writeMemberState(connection, "membership", command.membership);
+      return { kind: "done" };
+    case "skip":
+      position.revision += command.revisions;
+      position.compactedRevision = position.revision;
+      return { kind: "done" };
   }
 }
 

@@ -3,6 +3,7 @@ import { loadAddon } from "../../assets/addon.ts";
 import { Turns } from "../../lifecycle/turns.ts";
 import { Connection } from "./connection.ts";
 import { toFailure } from "./failure.ts";
+import { copyDatabase } from "./rewrite.ts";
 import { directWriter, type Writer } from "./writer.ts";
 import type { WriterFiles, WriterReply, WriterRequest } from "./writer-thread.ts";
 
@@ -10,11 +11,10 @@ import type { WriterFiles, WriterReply, WriterRequest } from "./writer-thread.ts
 
 const WAL_LIMIT_BYTES = 4 * 1024 * 1024;
 
-const { path, addonPath }: WriterFiles = workerData;
+const { path, addonPath, isReplica }: WriterFiles = workerData;
 const addon = addonPath === undefined ? undefined : loadAddon(addonPath);
-let writer: Writer | undefined;
-
 const turns = new Turns();
+let writer: Writer | undefined;
 
 parentPort?.on("message", async (request: WriterRequest) => {
   const reply: WriterReply = await turns
@@ -28,16 +28,31 @@ parentPort?.on("message", async (request: WriterRequest) => {
 
 async function serve(request: WriterRequest): Promise<unknown> {
   if (request.kind === "close") return writer?.[Symbol.asyncDispose]();
+  if (request.kind === "copy") {
+    using connection = new Connection({ path, addon, readOnly: true });
+    return copyDatabase(connection, request.path);
+  }
   // The thread starts while the file is still being made or checked.
   writer ??= openWriter();
-  if (request.kind === "rewrite") return writer.rewrite();
-  return request.kind === "apply" ? writer.apply(request.commands) : writer.purge(request.step);
+  switch (request.kind) {
+    case "apply":
+      return writer.apply(request.commands);
+    case "purge":
+      return writer.purge(request.step);
+    case "rewrite":
+      return writer.rewrite();
+    case "replay":
+      return writer.replay(request.replay);
+    case "install":
+      return writer.install(request.path);
+  }
 }
 
 function openWriter(): Writer {
   using opening = new DisposableStack();
   const connection = opening.use(new Connection({ path, addon }));
-  connection.execute(`PRAGMA synchronous = FULL; PRAGMA journal_size_limit = ${WAL_LIMIT_BYTES}`);
+  const synchronous = isReplica ? "NORMAL" : "FULL";
+  connection.execute(`PRAGMA synchronous = ${synchronous}; PRAGMA journal_size_limit = ${WAL_LIMIT_BYTES}`);
   const opened = directWriter(connection);
   opening.move();
   return opened;

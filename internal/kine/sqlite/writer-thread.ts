@@ -2,18 +2,26 @@ import { join } from "node:path";
 import { isSea } from "node:sea";
 import { Worker, type WorkerOptions } from "node:worker_threads";
 import { readAsset } from "../../assets/assets.ts";
-import { type Failure, fromFailure, toFailure } from "./failure.ts";
+import { closedError, type Failure, fromFailure, toFailure } from "./failure.ts";
 import type { PurgeStep } from "./purge.ts";
 import type { Applied, Command } from "./state-machine.ts";
-import type { Writer } from "./writer.ts";
+import type { Replay, Writer } from "./writer.ts";
 
 export interface WriterFiles {
   path: string;
   addonPath: string | undefined;
+  /** A Raft log has each write on disk already, so a commit need not wait for the disk. */
+  isReplica: boolean;
 }
 
 export type WriterRequest =
-  { kind: "apply"; commands: Command[] } | { kind: "purge"; step: PurgeStep } | { kind: "rewrite" } | { kind: "close" };
+  | { kind: "apply"; commands: Command[] }
+  | { kind: "purge"; step: PurgeStep }
+  | { kind: "rewrite" }
+  | { kind: "replay"; replay: Replay }
+  | { kind: "install"; path: string }
+  | { kind: "copy"; path: string }
+  | { kind: "close" };
 
 export type WriterReply = { result: unknown } | { failure: Failure };
 
@@ -23,6 +31,7 @@ export class WriterThread implements Writer {
   /** Replies come in the order of the requests. */
   readonly #waiting: ((reply: WriterReply) => void)[] = [];
   #worker: Worker | undefined;
+  #isClosed = false;
 
   constructor(files: WriterFiles) {
     this.#files = files;
@@ -41,8 +50,23 @@ export class WriterThread implements Writer {
     return this.#ask({ kind: "rewrite" });
   }
 
+  replay(replay: Replay): Promise<Applied> {
+    return this.#ask({ kind: "replay", replay });
+  }
+
+  install(path: string): Promise<void> {
+    return this.#ask({ kind: "install", path });
+  }
+
+  /** Copies the database to a new file. That takes a thread of its own, so that writes go on. */
+  async copyTo(path: string): Promise<void> {
+    await using thread = new WriterThread(this.#files);
+    await thread.#ask({ kind: "copy", path });
+  }
+
   async [Symbol.asyncDispose](): Promise<void> {
-    if (this.#worker === undefined) return;
+    this.#isClosed ||= this.#worker === undefined;
+    if (this.#isClosed) return;
     try {
       await this.#ask({ kind: "close" });
     } finally {
@@ -51,6 +75,8 @@ export class WriterThread implements Writer {
   }
 
   async #ask<Result>(request: WriterRequest): Promise<Result> {
+    if (this.#isClosed) throw closedError();
+    this.#isClosed = request.kind === "close";
     // A thread that died is replaced when it is next needed.
     this.#worker ??= this.#start();
     this.#worker.postMessage(request);

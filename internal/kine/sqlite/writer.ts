@@ -1,14 +1,26 @@
+import assert from "node:assert";
 import { type Connection, hasSqliteCode } from "./connection.ts";
 import { toFailure } from "./failure.ts";
 import { type PurgeStep, purgeStep } from "./purge.ts";
 import { rewriteDatabase } from "./rewrite.ts";
 import { type Applied, type Command, type Outcome, StateMachine } from "./state-machine.ts";
 
-/** The one place that changes the database. Each call resolves once its change is on disk. */
+/** Committed entries of a Raft log. */
+export interface Replay {
+  afterIndex: number;
+  term: number;
+  commands: Command[];
+}
+
+/** The one place that changes the database. A call resolves once its change is on disk, unless it is Raft's. */
 export interface Writer extends AsyncDisposable {
   apply(commands: Command[]): Promise<Applied>;
   purge(step: PurgeStep): Promise<PurgeStep | undefined>;
   rewrite(): Promise<void>;
+  /** Applies all or throws, since every member must come to the same outcomes. It can be repeated. */
+  replay(replay: Replay): Promise<Applied>;
+  /** Replaces the whole content with a snapshot's. */
+  install(path: string): Promise<void>;
 }
 
 /** Writes in the calling thread, and owns the connection. */
@@ -33,12 +45,34 @@ export function directWriter(connection: Connection): Writer {
     apply: async (commands) => ({ outcomes: applyGroup(commands), position: machine.position }),
     purge: async (step) => purgeStep(connection, step),
     rewrite: () => rewriteDatabase(connection),
+    replay: async (request) => replay(connection, request),
+    async install(path) {
+      await connection.replaceWith(path);
+      checkpoint(connection, "TRUNCATE");
+    },
     async [Symbol.asyncDispose]() {
       // A log that kept its content would be replayed over a database restored beside it.
       checkpoint(connection, "TRUNCATE");
       connection[Symbol.dispose]();
     },
   };
+}
+
+function replay(connection: Connection, { afterIndex, term, commands }: Replay): Applied {
+  // An install, or a commit that seemed to fail, has moved the position.
+  const machine = new StateMachine(connection);
+  const { position } = machine;
+  if (position.appliedIndex === afterIndex + commands.length) {
+    const failure = toFailure("the write took effect, but its result was lost");
+    return { position, outcomes: commands.map(() => ({ kind: "failed", failure })) };
+  }
+  assert(position.appliedIndex === afterIndex, "the database is not where the log expects it");
+  try {
+    return machine.apply(commands, term);
+  } catch (error) {
+    if (hasSqliteCode(error, "SQLITE_FULL")) checkpoint(connection, "PASSIVE");
+    throw error;
+  }
 }
 
 /** Copies the log into the database file, so that later writes can use the log's space again. */

@@ -1,0 +1,97 @@
+import { type Clock, sleep } from "../../clock/clock.ts";
+import { retry } from "../../lifecycle/run.ts";
+import type { Logger } from "../../log/logger.ts";
+import type { Connection } from "./connection.ts";
+import { closedError } from "./failure.ts";
+import { type Position, readCounter } from "./format.ts";
+import type { PurgeStep } from "./purge.ts";
+import { DEFAULT_QUOTA_BYTES, Quota } from "./quota.ts";
+import { Reader } from "./reader.ts";
+import type { Writer } from "./writer.ts";
+
+/** How long reads and watches that are under way have to get past a revision once it is compacted. */
+export const PURGE_DELAY_MS = 1000;
+
+export interface DatabaseParts {
+  /** Only read from. */
+  connection: Connection;
+  writer: Writer;
+  clock: Clock;
+  log: Logger;
+  quotaBytes?: number | undefined;
+}
+
+/** One server's database, with the housekeeping that is the same whoever orders the commands. */
+export class Database {
+  readonly reader: Reader;
+  readonly quota: Quota;
+  readonly #parts: DatabaseParts;
+  readonly #closing = new AbortController();
+  #purgedRevision: number;
+  #isPurging = false;
+
+  constructor(parts: DatabaseParts) {
+    this.#parts = parts;
+    this.reader = new Reader(parts.connection);
+    this.quota = new Quota(parts.connection, parts.quotaBytes ?? DEFAULT_QUOTA_BYTES, parts.log);
+    this.#purgedRevision = readCounter(parts.connection, "purged_revision");
+    this.#purgeIfDue();
+  }
+
+  /** Shows a commit to reads and watches. */
+  advance(position: Position): void {
+    this.reader.advance(position);
+    this.#measure();
+    this.#purgeIfDue();
+  }
+
+  /** The content is now a snapshot's, whose purge may be less far along. */
+  replaced(position: Position): void {
+    this.#purgedRevision = readCounter(this.#parts.connection, "purged_revision");
+    this.advance(position);
+  }
+
+  /** Leaves no byte of a compacted value in the database's files. */
+  async defragment(): Promise<void> {
+    await this.#purge(this.reader.position.compactedRevision);
+    await this.#parts.writer.rewrite();
+    this.#measure();
+  }
+
+  close(): void {
+    this.#closing.abort(closedError());
+    this.reader.close();
+  }
+
+  /** A purge that gave up would let the database grow for ever, so only closing ends it. */
+  #purgeIfDue(): void {
+    const { clock, log } = this.#parts;
+    const { signal } = this.#closing;
+    const isDue = (): boolean => this.#purgedRevision < this.reader.position.compactedRevision;
+    if (this.#isPurging || !isDue()) return;
+    this.#isPurging = true;
+    const purgeAll = async (): Promise<void> => {
+      while (isDue()) {
+        const { compactedRevision } = this.reader.position;
+        await sleep(clock, PURGE_DELAY_MS, signal);
+        await this.#purge(compactedRevision);
+      }
+      this.#isPurging = false;
+    };
+    retry(purgeAll, { failure: "cannot remove compacted history", clock, log, signal }).catch(() => {});
+  }
+
+  async #purge(compactedRevision: number): Promise<void> {
+    this.reader.abandonBefore(compactedRevision);
+    for (let step: PurgeStep | undefined = { compactedRevision }; step !== undefined; ) {
+      this.#closing.signal.throwIfAborted();
+      step = await this.#parts.writer.purge(step);
+    }
+    this.#purgedRevision = Math.max(this.#purgedRevision, compactedRevision);
+    this.#measure();
+  }
+
+  #measure(): void {
+    if (!this.#closing.signal.aborted) this.quota.measure();
+  }
+}
