@@ -1,6 +1,6 @@
 import { COMPONENT_ARGUMENT_NAMES, type ComponentArguments, readComponentArguments } from "./component-arguments.ts";
 import { currentControllerName } from "./controller-names.ts";
-import { badValue, readDelay, readNamedValues, readPeriod, splitList } from "./values.ts";
+import { badValue, readDelay, readNamedValues, readPeriod, readSwitch, splitList } from "./values.ts";
 
 const FLAG = "--kube-controller-manager-arg";
 
@@ -27,8 +27,11 @@ const SETTINGS = {
   initialReadinessDelayMs: ["horizontal-pod-autoscaler-initial-readiness-delay", readDelay, "30s"],
 } satisfies Record<string, [name: string, read: Read, standard: string]>;
 
+const NO_FORCED_DETACH = "disable-force-detach-on-timeout";
+
 const NAMES = [
   "controllers",
+  NO_FORCED_DETACH,
   "service-account-private-key-file",
   ...COMPONENT_ARGUMENT_NAMES,
   ...Object.values(SETTINGS).map(([name]) => name),
@@ -42,6 +45,8 @@ export interface ControllerArguments extends ControllerTuning {
   /** Whether each controller runs, by today's names. `*` stands for those that are not named. */
   switches: ReadonlyMap<string, boolean>;
   component: ComponentArguments;
+  /** Leaves a volume on a node that is not ready, however long it has been unwanted there. */
+  disablesForcedDetach: boolean;
   /** For when the API server is another's. */
   serviceAccountKeyFile: string | undefined;
 }
@@ -57,6 +62,7 @@ export function readControllerArguments(texts: readonly string[]): ControllerArg
     ...(Object.fromEntries(tuning) as ControllerTuning),
     switches,
     component: readComponentArguments(FLAG, valuesOf),
+    disablesForcedDetach: readSwitch(`${FLAG} ${NO_FORCED_DETACH}`, valuesOf(NO_FORCED_DETACH).at(-1) ?? "false"),
     serviceAccountKeyFile: valuesOf("service-account-private-key-file").at(-1),
   };
 }

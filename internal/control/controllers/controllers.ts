@@ -6,6 +6,7 @@ import type { Clock } from "../../clock/clock.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
 import { runAll } from "../../lifecycle/run.ts";
 import type { Logger } from "../../log/logger.ts";
+import { CLAIM_CONTROLLERS } from "./claims.ts";
 import { CLUSTER_CONTROLLERS } from "./cluster.ts";
 import type { ControllerSettings, ControllerTable } from "./context.ts";
 import { Inventory } from "./inventory.ts";
@@ -19,7 +20,7 @@ export interface ControllersOptions {
   metrics?: WorkQueueMetrics;
 }
 
-const CONTROLLERS: ControllerTable = { ...CLUSTER_CONTROLLERS, ...WORKLOAD_CONTROLLERS };
+const CONTROLLERS: ControllerTable = { ...CLUSTER_CONTROLLERS, ...WORKLOAD_CONTROLLERS, ...CLAIM_CONTROLLERS };
 
 /** Runs the controllers that are switched on until the signal aborts. Each starts once its own informers have synced. */
 export async function runControllers(options: ControllersOptions, signal: AbortSignal): Promise<void> {

@@ -8,6 +8,7 @@ import {
 import { VOLUME_ATTRIBUTES_CLASSES } from "../../api/generated/storage-v1.ts";
 import { type Draft, type KubeObject, keyText, type Resource } from "../../api/object.ts";
 import { isTerminating } from "../../api/owners.ts";
+import { isOwnedByPod, volumeClaimsOf } from "../../api/pod-claims.ts";
 import { ignoring } from "../../api/status.ts";
 import { ATTRIBUTES_CLASS_PROTECTION, CLAIM_PROTECTION, VOLUME_PROTECTION } from "../../api/volume-protection.ts";
 import type { Client } from "../../client/client.ts";
@@ -90,9 +91,9 @@ function protect<T extends KubeObject>({ resource, finalizer, users, isInUse }: 
 }
 
 // A pod that has no node yet cannot get one while its claim is being deleted.
-function usesClaim({ metadata, spec }: Pod, claim: PersistentVolumeClaim): boolean {
-  const names = (spec.volumes ?? []).map(({ name, ephemeral, persistentVolumeClaim }) =>
-    ephemeral ? `${metadata.name}-${name}` : persistentVolumeClaim?.claimName,
-  );
-  return Boolean(spec.nodeName) && names.includes(claim.metadata.name);
+function usesClaim(pod: Pod, claim: PersistentVolumeClaim): boolean {
+  // A pod that is deleted in the foreground waits for its own claims, so they must not wait for it once it has stopped.
+  const holdsOwn = isOwnedByPod(claim, pod) && pod.metadata.deletionGracePeriodSeconds !== 0;
+  const uses = volumeClaimsOf(pod).filter(({ name }) => name === claim.metadata.name);
+  return Boolean(pod.spec.nodeName) && uses.some(({ isGenerated }) => !isGenerated || holdsOwn);
 }
