@@ -183,15 +183,4 @@ describe("on one node", () => {
     await c.deletePod("loner");
     expect(await c.nodeOf("p")).toBe("a");
   });
-
-  test.each([
-    [
-      'persistentVolumeClaim volumes ("data")',
-      { volumes: [{ name: "data", persistentVolumeClaim: { claimName: "x" } }] },
-    ],
-    ["resourceClaims", { resourceClaims: [{ name: "gpu", resourceClaimName: "x" }] }],
-  ])("a pod with %s stays Pending, and is told why", async (what, spec) => {
-    await c.addPod("p", spec);
-    await c.expectRefused("p", `0/1 nodes are available: proa does not support scheduling pods with ${what}.`);
-  });
 });

@@ -32,7 +32,7 @@ export class Scenario {
   }
 
   async list(resource, labelSelector?: string) {
-    return (await this.client.list(resource, { namespace: this.namespace, labelSelector })).items;
+    return (await this.client.list(resource, { ...this.#scope(resource), labelSelector })).items;
   }
 
   patch(resource, name, body, subresource?: string) {
@@ -86,9 +86,9 @@ export class Scenario {
   /** Records every change to a collection from now on. `seen` waits until the record includes all writes so far. */
   async record(resource) {
     const stop = new AbortController();
-    const { metadata } = await this.client.list(resource, { namespace: this.namespace });
+    const { metadata } = await this.client.list(resource, this.#scope(resource));
     const changes = [];
-    const options = { namespace: this.namespace, resourceVersion: metadata.resourceVersion, signal: stop.signal };
+    const options = { ...this.#scope(resource), resourceVersion: metadata.resourceVersion, signal: stop.signal };
     const watching = this.client.watch(resource, options, (change) => changes.push(change));
     const versions = () => changes.map(({ object }) => object.metadata.resourceVersion);
     return {
@@ -107,7 +107,11 @@ export class Scenario {
   }
 
   #key(resource, name) {
-    return { namespace: resource.namespaced ? this.namespace : undefined, name };
+    return { ...this.#scope(resource), name };
+  }
+
+  #scope(resource) {
+    return { namespace: resource.namespaced ? this.namespace : undefined };
   }
 }
 

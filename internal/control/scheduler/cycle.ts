@@ -14,7 +14,7 @@ export interface Placed {
   examined: number;
 }
 
-export interface Unplaced extends Pick<Remedy, "nominatedNodeName" | "victims"> {
+export interface Unplaced extends Pick<Remedy, "nominatedNodeName" | "victims" | "act"> {
   kind: "unschedulable";
   message: string;
   refusedBy: ReadonlySet<Plugin>;
@@ -93,6 +93,8 @@ function seekRemedy({ plugins }: Profile, cycle: FailedCycle, outright: Refusal 
     nominatedNodeName = remedy.nominatedNodeName ?? nominatedNodeName;
     if (remedy.victims)
       return { kind: "unschedulable", message, refusedBy, nominatedNodeName, victims: remedy.victims };
+    if (remedy.act)
+      return { kind: "unschedulable", message: `${message} ${remedy.remark}`, refusedBy, act: remedy.act };
     if (remedy.remark) remarks.push(remedy.remark);
   }
   return { kind: "unschedulable", message: `${message} ${remarks.join(", ")}`.trimEnd(), refusedBy, nominatedNodeName };

@@ -1,4 +1,5 @@
 import type { Node, Pod } from "../../api/generated/core-v1.ts";
+import type { KubeObject, Resource } from "../../api/object.ts";
 import type { NodeInfo } from "./cache.ts";
 import type { Nominations } from "./nominations.ts";
 import type { PodInfo } from "./pod-info.ts";
@@ -62,6 +63,9 @@ export interface Plugin {
 /** Runs beside later cycles. Throw to give the placement up. */
 export type BindingHook = (placement: Placement, signal: AbortSignal) => Promise<void>;
 
+/** Wraps a binding's wait for others, such as a provisioner. Meanwhile it does not count among those under way. */
+export type Idly = (wait: Promise<void>) => Promise<void>;
+
 export type Filtering =
   /** No node will do. */
   { refusal: string } | NodeFilter;
@@ -121,6 +125,8 @@ export interface Remedy {
   victims?: readonly Pod[];
   /** Further plugins that stand in the pod's way. */
   refusedBy?: readonly Plugin[];
+  /** Frees something other than room. Its effect must wake the pod, and no later plugin is asked. */
+  act?(signal: AbortSignal): Promise<void>;
 }
 
 export interface Scoring {
@@ -141,7 +147,9 @@ export type PodChange = "added" | "removed" | "labels" | "requests" | "terminati
 export type ClusterEvent =
   | { of: "node"; change: NodeChange; node: Node }
   | { of: "pod"; change: PodChange; pod: Pod; old?: Pod }
-  | { of: "namespace"; change: "labels" };
+  | { of: "namespace"; change: "labels" }
+  /** Of a kind that only the plugins for volumes and devices watch. `object` is the last version of one that is gone. */
+  | { of: "object"; change: "written" | "deleted"; resource: Resource<unknown>; object: KubeObject };
 
 /** The node, if the event is that it is new or has changed in this way. */
 export function changedNode(event: ClusterEvent, change: NodeChange): Node | undefined {

@@ -1,4 +1,5 @@
 import { PODS, type Pod } from "../../api/generated/core-v1.ts";
+import { keyText } from "../../api/object.ts";
 import { ignoring } from "../../api/status.ts";
 import type { InformerDeps } from "../../client/informer.ts";
 import { messageOf } from "../../errors/inspect.ts";
@@ -49,6 +50,12 @@ async function setAside(deps: PlacerDeps, { info }: Waiting, decision: Unplaced,
   deps.state.queue.park(info.pod, refusedBy);
   deps.reporter.failed(info.pod, { reason: "Unschedulable", message });
   if (nodeName && victims) await preempt(deps, { pod: info.pod, nodeName }, victims, signal);
+  try {
+    await decision.act?.(signal);
+  } catch (error) {
+    if (!signal.aborted) deps.log.warn("cannot free what a pod holds", { pod: keyText(info.pod.metadata), error });
+    deps.state.queue.wake(info.pod, { afterError: true });
+  }
 }
 
 /** Resolves with false if the pod has gone, or was bound elsewhere by another. */

@@ -1,4 +1,5 @@
 import type { Client } from "../../client/client.ts";
+import { ClaimPlugins } from "./claim-plugins.ts";
 import type { Plugin, Profile } from "./framework.ts";
 import { defaultBinder } from "./plugins/binder.ts";
 import { imageLocality } from "./plugins/image-locality.ts";
@@ -12,7 +13,6 @@ import { prioritySort, schedulingGates } from "./plugins/queueing.ts";
 import { balancedAllocation } from "./plugins/resource-scores.ts";
 import { nodeUnschedulable, taintToleration } from "./plugins/taints.ts";
 import { podTopologySpread } from "./plugins/topology-spread.ts";
-import { unsupportedConstraints } from "./plugins/unsupported.ts";
 import { byPoint, type PluginName, type ProfileSettings } from "./settings.ts";
 
 /** What plugins know of the cluster besides its nodes and pods. */
@@ -23,7 +23,7 @@ export interface PluginDeps {
   budgetsIn: BudgetsIn;
 }
 
-export function createProfile(settings: ProfileSettings, deps: PluginDeps): Profile {
+export function createProfile(settings: ProfileSettings, deps: PluginDeps, claims = new ClaimPlugins()): Profile {
   const { name, percentageOfNodesToScore, args } = settings;
   const all: Record<PluginName, Plugin> = {
     SchedulingGates: schedulingGates,
@@ -40,10 +40,9 @@ export function createProfile(settings: ProfileSettings, deps: PluginDeps): Prof
     NodeResourcesBalancedAllocation: balancedAllocation(args.NodeResourcesBalancedAllocation),
     ImageLocality: imageLocality,
     DefaultBinder: defaultBinder(deps.client),
+    ...claims.forProfile(args),
   };
   const plugins = byPoint((point) => settings.plugins[point].map((chosen) => all[chosen.name]));
-  // No profile can leave this one out.
-  for (const point of ["preFilter", "postFilter"] as const) plugins[point].unshift(unsupportedConstraints);
   const weights = new Map(settings.plugins.score.map((chosen) => [chosen.name, chosen.weight]));
   return { name, percentageOfNodesToScore, plugins, weights };
 }

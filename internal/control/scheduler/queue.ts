@@ -156,7 +156,8 @@ function leaveLine(entry: Entry): void {
 
 // The scheduler's own write of the pod's status must not wake it.
 function asksForSomethingElse(old: Pod, pod: Pod): boolean {
-  return !semanticEqual(old.spec, pod.spec) || !semanticEqual(old.metadata.labels, pod.metadata.labels);
+  const wishesOf = ({ metadata, spec, status }: Pod) => [spec, metadata.labels, status.resourceClaimStatuses];
+  return !semanticEqual(wishesOf(old), wishesOf(pod));
 }
 
 /** First come, first served within each rank. A cluster has few priorities, so no heap is needed. */

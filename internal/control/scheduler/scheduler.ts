@@ -4,6 +4,8 @@ import { POD_DISRUPTION_BUDGETS } from "../../api/generated/policy-v1.ts";
 import { semanticEqual } from "../../api/json.ts";
 import { type InformerDeps, Informers } from "../../client/informer.ts";
 import { runAll } from "../../lifecycle/run.ts";
+import type { ClaimDeps } from "./claim-deps.ts";
+import { ClaimPlugins } from "./claim-plugins.ts";
 import { SchedulerMetrics } from "./metrics.ts";
 import { placePod } from "./placer.ts";
 import { openOwners } from "./plugins/owners.ts";
@@ -35,7 +37,8 @@ async function schedule(options: SchedulerOptions, signal: AbortSignal): Promise
     nodes.synced(signal),
     pods.synced(signal),
   ]);
-  const profiles = new Map(settings.profiles.map((each) => [each.name, createProfile(each, pluginDeps)]));
+  const claimPlugins = new ClaimPlugins();
+  const profiles = new Map(settings.profiles.map((each) => [each.name, createProfile(each, pluginDeps, claimPlugins)]));
 
   let work = Promise.withResolvers<void>();
   const wake = (): void => work.resolve();
@@ -55,8 +58,25 @@ async function schedule(options: SchedulerOptions, signal: AbortSignal): Promise
 
   const reporting = reporter.run();
   const placing = new Set<Promise<void>>();
+  let idle = 0;
+  const claimDeps: ClaimDeps = {
+    ...deps,
+    informers,
+    nodes,
+    pods,
+    notify: (event) => queue.notify(event),
+    idly(wait) {
+      idle++;
+      wake();
+      return wait.finally(() => idle--);
+    },
+  };
   while (!signal.aborted) {
-    const waiting = placing.size < MAX_BINDINGS ? queue.pop() : undefined;
+    const waiting = placing.size - idle < MAX_BINDINGS ? queue.pop() : undefined;
+    const loading = waiting && claimPlugins.load(waiting.info.pod, claimDeps, signal);
+    if (loading) await loading.catch((error) => signal.aborted || Promise.reject(error));
+    // The pod may have gone meanwhile.
+    if (signal.aborted || (waiting && !queue.has(waiting.info.pod))) continue;
     if (waiting === undefined) {
       work = Promise.withResolvers();
       await work.promise;

@@ -10,7 +10,7 @@ export interface ProfileSettings {
   name: string;
   percentageOfNodesToScore: number;
   plugins: Record<ExtensionPoint, readonly WeightedPlugin[]>;
-  args: PluginArguments;
+  args: PluginArguments & Partial<ClaimArguments>;
 }
 
 export interface WeightedPlugin {
@@ -37,6 +37,17 @@ export interface PluginArguments {
   DefaultPreemption: { minCandidateNodesPercentage: number; minCandidateNodesAbsolute: number };
 }
 
+export interface ClaimArguments {
+  VolumeBinding: { bindTimeoutMs: number };
+  DynamicResources: { filterTimeoutMs: number };
+}
+
+export const DEFAULT_CLAIM_ARGUMENTS: ClaimArguments = {
+  VolumeBinding: { bindTimeoutMs: 600_000 },
+  // Upstream's 10 s would be too long for the thread that also serves the API.
+  DynamicResources: { filterTimeoutMs: 500 },
+};
+
 const FILTERS_AND_SCORES = ["preFilter", "filter", "preScore", "score"] as const;
 
 /** Where each plugin can run. In upstream's order: a node's first refusal is the one that users are told. */
@@ -49,8 +60,13 @@ export const PLUGIN_POINTS = {
   NodeAffinity: FILTERS_AND_SCORES,
   NodePorts: ["preFilter", "filter"],
   NodeResourcesFit: FILTERS_AND_SCORES,
+  VolumeRestrictions: ["preFilter", "filter"],
+  NodeVolumeLimits: ["preFilter", "filter"],
+  VolumeBinding: [...FILTERS_AND_SCORES, "reserve", "preBind"],
+  VolumeZone: ["preFilter", "filter"],
   PodTopologySpread: FILTERS_AND_SCORES,
   InterPodAffinity: FILTERS_AND_SCORES,
+  DynamicResources: ["preEnqueue", "preFilter", "filter", "postFilter", "reserve", "preBind"],
   DefaultPreemption: ["preEnqueue", "postFilter"],
   NodeResourcesBalancedAllocation: ["preScore", "score"],
   ImageLocality: ["score"],
