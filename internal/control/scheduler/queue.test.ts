@@ -4,7 +4,7 @@ import { createProfile } from "./profile.ts";
 import { SchedulingQueue } from "./queue.ts";
 import { DEFAULT_PROFILE, DEFAULT_SETTINGS } from "./settings.ts";
 
-const pod = (uid, spec = {}) => ({ metadata: { uid }, spec });
+const pod = (uid, spec = {}) => ({ metadata: { uid }, spec, status: {} });
 const PROFILE = createProfile(DEFAULT_PROFILE, {});
 const FIT = { name: "Fit", mayHelp: (_, event) => event.of === "pod" };
 const ROOM = { of: "pod", change: "removed", pod: pod("gone") };

@@ -62,7 +62,7 @@ export const PLUGIN_POINTS = {
   NodeResourcesFit: FILTERS_AND_SCORES,
   VolumeRestrictions: ["preFilter", "filter"],
   NodeVolumeLimits: ["preFilter", "filter"],
-  VolumeBinding: [...FILTERS_AND_SCORES, "reserve", "preBind"],
+  VolumeBinding: ["preFilter", "filter", "reserve", "preBind"],
   VolumeZone: ["preFilter", "filter"],
   PodTopologySpread: FILTERS_AND_SCORES,
   InterPodAffinity: FILTERS_AND_SCORES,
