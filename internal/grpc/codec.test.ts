@@ -18,6 +18,10 @@ test.each([
   expect(decode(name, hex)).toEqual(message);
 });
 
+test("empty bytes are left out, as Go tells them from none", () => {
+  expect(encode("ExecSyncResponse", { stdout: Buffer.alloc(0) })).toBe("");
+});
+
 test("a message of zeros stays apart from an absent one", () => {
   const context = roundTrip("LinuxContainerSecurityContext", { runAsUser: { value: 0 } });
   expect(context).toMatchObject({ runAsUser: { value: 0n }, supplementalGroups: [], privileged: false });

@@ -76,8 +76,19 @@ function messageCodec(schema: Schema, fields: readonly Field[]): ValueCodec {
   };
 }
 
+const codecs = new WeakMap<Field, ValueCodec>();
+
+function codecOf(schema: Schema, field: Field): ValueCodec {
+  let codec = codecs.get(field);
+  if (codec === undefined) {
+    codec = makeCodec(schema, field);
+    codecs.set(field, codec);
+  }
+  return codec;
+}
+
 /** On the wire, a map is a list of entries. */
-function codecOf(schema: Schema, [, , type, shape]: Field): ValueCodec {
+function makeCodec(schema: Schema, [, , type, shape]: Field): ValueCodec {
   if (shape === "map") return messageCodec(schema, entryFields(type));
   const values = own(schema.enums, type);
   return own(SCALARS, type) ?? (values ? enumCodec(type, values) : messageCodec(schema, fieldsOf(schema, type)));
@@ -144,6 +155,8 @@ function encodeFields(schema: Schema, fields: readonly Field[], message: Message
 
 function valuesToWrite(given: unknown, shape: Field[3], zero: unknown): unknown[] {
   if (shape === "list") return given as unknown[];
-  if (shape !== "map") return shape === "optional" || given !== zero ? [given] : [];
+  // Go tells empty bytes from none, and etcd takes a range's end that is empty for no bound at all.
+  const isZero = given === zero || (given instanceof Uint8Array && given.length === 0);
+  if (shape !== "map") return shape === "optional" || !isZero ? [given] : [];
   return Object.entries(given as Message).flatMap(([key, value]) => (value === undefined ? [] : [{ key, value }]));
 }

@@ -28,11 +28,15 @@ export class GrpcError extends Error {
   /** What the peer said. */
   readonly details: string;
 
-  constructor(codeNumber: number, details: string) {
-    const code = CODES[codeNumber] ?? "Unknown";
+  constructor(codeOrNumber: GrpcCode | number, details: string) {
+    const code = typeof codeOrNumber === "number" ? (CODES[codeOrNumber] ?? "Unknown") : codeOrNumber;
     super(`rpc error: code = ${code} desc = ${details}`);
     this.code = code;
     this.details = details;
+  }
+
+  get codeNumber(): number {
+    return CODES.indexOf(this.code);
   }
 }
 

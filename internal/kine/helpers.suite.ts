@@ -33,7 +33,11 @@ export function startWatch(store, request) {
     /** The batches up to the one that reaches the revision. */
     async until(revision) {
       const seen = [];
-      while ((seen.at(-1)?.revision ?? 0) < revision) seen.push(plain((await batches.next()).value));
+      while ((seen.at(-1)?.revision ?? 0) < revision) {
+        const { value, done } = await batches.next();
+        if (done) throw new Error(`the watch ended before revision ${revision}`);
+        seen.push(plain(value));
+      }
       return seen;
     },
     async events(revision) {

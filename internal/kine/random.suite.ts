@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import { expect } from "vitest";
 import { bytes, plain, startWatch } from "./helpers.suite.ts";
 import { Model } from "./model.suite.ts";
@@ -21,7 +22,8 @@ export async function checkAgainstModel({ store, clock, seed, rounds = 150 }) {
   for (let round = 0; round < rounds; round++) {
     for (const calls of [random.list(5, random.write), [["range", random.rangeRequest()]]]) {
       const expected = await Promise.all(calls.map((call) => settle(model, call)));
-      expect(await Promise.all(calls.map((call) => settle(store, call))), `round ${round}`).toEqual(expected);
+      const context = `round ${round}: ${inspect(plain(calls), { depth: null, breakLength: 120 })}`;
+      expect(await Promise.all(calls.map((call) => settle(store, call))), context).toEqual(expected);
     }
     if (round % 3 === 0) await clock.advance(2000);
     const [range, fromRevision] = [random.range(), Math.max(model.compacted, random.revision() - 1, 1)];
@@ -79,7 +81,7 @@ export function generators(seed, model) {
   });
   const transaction = () => {
     const candidate = body(0);
-    return isValidWrite(candidate) ? candidate : transaction();
+    return isValidWrite(candidate) && !mayFailTwoWays(candidate) ? candidate : transaction();
   };
   const write = () => {
     if (!oneIn(5)) return ["transact", transaction()];
@@ -87,6 +89,16 @@ export function generators(seed, model) {
     return pick([grant, grant, ["revokeLease", pick(LEASES)], ["compact", revision()]]);
   };
   return { list, range, rangeRequest, revision, write };
+}
+
+// Which of several faults is reported is each backend's own choice.
+function mayFailTwoWays(transaction) {
+  const within = ({ success, failure }) =>
+    [...success, ...failure].flatMap((each) => (each.kind === "transaction" ? within(each) : each));
+  const operations = within(transaction);
+  return (
+    operations.some(({ revision }) => revision) && operations.some(({ value, lease }) => value === "keep" || lease)
+  );
 }
 
 // A transaction that only reads is not ordered with the writes submitted beside it.

@@ -5,8 +5,11 @@ import { keyAfter, prefixRange } from "./keys.ts";
 import { checkAgainstModel } from "./random.suite.ts";
 import type { Store } from "./store.ts";
 
-/** What every backend must do. `open(clock)` gives a new, empty store. */
-export function storeContract(open) {
+/**
+ * What every backend must do. `open(clock)` gives a new, empty store. One that `keepsOwnTime` ends leases by a clock
+ * that no test can move.
+ */
+export function storeContract(open, { keepsOwnTime = false, seeds = [1, 2, 3, 4], rounds = 150 } = {}) {
   let store: Store & AsyncDisposable;
   let clock: FakeClock;
   beforeEach(async () => {
@@ -54,8 +57,9 @@ export function storeContract(open) {
 
     test("a long list shows no write that lands while it is read", async () => {
       await many(2000, "old");
-      const [{ entries }] = await Promise.all([store.range(ALL), put(store, "/k/2999", "new")]);
-      expect(plain(entries.at(-1))).toMatchObject({ key: "/k/2999", value: "old" });
+      const [{ entries, revision }] = await Promise.all([store.range(ALL), put(store, "/k/2999", "new")]);
+      // Over a network the write may arrive first.
+      expect(plain(entries.at(-1))).toMatchObject({ key: "/k/2999", value: revision === 2001 ? "old" : "new" });
     });
 
     test.each([
@@ -171,24 +175,45 @@ export function storeContract(open) {
   });
 
   describe("leases", () => {
-    test("expiry deletes the attached keys in one revision, whatever the wall clock does", async () => {
-      const { id } = await store.grantLease({ ttlSeconds: 10 });
+    test.runIf(keepsOwnTime)("expiry deletes the attached keys in one revision", async () => {
+      const { id } = await store.grantLease({ ttlSeconds: 60 });
       await Promise.all(["b", "a", "detached"].map((key) => put(store, key, "v", { lease: id })));
       await put(store, "detached");
-      const watch = startWatch(store, ALL);
-      clock.step(86_400_000);
-      await clock.advance(9000);
-      expect(await store.keepLeaseAlive(id)).toEqual({ id, ttlSeconds: 10 });
-      await clock.advance(7000);
-      expect(await store.leaseTimeToLive(id, { keys: true })).toMatchObject({ remainingSeconds: 3, keys: ["a", "b"] });
-      await clock.advance(3000);
-      expect((await watch.events(6)).map(({ kind, entry }) => [kind, entry.key, entry.modRevision])).toEqual([
-        ["delete", "a", 6],
-        ["delete", "b", 6],
-      ]);
-      expect([await store.listLeases(), await store.leaseTimeToLive(id)]).toEqual([[], undefined]);
-      await expect(store.keepLeaseAlive(id)).rejects.toMatchObject(failure("LeaseNotFound"));
+      expect(await store.keepLeaseAlive(id)).toEqual({ id, ttlSeconds: 60 });
+      const remainingSeconds = expect.closeTo(59, -1);
+      expect(await store.leaseTimeToLive(id, { keys: true })).toMatchObject({ remainingSeconds, keys: ["a", "b"] });
+      const watch = startWatch(store, { ...ALL, fromRevision: 7 });
+      const short = await store.grantLease({ ttlSeconds: 2 });
+      await store.transact({ success: ["b", "a"].map((key) => putOf(key, "v", { lease: short.id })) });
+      expect(await watch.events(7)).toMatchObject(["a", "b"].map((key) => ({ kind: "delete", entry: { key } })));
+      expect([await store.listLeases(), await store.leaseTimeToLive(short.id)]).toEqual([[id], undefined]);
+      await expect(store.keepLeaseAlive(short.id)).rejects.toMatchObject(failure("LeaseNotFound"));
     });
+
+    test.skipIf(keepsOwnTime)(
+      "expiry deletes the attached keys in one revision, whatever the wall clock does",
+      async () => {
+        const { id } = await store.grantLease({ ttlSeconds: 10 });
+        await Promise.all(["b", "a", "detached"].map((key) => put(store, key, "v", { lease: id })));
+        await put(store, "detached");
+        const watch = startWatch(store, ALL);
+        clock.step(86_400_000);
+        await clock.advance(9000);
+        expect(await store.keepLeaseAlive(id)).toEqual({ id, ttlSeconds: 10 });
+        await clock.advance(7000);
+        expect(await store.leaseTimeToLive(id, { keys: true })).toMatchObject({
+          remainingSeconds: 3,
+          keys: ["a", "b"],
+        });
+        await clock.advance(3000);
+        expect((await watch.events(6)).map(({ kind, entry }) => [kind, entry.key, entry.modRevision])).toEqual([
+          ["delete", "a", 6],
+          ["delete", "b", 6],
+        ]);
+        expect([await store.listLeases(), await store.leaseTimeToLive(id)]).toEqual([[], undefined]);
+        await expect(store.keepLeaseAlive(id)).rejects.toMatchObject(failure("LeaseNotFound"));
+      },
+    );
 
     test.each([2n ** 63n - 1n, -(2n ** 63n)])("the ID %s keeps all its bits", async (id) => {
       expect(await store.grantLease({ id, ttlSeconds: 0 })).toEqual({ id, ttlSeconds: 2 });
@@ -227,7 +252,7 @@ export function storeContract(open) {
     await expect(get(store, "a")).rejects.toMatchObject(failure("Unavailable"));
   });
 
-  test.each([1, 2, 3, 4])("random calls get a simple model's answers (seed %i)", (seed) =>
-    checkAgainstModel({ store, clock, seed }),
+  test.each(seeds)("random calls get a simple model's answers (seed %i)", (seed) =>
+    checkAgainstModel({ store, clock, seed, rounds }),
   );
 }
