@@ -6,11 +6,12 @@ import { CONTENDERS } from "./bench/contenders.ts";
 import { customKinds } from "./bench/custom-kinds.ts";
 import { firstStart } from "./bench/first-start.ts";
 import { describeHardware } from "./bench/hardware.ts";
+import { leaderDeath } from "./bench/leader-death.ts";
 import { dnsLatency, endpointChanges, ingressThroughput } from "./bench/network.ts";
 import { renderReport, type Sample } from "./bench/report.ts";
 import type { Contender, Scenario, Settings } from "./bench/scenario.ts";
 
-const SCENARIOS: Scenario[] = [firstStart, customKinds, endpointChanges, ingressThroughput, dnsLatency];
+const SCENARIOS: Scenario[] = [firstStart, customKinds, endpointChanges, ingressThroughput, dnsLatency, leaderDeath];
 
 try {
   await bench(parseSettings());
@@ -40,7 +41,7 @@ async function bench(settings: Settings): Promise<void> {
 async function sample(scenario: Scenario, contender: Contender, settings: Settings): Promise<Sample[]> {
   await using network = await openNetwork();
   const host = await network.addHost();
-  const readings = await scenario.run(() => contender.prepare(host), host, settings);
+  const readings = await scenario.run(() => contender.prepare(host), host, settings, { network, contender });
   return readings.map((reading) => ({ ...reading, contender: contender.name }));
 }
 

@@ -1,4 +1,5 @@
 import type { Host } from "../../internal/sandbox/host.ts";
+import type { Network } from "../../internal/sandbox/network.ts";
 import type { Cluster } from "../../test/support/cluster.ts";
 
 /** A Kubernetes to measure. */
@@ -12,7 +13,13 @@ export interface Contender {
 export interface Scenario {
   name: string;
   /** Call `prepare` again after each boot. */
-  run(prepare: () => Promise<Cluster>, host: Host, settings: Settings): Promise<Reading[]>;
+  run(prepare: () => Promise<Cluster>, host: Host, settings: Settings, round: Round): Promise<Reading[]>;
+}
+
+/** For a scenario that needs more hosts, or one part of the contender alone. */
+export interface Round {
+  network: Network;
+  contender: Contender;
 }
 
 export interface Reading {

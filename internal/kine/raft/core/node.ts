@@ -95,6 +95,8 @@ export class RaftNode {
     this.requests.tick();
     const role = this.#role;
     if (role instanceof Leader) {
+      // A leader cannot refuse entries as a follower can, so its backlog would have no bound.
+      if (this.#isBacklogged) role.handOver();
       if (!role.tick()) this.#standDown();
       return;
     }
@@ -170,6 +172,10 @@ export class RaftNode {
     };
   }
 
+  get #isBacklogged(): boolean {
+    return this.log.bytesBetween(this.#appliedIndex, this.log.commit) > this.#options.limits.backlogBytes;
+  }
+
   #receiveCurrent(message: Message): void {
     if (message.term > this.term) this.#enterTerm(message.term);
     if (message.kind === "append") this.#follow(message);
@@ -188,8 +194,7 @@ export class RaftNode {
     this.#role = follower;
     this.#candidacies = 0;
     this.#restartTimer();
-    const isBehind = log.bytesBetween(this.#appliedIndex, log.commit) > this.#options.limits.backlogBytes;
-    follower.receive(append, isBehind || this.#offered !== undefined);
+    follower.receive(append, this.#isBacklogged || this.#offered !== undefined);
   }
 
   #vote(request: VoteRequest): void {
