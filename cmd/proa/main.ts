@@ -3,7 +3,9 @@ import { KUBERNETES_VERSION } from "../../internal/api/version.ts";
 import { OperatorError } from "../../internal/errors/operator-error.ts";
 import { nameProcess } from "../../internal/lifecycle/process-name.ts";
 import { agentCommand } from "./agent.ts";
+import { certificateCommand } from "./certificate.ts";
 import { ingressCommand } from "./ingress.ts";
+import { secretsEncryptCommand } from "./secrets-encrypt.ts";
 import { serverCommand } from "./server.ts";
 import { tokenCommand } from "./token.ts";
 
@@ -16,6 +18,8 @@ const program = new Command("proa")
   .addCommand(serverCommand())
   .addCommand(agentCommand())
   .addCommand(tokenCommand())
+  .addCommand(certificateCommand())
+  .addCommand(secretsEncryptCommand())
   .addCommand(ingressCommand(), { hidden: true });
 
 // A log that nobody reads any more, as after a closed terminal, must not end the cluster.

@@ -10,6 +10,7 @@ import { runControl } from "../../internal/control/control.ts";
 import { abortable, type Part, runAll } from "../../internal/lifecycle/run.ts";
 import { stopSignal } from "../../internal/lifecycle/stop-signal.ts";
 import { createLogger } from "../../internal/log/logger.ts";
+import { tlsOf } from "../../internal/pki/credential.ts";
 import { addFlags } from "./flags.ts";
 
 export function serverCommand(): Command {
@@ -37,11 +38,18 @@ async function runServer(config: ServerConfig): Promise<void> {
         clock,
         log,
         onLocked: locked.resolve,
-        onServing: (api, { kubeletServer, clientCa }) =>
+        onServing: (api, keeper) =>
           access.resolve({
             kubelet: api.clientFor(nodeUser(config.node.name), "kubelet"),
             network: api.clientFor(nodeNetworkUser(config.node.name), "kube-proxy"),
-            tls: { cert: kubeletServer.certificate, key: kubeletServer.key, clientCa: clientCa.certificate },
+            tls: {
+              ...tlsOf(keeper.certificates.kubeletServer),
+              clientCa: keeper.certificates.clientCa.certificate,
+              follow(use) {
+                use(tlsOf(keeper.certificates.kubeletServer));
+                keeper.subscribe(() => use(tlsOf(keeper.certificates.kubeletServer)));
+              },
+            },
           }),
       },
       running,

@@ -2,10 +2,11 @@ import { Command, Option } from "commander";
 import { JOINING_GROUP } from "../../internal/api/bootstrap-token.ts";
 import { systemClock } from "../../internal/clock/clock.ts";
 import { readHostFacts } from "../../internal/config/host-facts.ts";
-import { defaultDataDirectory, defaultKubeconfig } from "../../internal/config/node-config.ts";
+import { defaultKubeconfig } from "../../internal/config/node-config.ts";
+import { addDataDirectory } from "./data-directory.ts";
+import { print } from "./print.ts";
 
 const load = () => import("../../internal/control/cluster/join/token-commands.ts");
-const print = (text: string) => new Promise<void>((resolve) => process.stdout.write(`${text}\n`, () => resolve()));
 
 export function tokenCommand(): Command {
   const token = new Command("token").description("manage the tokens by which nodes join");
@@ -38,14 +39,12 @@ export function tokenCommand(): Command {
     .command("generate")
     .description("print a random bootstrap token, for create")
     .action(async () => print((await load()).generateBootstrapToken()));
-  token
+  const rotate = token
     .command("rotate")
     .description("replace the server's token; nodes that have joined stay")
     .option("-t, --token <token>", "the present one, as a check")
-    .option("--new-token <token>", "the new one (default: a random one)")
-    .addOption(new Option("-d, --data-dir <folder>", "the server's (default: /var/lib/proa)").env("PROA_DATA_DIR"))
-    .action(async ({ dataDir = defaultDataDirectory(readHostFacts()), ...given }) =>
-      print(await (await load()).rotateServerToken(dataDir, given)),
-    );
+    .option("--new-token <token>", "the new one (default: a random one)");
+  const directory = addDataDirectory(rotate);
+  rotate.action(async (given) => print(await (await load()).rotateServerToken(await directory(), given)));
   return token;
 }

@@ -3,6 +3,7 @@ import type { Client } from "../client/client.ts";
 import type { KubeletSettings } from "../config/kubelet-arguments.ts";
 import type { NetworkConfig, NodeAddresses } from "../config/network-config.ts";
 import type { ContainerdSettings, DisabledNodeParts, NodeConfig } from "../config/node-config.ts";
+import type { ServerTls } from "../net/tls-server.ts";
 
 export interface AgentConfig extends NetworkConfig, NodeAddresses {
   /** proa's data directory. The agent keeps its own files under `agent` in it. */
@@ -31,6 +32,9 @@ export interface ClusterAccess {
   network: Client;
   /** Set where `network` may have no more rights than upstream's proxy. */
   isForeign?: boolean;
-  /** For the kubelet's port, in PEM. `clientCa` signs the certificates of those who may call it. */
-  tls: { cert: string; key: string; clientCa: string };
+  /** For the kubelet's port. */
+  tls: ServerTls & {
+    /** Calls back with the present certificate, and with each that renews it. */
+    follow?(use: (current: Omit<ServerTls, "clientCa">) => void): void;
+  };
 }

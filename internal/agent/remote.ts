@@ -6,6 +6,7 @@ import { type Endpoint, readKubeconfig } from "../client/http/kubeconfig.ts";
 import { HttpTransport } from "../client/http/transport.ts";
 import type { Clock } from "../clock/clock.ts";
 import type { AgentCommandConfig, ClusterSettings, JoinAccess, KubeconfigAccess } from "../config/agent-config.ts";
+import { readSecret } from "../config/secret-source.ts";
 import { OperatorError } from "../errors/operator-error.ts";
 import { type Part, runAll } from "../lifecycle/run.ts";
 import type { Logger } from "../log/logger.ts";
@@ -14,8 +15,9 @@ import { selfSignedTls } from "../pki/self-signed.ts";
 import { checkAgentHost, runAgent } from "./agent.ts";
 import { agentConfigOf, type ClusterAccess } from "./config.ts";
 import { claimHost } from "./host/claim.ts";
-import { ensurePassword, identityPath, PASSWORD_PATH } from "./join/identity.ts";
+import { ensurePassword, type Identity, identityPath, PASSWORD_PATH, readIdentity } from "./join/identity.ts";
 import { endpointOf, join } from "./join/join.ts";
+import { Renewal } from "./join/renewal.ts";
 import { Tunnel } from "./join/tunnel.ts";
 import { LocalEndpoints } from "./offline/local-endpoints.ts";
 import { OfflineRecord } from "./offline/record.ts";
@@ -35,6 +37,7 @@ interface Link extends Pick<ClusterAccess, "tls" | "isForeign"> {
   kubelet: Endpoint;
   network: Endpoint;
   tunnel?: Tunnel;
+  renewal?: Renewal;
 }
 
 /** Runs this host's pods for a server that it joins, or for the API server that a kubeconfig names. */
@@ -50,7 +53,7 @@ export async function runRemoteAgent(deps: RemoteAgentDeps, stop: AbortSignal): 
 }
 
 async function runLinked({ clock, log }: RemoteAgentDeps, link: Link, stop: AbortSignal): Promise<void> {
-  const { config, tunnel, tls, isForeign } = link;
+  const { config, tunnel, renewal, tls, isForeign } = link;
   const directory = resolve(config.dataDirectory, "agent/offline");
   // It holds Secrets, which must not stay behind once the option is off.
   if (!config.offlineRestart) await rm(directory, { recursive: true, force: true });
@@ -64,12 +67,16 @@ async function runLinked({ clock, log }: RemoteAgentDeps, link: Link, stop: Abor
       known = uplink.addresses.join();
     });
   };
-  onMove(() => tunnel?.reconnect());
+  onMove(() => {
+    tunnel?.reconnect();
+    renewal?.request("the host's address has changed", [...uplink.addresses, ...config.node.externalIps]);
+  });
 
   const agent: Part = (signal) => {
     const connect = (target: Endpoint, name: string): Client => {
       const connections = new Connections(target);
       onMove(() => connections.reset(new Error("this host's address has changed")));
+      renewal?.subscribe(() => connections.retire());
       const live = new HttpTransport(target, { "user-agent": name }, connections);
       return new Client(record ? new RecordingTransport({ live, record, local, name, clock, log }, signal) : live);
     };
@@ -82,7 +89,10 @@ async function runLinked({ clock, log }: RemoteAgentDeps, link: Link, stop: Abor
     log.info("working for an API server", { url: link.kubelet.server });
     return runAgent({ config: agentConfigOf(config), access: Promise.resolve(access), uplink, clock, log }, signal);
   };
-  await runAll([agent, async (signal) => await tunnel?.run(signal)], stop);
+  await runAll(
+    [agent, async (signal) => await tunnel?.run(signal), async (signal) => await renewal?.run(signal)],
+    stop,
+  );
 }
 
 async function joinServer(deps: RemoteAgentDeps, access: JoinAccess, signal: AbortSignal): Promise<Link> {
@@ -93,15 +103,42 @@ async function joinServer(deps: RemoteAgentDeps, access: JoinAccess, signal: Abo
     clock: deps.clock,
     log: deps.log.named("join"),
   };
-  const addresses = [...node.ips, ...node.externalIps];
-  const identity = await join({ ...access, ...shared, addresses, identityPath: identityPath(dataDirectory) }, signal);
-  const kubelet = endpointOf(access.server, identity, "kubelet");
+  const options = {
+    ...shared,
+    server: access.server,
+    // Its file may be gone by the time of a renewal.
+    token: access.token && { flag: access.token.flag, text: await readSecret(access.token) },
+    addresses: [...node.ips, ...node.externalIps],
+    identityPath: identityPath(dataDirectory),
+  };
+  const stored = await readIdentity(options.identityPath);
+  const identity = await join(options, signal);
+  const renewal = new Renewal(options, identity);
+  if (identity.certificates.kubelet === stored?.certificates.kubelet)
+    renewal.request("the server was out of reach at the start");
+  const [kubelet, network] = [
+    endpointOf(access.server, identity, "kubelet"),
+    endpointOf(access.server, identity, "network"),
+  ];
+  renewal.subscribe((next) => {
+    Object.assign(kubelet, endpointOf(access.server, next, "kubelet"));
+    Object.assign(network, endpointOf(access.server, next, "network"));
+  });
+  const servingOf = ({ certificates, keys }: Identity) => ({ cert: certificates.serving, key: keys.serving });
   return {
     config: deps.configWith(identity.settings),
     kubelet,
-    network: endpointOf(access.server, identity, "network"),
-    tls: { cert: identity.certificates.serving, key: identity.keys.serving, clientCa: identity.clientCa },
-    tunnel: new Tunnel({ ...shared, endpoint: kubelet }),
+    network,
+    tls: {
+      ...servingOf(identity),
+      clientCa: identity.clientCa,
+      follow(use) {
+        use(servingOf(renewal.identity));
+        renewal.subscribe((next) => use(servingOf(next)));
+      },
+    },
+    tunnel: new Tunnel({ ...shared, endpoint: kubelet, onRefused: () => renewal.request("the server refuses them") }),
+    renewal,
   };
 }
 

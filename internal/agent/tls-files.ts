@@ -18,7 +18,7 @@ export async function readTlsFiles(settings: KubeletSettings): Promise<Partial<C
     if (files.clientCa !== undefined && parseCertificates(files.clientCa).length === 0) {
       throw new Error(`${paths.clientCa} holds no certificate`);
     }
-    return files;
+    return files.cert === undefined ? files : { ...files, follow: undefined };
   } catch (cause) {
     throw new OperatorError(`cannot use the kubelet's certificates: ${messageOf(cause)}`, {
       fix: `give PEM files in ${KUBELET_FLAG} tls-cert-file, tls-private-key-file and client-ca-file`,

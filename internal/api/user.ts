@@ -18,6 +18,11 @@ export function authenticatedUser(username: string, ...groups: string[]): User {
   return { username, groups: [...groups, AUTHENTICATED_GROUP] };
 }
 
+export function asAuthenticated(user: User): User {
+  const isSettled = user.groups.some((group) => group === AUTHENTICATED_GROUP || ANONYMOUS.groups.includes(group));
+  return isSettled ? user : { ...user, groups: [...user.groups, AUTHENTICATED_GROUP] };
+}
+
 export function nodeUser(nodeName: string): User {
   return authenticatedUser(NODE_PREFIX + nodeName, NODES_GROUP);
 }

@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { TLSSocket } from "node:tls";
 import { TOKEN_REVIEWS } from "../api/generated/authentication-v1.ts";
 import { SUBJECT_ACCESS_REVIEWS, type SubjectAccessReviewSpec } from "../api/generated/authorization-v1.ts";
 import { authenticatedUser, type User } from "../api/user.ts";
 import type { Clock } from "../clock/clock.ts";
+import { AnswerMemory } from "./answer-memory.ts";
 import type { Client } from "./client.ts";
 
 type Attributes = Pick<SubjectAccessReviewSpec, "resourceAttributes" | "nonResourceAttributes">;
@@ -12,18 +12,17 @@ type Attributes = Pick<SubjectAccessReviewSpec, "resourceAttributes" | "nonResou
 const TOKEN_TTL_MS = 2 * 60_000;
 const ALLOWED_TTL_MS = 5 * 60_000;
 const REFUSED_TTL_MS = 30_000;
-const MAX_REMEMBERED = 1024;
 
 /** Lets a port other than the API server's ask it who a caller is and what they may do. Answers are remembered a while. */
 export class AccessReviewer {
   readonly #client: Client;
-  readonly #users: Memory<User | undefined>;
-  readonly #decisions: Memory<boolean>;
+  readonly #users: AnswerMemory<User | undefined>;
+  readonly #decisions: AnswerMemory<boolean>;
 
   constructor({ client, clock }: { client: Client; clock: Clock }) {
     this.#client = client;
-    this.#users = new Memory(clock, TOKEN_TTL_MS);
-    this.#decisions = new Memory(clock, ALLOWED_TTL_MS);
+    this.#users = new AnswerMemory(clock, (user) => (user ? TOKEN_TTL_MS : REFUSED_TTL_MS));
+    this.#decisions = new AnswerMemory(clock, (isAllowed) => (isAllowed ? ALLOWED_TTL_MS : REFUSED_TTL_MS));
   }
 
   /** By a client certificate or a bearer token. Undefined if neither holds. */
@@ -51,32 +50,7 @@ export class AccessReviewer {
 
 function certifiedUser({ socket }: IncomingMessage): User | undefined {
   if (!(socket instanceof TLSSocket) || !socket.authorized) return undefined;
-  // A resumed session can count as authorized although it never had a certificate.
   const { subject } = socket.getPeerCertificate();
   const name = [subject?.CN ?? []].flat().at(-1);
   return name ? authenticatedUser(name, ...[subject.O ?? []].flat()) : undefined;
-}
-
-/** Remembers a yes for the given time, and a no for a short one. Only a hash of each question is kept. */
-class Memory<Answer> {
-  readonly #clock: Clock;
-  readonly #ttlMs: number;
-  readonly #answers = new Map<string, { answer: Answer; untilMs: number }>();
-
-  constructor(clock: Clock, ttlMs: number) {
-    this.#clock = clock;
-    this.#ttlMs = ttlMs;
-  }
-
-  async recall(question: string, ask: () => Promise<Answer>): Promise<Answer> {
-    const key = createHash("sha256").update(question).digest("base64");
-    const known = this.#answers.get(key);
-    if (known !== undefined && known.untilMs > this.#clock.monotonicMs()) return known.answer;
-    const answer = await ask();
-    this.#answers.delete(key);
-    this.#answers.set(key, { answer, untilMs: this.#clock.monotonicMs() + (answer ? this.#ttlMs : REFUSED_TTL_MS) });
-    const [oldest] = this.#answers.keys();
-    if (this.#answers.size > MAX_REMEMBERED && oldest !== undefined) this.#answers.delete(oldest);
-    return answer;
-  }
 }

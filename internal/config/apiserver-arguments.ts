@@ -2,14 +2,29 @@ import { own } from "../api/json.ts";
 import { apiVersionOf } from "../api/object.ts";
 import { RESOURCE_FACTS } from "../api/schema.ts";
 import type { ResourceFacts } from "../api/schema-table.ts";
-import { OperatorError } from "../errors/operator-error.ts";
+import { ApiServerSettings, APISERVER_FLAG as FLAG, type NamedFile, unsupported } from "./apiserver-settings.ts";
+import { type AuditArguments, readAuditArguments } from "./audit-arguments.ts";
+import {
+  type AuthenticationArguments,
+  readAuthenticationArguments,
+  readServiceAccountArguments,
+  type ServiceAccountArguments,
+} from "./authentication-arguments.ts";
+import { type AuthorizationArguments, readAuthorizationArguments } from "./authorization-arguments.ts";
 import { readFeatureGates } from "./feature-gates.ts";
-import { readSwitch, splitList, splitPair } from "./values.ts";
+import { readServingArguments, type ServingArguments } from "./serving-arguments.ts";
+import { readSwitch, splitPair } from "./values.ts";
 
 /** What `--kube-apiserver-arg` sets. */
 export interface ApiServerArguments {
-  admissionPlugins: { enable: string[]; disable: string[] };
-  serviceAccountIssuer: string | undefined;
+  admissionPlugins: { enable: string[]; disable: string[]; configFile: NamedFile | undefined };
+  authentication: AuthenticationArguments;
+  serviceAccounts: ServiceAccountArguments;
+  authorization: AuthorizationArguments;
+  audit: AuditArguments;
+  serving: ServingArguments;
+  /** The operator's own keys. */
+  encryption: { file: NamedFile | undefined; reloads: boolean };
   disabledGates: ReadonlySet<ApiServerGate>;
   isEnabled(resource: Named): boolean;
 }
@@ -26,36 +41,31 @@ const GATES = [
 ] as const;
 export type ApiServerGate = (typeof GATES)[number];
 
-const FLAG = "--kube-apiserver-arg";
-const NAMES = [
-  "disable-admission-plugins",
-  "enable-admission-plugins",
-  "enable-aggregator-routing",
-  "feature-gates",
-  "runtime-config",
-  "service-account-issuer",
-] as const;
-
 export function readApiServerArguments(texts: readonly string[]): ApiServerArguments {
-  const pairs = texts.map((text) => splitPair(text.replace(/^--/, "")));
-  for (const [name, value] of pairs) {
-    if (!NAMES.some((known) => known === name)) throw unsupported(name, `it takes ${NAMES.join(", ")}`);
-    if (value === undefined) throw new OperatorError(`${FLAG} ${name} has no value`, { fix: `give ${name}=VALUE` });
-  }
-  const valuesOf = (wanted: (typeof NAMES)[number]): string[] =>
-    pairs.flatMap(([name, value = ""]) => (name === wanted ? [value] : []));
-  if (valuesOf("enable-aggregator-routing").some((value) => !readSwitch(`${FLAG} enable-aggregator-routing`, value))) {
+  const settings = new ApiServerSettings(texts);
+  if (settings.one("enable-aggregator-routing", readSwitch) === false) {
     throw unsupported("enable-aggregator-routing=false", "the API server always goes to a Service's endpoints");
   }
-  return {
+  const read = {
     admissionPlugins: {
-      enable: splitList(valuesOf("enable-admission-plugins")),
-      disable: splitList(valuesOf("disable-admission-plugins")),
+      enable: settings.list("enable-admission-plugins") ?? [],
+      disable: settings.list("disable-admission-plugins") ?? [],
+      configFile: settings.file("admission-control-config-file"),
     },
-    serviceAccountIssuer: valuesOf("service-account-issuer")[0],
-    disabledGates: readFeatureGates(`${FLAG} feature-gates`, splitList(valuesOf("feature-gates")), GATES),
-    isEnabled: readRuntimeConfig(splitList(valuesOf("runtime-config"))),
+    authentication: readAuthenticationArguments(settings),
+    serviceAccounts: readServiceAccountArguments(settings),
+    authorization: readAuthorizationArguments(settings),
+    audit: readAuditArguments(settings),
+    serving: readServingArguments(settings),
+    encryption: {
+      file: settings.file("encryption-provider-config"),
+      reloads: settings.one("encryption-provider-config-automatic-reload", readSwitch) ?? false,
+    },
+    disabledGates: readFeatureGates(`${FLAG} feature-gates`, settings.list("feature-gates") ?? [], GATES),
+    isEnabled: readRuntimeConfig(settings.list("runtime-config") ?? []),
   };
+  settings.refuseOthers();
+  return read;
 }
 
 /** A resource follows its own key, then its version's, then `api/ga`, then `api/all`. */
@@ -96,8 +106,4 @@ function isEssential({ group, plural }: ResourceFacts): boolean {
     ["", "rbac.authorization.k8s.io", "discovery.k8s.io"].includes(group) ||
     ["ipaddresses", "servicecidrs"].includes(plural)
   );
-}
-
-function unsupported(what: string, fix: string): OperatorError {
-  return new OperatorError(`${FLAG} ${what} is not supported`, { fix: `leave it out: ${fix}` });
 }

@@ -31,6 +31,21 @@ export async function withConfigFiles(given: Values, flags: Record<string, Flag>
   return { ...values, ...Object.fromEntries(Object.entries(given).filter(([, texts]) => texts.length > 0)) };
 }
 
+/** What the configuration of `proa server` or `proa agent` says for one flag, for a command that works beside them. */
+export async function configuredValue(name: string): Promise<string | undefined> {
+  const path = process.env.PROA_CONFIG_FILE || DEFAULT_PATH;
+  let found: unknown;
+  for (const file of [path, ...(await listDropIns(`${path}.d`))]) {
+    const pairs = await readSettingsFile(file, {
+      mayBeAbsent: true,
+      flag: "PROA_CONFIG_FILE",
+      example: `${name}: VALUE`,
+    });
+    found = pairs.findLast(([key]) => key === name)?.[1] ?? found;
+  }
+  return typeof found === "string" && found !== "" ? found : undefined;
+}
+
 async function listDropIns(folder: string): Promise<string[]> {
   try {
     const names = (await readdir(folder)).filter((name) => /\.ya?ml$/i.test(name));

@@ -1,8 +1,10 @@
 import { CUSTOM_RESOURCE_DEFINITIONS } from "../api/generated/apiextensions-v1.ts";
 import { INGRESS_CLASSES, INGRESSES, NETWORK_POLICIES } from "../api/generated/networking-v1.ts";
+import { CIPHERS, type Cipher } from "../encryption/configuration.ts";
 import { OperatorError } from "../errors/operator-error.ts";
 import { parseIp } from "../net/ip.ts";
 import { type ApiServerArguments, readApiServerArguments } from "./apiserver-arguments.ts";
+import { readChoice } from "./apiserver-settings.ts";
 import { COMPONENT_ARGUMENT_NAMES, type ComponentArguments, readComponentArguments } from "./component-arguments.ts";
 import { type ControllerArguments, readControllerArguments } from "./controller-arguments.ts";
 import { Flags, type FlagValues } from "./flags.ts";
@@ -36,6 +38,8 @@ export interface ServerConfig extends NodeConfig {
   advertisesNode: boolean;
   tokens: Record<"server" | "agent", SecretSource | undefined>;
   tlsNames: string[];
+  /** Without a cipher, the one in use stays. */
+  secretsEncryption: { isOn: boolean; cipher: Cipher | undefined };
   kubeconfig: { path: string; mode: number };
   nodePortRange: { first: number; last: number };
   apiServer: ApiServerArguments;
@@ -84,6 +88,10 @@ export function resolveServerConfig(values: FlagValues<ServerFlag>, host: HostFa
       agent: readSecretSource(flags, "agent-token", "agent-token-file"),
     },
     tlsNames: flags.all("tls-san", (_flag, text) => text),
+    secretsEncryption: {
+      isOn: flags.one("secrets-encryption", readSwitch) ?? true,
+      cipher: flags.one("secrets-encryption-provider", (flag, text) => readChoice(flag, text, CIPHERS)),
+    },
     kubeconfig: {
       path: flags.one("write-kubeconfig", readPath) ?? defaultKubeconfig(host),
       mode: flags.one("write-kubeconfig-mode", readFileMode) ?? 0o600,

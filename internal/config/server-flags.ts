@@ -19,6 +19,8 @@ export const SERVER_FLAGS = {
   },
   "write-kubeconfig-mode": { value: "mode", env: "PROA_KUBECONFIG_MODE", help: "its permissions (default: 600)" },
   "service-node-port-range": { value: "ports", help: "the ports for NodePort Services (default: 30000-32767)" },
+  "secrets-encryption": { help: "encrypt Secrets in the store (default: true)" },
+  "secrets-encryption-provider": { value: "name", help: "the cipher for that: aescbc (the default) or aesgcm" },
   "kube-apiserver-arg": {
     value: "name=value",
     repeatable: true,

@@ -4,14 +4,17 @@ import type { ServerConfig } from "../config/server-config.ts";
 import { openSqliteStore } from "../kine/sqlite/open.ts";
 import { runAll } from "../lifecycle/run.ts";
 import type { Logger } from "../log/logger.ts";
-import { addressAt, formatIp, hostAndPort, parseIp } from "../net/ip.ts";
+import { hostAndPort } from "../net/ip.ts";
+import { tlsOf } from "../pki/credential.ts";
 import { TokenKey } from "./apiserver/authn/service-account-token-key.ts";
 import { apiServerOptions } from "./apiserver/options.ts";
 import type { ApiServer } from "./apiserver/server.ts";
 import { addOnParts } from "./cluster/add-ons.ts";
-import { writeAdminKubeconfig } from "./cluster/admin-kubeconfig.ts";
+import { ownKubeconfigPath, writeAdminKubeconfig } from "./cluster/admin-kubeconfig.ts";
 import { followHostAddress } from "./cluster/advertise.ts";
-import { type Certificates, ensureCertificates } from "./cluster/certificates.ts";
+import { CertificateKeeper, localAddress } from "./cluster/certificate-keeper.ts";
+import { commandRoutes } from "./cluster/commands/routes.ts";
+import { EncryptionAtRest } from "./cluster/encryption/encryption-at-rest.ts";
 import { joinInterceptor } from "./cluster/join/joining.ts";
 import { TokenFiles } from "./cluster/join/token-files.ts";
 import { planComponents } from "./components/components.ts";
@@ -24,7 +27,7 @@ export interface ControlDeps {
   /** Called once no other proa can be using the data directory. */
   onLocked(): void;
   /** Called once the API server answers. */
-  onServing(api: Pick<ApiServer, "clientFor">, certificates: Certificates): void;
+  onServing(api: Pick<ApiServer, "clientFor">, keeper: CertificateKeeper): void;
 }
 
 /** Runs the store, the API server, the scheduler, the controllers and the add-ons until the signal aborts. */
@@ -34,62 +37,79 @@ export async function runControl(deps: ControlDeps, signal: AbortSignal): Promis
   const components = await planComponents({ config, clock, log, mayHaveRivals: false });
   const directory = join(config.dataDirectory, "server");
   // Disposal goes in reverse, after a failed start too, so the store outlives all its users.
-  await using store = await openSqliteStore(
+  await using backend = await openSqliteStore(
     { directory: join(directory, "db"), clock, log: log.named("store") },
     signal,
   );
   deps.onLocked();
-  const certificates = await ensureCertificates({
-    tlsDirectory: join(directory, "tls"),
-    names: apiServerNames(config),
-    nodeName: config.node.name,
-    nodeAddresses: [...config.node.ips, ...config.node.externalIps, "127.0.0.1"],
+  const keeper = await CertificateKeeper.open({ config, tlsDirectory: join(directory, "tls"), clock, log });
+  const { certificates } = keeper;
+  const encryption = await EncryptionAtRest.open({
+    backend,
+    config,
+    directory: join(directory, "cred"),
     clock,
-    log,
+    log: log.named("encryption"),
   });
   const serverUrl = `https://${hostAndPort(localAddress(config), config.listen.port)}`;
+  const writeKubeconfigs = () => writeAdminKubeconfigs(deps, { serverUrl, certificates });
   const { openApiServer } = await import("./apiserver/server.ts");
-  // Whoever sees the server ready may read the kubeconfig at once, and one that fails to start leaves another's alone.
   const tokens = new TokenFiles(directory, certificates.serverCa.certificate);
-  const beforeServing = async (): Promise<void> => {
-    await Promise.all([
-      writeAdminKubeconfig({ ...config.kubeconfig, serverUrl, certificates }),
-      tokens.ensure(config.tokens),
-    ]);
-  };
-  const intercept = joinInterceptor({ config, certificates, tokens, clock, log: log.named("join") });
-  const options = { ...apiServerOptions(config, certificates), beforeServing, intercept };
-  await using api = await openApiServer({ ...options, store, clock, log: log.named("apiserver") }, signal);
+  await using api = await openApiServer(
+    {
+      ...apiServerOptions(config, certificates),
+      // Whoever sees the server ready may read the kubeconfig at once, and one that fails to start leaves another's alone.
+      beforeServing: async () => void (await Promise.all([writeKubeconfigs(), tokens.ensure(config.tokens)])),
+      intercept: joinInterceptor({ config, certificates, tokens, clock, log: log.named("join") }),
+      commands: commandRoutes(encryption, keeper),
+      store: encryption.store,
+      clock,
+      log: log.named("apiserver"),
+    },
+    signal,
+  );
+  const componentTls = () => ({ ...tlsOf(certificates.apiServer), clientCa: certificates.clientCa.certificate });
   await using opened = await openComponents(components, {
     clock,
     nodeName: config.node.name,
     clientFor: api.clientFor,
-    tls: options.listen.tls,
+    tls: componentTls(),
     credentials: {
       rootCa: certificates.serverCa.certificate,
       authorities: { client: certificates.clientCa, server: certificates.serverCa },
       signToken: (claims) => new TokenKey(certificates.serviceAccountKey).sign(claims),
     },
   });
+  keeper.subscribe(() => {
+    api.replaceCertificate(tlsOf(certificates.apiServer));
+    for (const listener of opened.listeners) listener.replaceTls(componentTls());
+  });
   log.info("the API server is ready", { url: serverUrl, kubeconfig: config.kubeconfig.path });
-  deps.onServing(api, certificates);
-  const addOns = addOnParts({ config, clock, log, api, serverUrl, certificates });
-  await runAll([api.run, ...opened.parts, ...addOns, (own) => followHostAddress({ ...deps, api }, own)], signal);
+  deps.onServing(api, keeper);
+  keeper.subscribe(writeKubeconfigs);
+  await runAll(
+    [
+      api.run,
+      ...opened.parts,
+      ...addOnParts({ config, clock, log, api, serverUrl, certificates }),
+      (own) => keeper.run(own),
+      (own) => encryption.run(api.catchUp, own),
+      (own) => followHostAddress({ ...deps, api, keeper }, own),
+    ],
+    signal,
+  );
 }
 
-function apiServerNames(config: ServerConfig): string[] {
-  const { serviceCidrs, clusterDomain, node, advertise, tlsNames } = config;
-  const inCluster = [
-    "kubernetes",
-    "kubernetes.default",
-    "kubernetes.default.svc",
-    `kubernetes.default.svc.${clusterDomain}`,
-  ];
-  const clusterIps = serviceCidrs.map((cidr) => formatIp(addressAt(cidr, 1n)));
-  const onHost = ["localhost", "127.0.0.1", "::1", localAddress(config), node.name, ...node.ips, advertise.address];
-  return [...new Set([...inCluster, ...clusterIps, ...onHost, ...node.externalIps, ...tlsNames])];
-}
-
-function localAddress({ listen }: ServerConfig): string {
-  return parseIp(listen.address)?.value === 0n ? "127.0.0.1" : listen.address;
+async function writeAdminKubeconfigs(
+  { config, log }: ControlDeps,
+  content: { serverUrl: string; certificates: CertificateKeeper["certificates"] },
+): Promise<void> {
+  const own = { path: ownKubeconfigPath(config.dataDirectory), mode: 0o600, directoryMode: 0o700 };
+  await Promise.all([
+    writeAdminKubeconfig({ ...config.kubeconfig, ...content }),
+    // A full disk must not stop a start.
+    writeAdminKubeconfig({ ...own, ...content }).catch((error: unknown) =>
+      log.warn("proa's commands may not find this server", { error }),
+    ),
+  ]);
 }

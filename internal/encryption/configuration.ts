@@ -1,4 +1,4 @@
-import { DocumentFault, readDocument, required, type Shaped } from "../config/document.ts";
+import { checkDocument, DocumentFault, readDocument, required, type Shaped } from "../config/document.ts";
 
 export const CIPHERS = ["aescbc", "aesgcm"] as const;
 export type Cipher = (typeof CIPHERS)[number];
@@ -28,17 +28,12 @@ const DOCUMENT = {
 const KEY_BYTES = [16, 24, 32];
 
 export function readEncryptionConfiguration(path: string, flag: string): Promise<EncryptionRule[]> {
-  return readDocument({ path, flag }, DOCUMENT, ({ resources }) =>
-    required("resources", resources).map((rule, index) => {
-      const at = `resources[${index}]`;
-      return {
-        resources: required(`${at}.resources`, rule.resources).map((name) => checkResource(`${at}.resources`, name)),
-        providers: required(`${at}.providers`, rule.providers).flatMap((provider, place) =>
-          providersIn(`${at}.providers[${place}]`, provider),
-        ),
-      };
-    }),
-  );
+  return readDocument({ path, flag }, DOCUMENT, rulesIn);
+}
+
+/** Reads what `renderEncryptionConfiguration` wrote. */
+export function parseEncryptionConfiguration(json: string): EncryptionRule[] {
+  return rulesIn(checkDocument(JSON.parse(json), DOCUMENT));
 }
 
 export function renderEncryptionConfiguration(rules: readonly EncryptionRule[]): string {
@@ -48,6 +43,18 @@ export function renderEncryptionConfiguration(rules: readonly EncryptionRule[]):
       : { [provider.type]: { keys: [{ name: provider.name, secret: provider.secret.toString("base64") }] } };
   const resources = rules.map((rule) => ({ resources: rule.resources, providers: rule.providers.map(render) }));
   return `${JSON.stringify({ kind: DOCUMENT.kind, apiVersion: DOCUMENT.apiVersions[0], resources }, null, 2)}\n`;
+}
+
+function rulesIn({ resources }: Shaped<typeof DOCUMENT.shape>): EncryptionRule[] {
+  return required("resources", resources).map((rule, index) => {
+    const at = `resources[${index}]`;
+    return {
+      resources: required(`${at}.resources`, rule.resources).map((name) => checkResource(`${at}.resources`, name)),
+      providers: required(`${at}.providers`, rule.providers).flatMap((provider, place) =>
+        providersIn(`${at}.providers[${place}]`, provider),
+      ),
+    };
+  });
 }
 
 // A name that matches nothing would leave data in the clear without a word.

@@ -25,6 +25,14 @@ export function isSealed(stored: Uint8Array): boolean {
 export class Encryption {
   readonly #rules: readonly EncryptionRule[];
   readonly #allKeys: EncryptionKey[];
+  #outsideRegistry: readonly Provider[] = [];
+
+  /** For the values that are no resource. */
+  static withOneKey(key: EncryptionKey): Encryption {
+    const encryption = new Encryption([]);
+    encryption.#outsideRegistry = [key];
+    return encryption;
+  }
 
   /** The keys of `former` only read. */
   constructor(rules: readonly EncryptionRule[], former: readonly EncryptionRule[] = []) {
@@ -62,7 +70,7 @@ export class Encryption {
 
   #providersAt(storeKey: string): readonly Provider[] {
     const resource = resourceAtKey(storeKey);
-    if (resource === undefined) return [];
+    if (resource === undefined) return this.#outsideRegistry;
     const names = [groupResourceOf(resource), `${resource.plural}.${resource.group}`, `*.${resource.group}`, "*.*"];
     return this.#rules.find(({ resources }) => resources.some((name) => names.includes(name)))?.providers ?? [];
   }

@@ -6,6 +6,11 @@ export interface Credential {
   key: string;
 }
 
+/** As `node:tls` takes it. */
+export function tlsOf({ certificate: cert, key }: Credential): { cert: string; key: string } {
+  return { cert, key };
+}
+
 /** An ECDSA P-256 key, as PEM in the SEC 1 form that Kubernetes' own tools write. */
 export function generateKey(): string {
   const { privateKey } = generateKeyPairSync("ec", {

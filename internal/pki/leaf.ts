@@ -2,11 +2,13 @@ import { X509Certificate } from "node:crypto";
 import { isIP } from "node:net";
 import type { Clock } from "../clock/clock.ts";
 import { type Credential, generateKey, parseCertificates, parseKey } from "./credential.ts";
-import { type LeafProfile, USAGE_OIDS } from "./profile.ts";
+import { type LeafProfile, USAGE_OIDS, USAGES } from "./profile.ts";
 
 const DAY_MS = 86_400_000;
 const LIFETIME_MS = 365 * DAY_MS;
-const RENEW_BEFORE_MS = 120 * DAY_MS;
+export const RENEW_BEFORE_MS = 120 * DAY_MS;
+/** How often a running process compares the date with its certificates' ends. */
+export const DATE_CHECK_MS = 10_000;
 // A clock that shows a time before proa existed has not been set yet.
 const EARLIEST_TRUE_TIME_MS = Date.UTC(2026, 0, 1);
 const UNSET_CLOCK_EXPIRY_MS = Date.UTC(2046, 0, 1);
@@ -47,11 +49,33 @@ export function reasonToReissue(
   if (!certificate.checkPrivateKey(key)) return "it does not match its key";
   const issuer = new X509Certificate(authority.certificate);
   if (!certificate.checkIssued(issuer) || !certificate.verify(issuer.publicKey)) return "another CA signed it";
-  if (certificate.validFromDate.getTime() > nowMs) return "it is not valid yet";
-  if (certificate.validToDate.getTime() - nowMs < RENEW_BEFORE_MS) return "it is at or near its end";
+  const byDate = reasonByDate(certificate, nowMs);
+  if (byDate !== undefined) return byDate;
   if (!isFor(certificate, profile)) return "it is for another subject or use";
   const lacking = profile.names?.find((name) => !hasName(certificate, name));
   return lacking === undefined ? undefined : `it lacks the name ${lacking}`;
+}
+
+export function reasonByDate({ validFromDate, validToDate }: X509Certificate, nowMs: number): string | undefined {
+  if (validFromDate.getTime() > nowMs) return "it is not valid yet";
+  return validToDate.getTime() - nowMs < RENEW_BEFORE_MS ? "it is at or near its end" : undefined;
+}
+
+/** Whether hosts that know the time may find it expired, while this one cannot tell. */
+export function mayHaveEnded({ validToDate }: X509Certificate, nowMs: number): boolean {
+  return nowMs < EARLIEST_TRUE_TIME_MS && validToDate.getTime() < UNSET_CLOCK_EXPIRY_MS;
+}
+
+/** What one of proa's own certificates says. */
+export function profileOf(certificate: X509Certificate): LeafProfile {
+  const { subject } = certificate.toLegacyObject();
+  const usages = USAGES.filter((usage) => USAGE_OIDS[usage].every((oid) => certificate.keyUsage?.includes(oid)));
+  return {
+    usage: usages.at(-1) ?? "client",
+    commonName: [subject?.CN ?? []].flat().at(-1) ?? "",
+    organizations: [subject?.O ?? []].flat(),
+    names: certificate.subjectAltName?.split(", ").map((name) => name.slice(name.indexOf(":") + 1)),
+  };
 }
 
 /** Whether this is an IP address or a DNS name, which may start with a wildcard. */
@@ -61,11 +85,11 @@ export function isCertifiableName(name: string): boolean {
 }
 
 function isFor(certificate: X509Certificate, { usage, commonName, organizations = [] }: LeafProfile): boolean {
-  const subject = certificate.toLegacyObject().subject;
+  const own = profileOf(certificate);
   return (
-    certificate.keyUsage?.includes(USAGE_OIDS[usage]) === true &&
-    subject?.CN === commonName &&
-    JSON.stringify([subject.O ?? []].flat()) === JSON.stringify(organizations)
+    USAGE_OIDS[usage].every((oid) => certificate.keyUsage?.includes(oid)) &&
+    own.commonName === commonName &&
+    JSON.stringify(own.organizations) === JSON.stringify(organizations)
   );
 }
 

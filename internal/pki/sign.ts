@@ -48,7 +48,7 @@ export async function signLeaf(request: {
   const { usage, commonName, organizations = [], names = [] } = request.profile;
   const extensions = [
     new KeyUsagesExtension(KeyUsageFlags.digitalSignature, true),
-    new ExtendedKeyUsageExtension([USAGE_OIDS[usage]]),
+    new ExtendedKeyUsageExtension(USAGE_OIDS[usage]),
     ...(names.length === 0 ? [] : [new SubjectAlternativeNameExtension([...new Set(names)].map(toGeneralName))]),
   ];
   const subject = toName(commonName, organizations);

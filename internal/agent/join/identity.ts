@@ -19,6 +19,11 @@ export function identityPath(dataDirectory: string): string {
   return resolve(dataDirectory, "agent/identity.json");
 }
 
+/** A file by which `proa certificate rotate` asks the agent for new certificates. */
+export function renewalRequestPath(pathOfIdentity: string): string {
+  return resolve(dirname(pathOfIdentity), "renew-certificates");
+}
+
 /** Undefined if there is none that can be used: the node then joins anew. */
 export async function readIdentity(path: string): Promise<Identity | undefined> {
   const text = await readTextIfPresent(path);

@@ -132,7 +132,7 @@ function explainRefusal(cause: StatusError, { server, nodeName, token }: JoinOpt
   if (cause.code === 401) {
     const what = token
       ? "the token: it is wrong, or has expired or been deleted"
-      : "this node's certificate, which may have expired";
+      : "this node's certificate: it has expired, and its Node has been deleted";
     const fix = 'give --token, with the server\'s /var/lib/proa/server/token or what "proa token create" prints there';
     return new OperatorError(`${server} refuses ${what}`, { fix, cause });
   }

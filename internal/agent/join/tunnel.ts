@@ -12,6 +12,8 @@ export interface TunnelOptions {
   endpoint: Endpoint;
   nodeName: string;
   password: string;
+  /** Called when the server does not take this node's certificate. */
+  onRefused?(): void;
   clock: Clock;
   log: Logger;
 }
@@ -58,6 +60,7 @@ export class Tunnel {
       } catch (error) {
         signal.throwIfAborted();
         if (error instanceof StatusError && error.code === 409) throw nameTakenError(nodeName, error);
+        if (error instanceof StatusError && error.code === 401) this.#options.onRefused?.();
         const why = describeFailure(error, clock.nowMs());
         if (why !== lastFailure) log.warn("cannot open the tunnel to the server", { why });
         lastFailure = why;

@@ -1,18 +1,20 @@
 import { once } from "node:events";
 import { type IncomingMessage, ServerResponse } from "node:http";
-import { createSecureServer } from "node:http2";
 import type { Socket } from "node:net";
 import { KUBELET_PORT } from "../../api/built-ins.ts";
 import { StatusError } from "../../api/status.ts";
 import { explainListenError } from "../../errors/explain.ts";
 import { messageOf } from "../../errors/inspect.ts";
 import { untilAborted } from "../../lifecycle/run.ts";
+import { createTlsServer } from "../../net/tls-server.ts";
 import type { Upgrade } from "../../streams/upgrade.ts";
+import type { ClusterAccess } from "../config.ts";
 import { Gatekeeper } from "./access.ts";
 import type { NodeParts } from "./exchange.ts";
 import { route } from "./routes.ts";
 
 export interface KubeletServerOptions extends NodeParts {
+  tls: ClusterAccess["tls"];
   /** The default is 10250, on every address. */
   port?: number;
   address?: string;
@@ -23,24 +25,8 @@ export async function runKubeletServer(options: KubeletServerOptions, signal: Ab
   const { port = KUBELET_PORT, address, tls } = options;
   const gatekeeper = new Gatekeeper(options);
   // Upgrades need HTTP/1.1. Over that, upstream's API server loses the end of a log that it relays to a WebSocket.
-  const server = createSecureServer({
-    allowHTTP1: true,
-    cert: tls.cert,
-    key: tls.key,
-    ca: tls.clientCa,
-    // A caller without a certificate may have a token.
-    requestCert: true,
-    rejectUnauthorized: false,
-    noDelay: true,
-    // In megabytes. Past it Node resets streams, and each slow reader of a log holds a piece.
-    maxSessionMemory: 64,
-    // Finds a peer that has vanished from a quiet stream.
-    keepAlive: true,
-    keepAliveInitialDelay: 30_000,
-  });
-  const sockets = new Set<Socket>();
-  server.on("connection", (socket: Socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
-  server.on("secureConnection", (socket) => socket.disableRenegotiation());
+  const { server, replaceTls, close } = createTlsServer(tls, { maxSessionMemory: 64 });
+  tls.follow?.((current) => replaceTls({ ...tls, ...current }));
   // HTTP/2's request and response have all of their HTTP/1.1 forms that is used outside an upgrade.
   server.on("request", (request: unknown, response: unknown) => {
     void serve(options, gatekeeper, request as IncomingMessage, response as ServerResponse);
@@ -56,8 +42,7 @@ export async function runKubeletServer(options: KubeletServerOptions, signal: Ab
   }
   server.on("error", (error) => options.log.warn("cannot accept a connection", { error }));
   await untilAborted(signal);
-  server.close();
-  for (const socket of sockets) socket.destroy();
+  await close();
 }
 
 async function serve(

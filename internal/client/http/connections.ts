@@ -72,6 +72,11 @@ export class Connections {
     for (const session of this.#streamCounts.keys()) session.destroy(reason);
   }
 
+  /** Lets what is under way end, and makes new connections for the rest, as is right with a new certificate. */
+  retire(): void {
+    for (const session of this.#streamCounts.keys()) session.close();
+  }
+
   /** A caller may have given up because the path is dead. TCP would keep later requests waiting on it for minutes. */
   #probe(session: ClientHttp2Session): void {
     if (session.destroyed || this.#probed.has(session)) return;

@@ -3,6 +3,7 @@ import { dirname, resolve } from "node:path";
 import { isRecord, type JsonObject } from "../../api/json.ts";
 import { messageOf } from "../../errors/inspect.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
+import { decodeText } from "../../files/text.ts";
 
 /** Where an API server is, and how to prove who we are. Certificates and keys are PEM. */
 export interface Endpoint {
@@ -15,54 +16,86 @@ export interface Endpoint {
   token?: string;
 }
 
-const UNSUPPORTED = ["exec", "auth-provider", "username", "as", "proxy-url", "insecure-skip-tls-verify"];
+/** A webhook may also take plain HTTP, a password, or no credentials at all. */
+export interface WebhookEndpoint extends Endpoint {
+  password?: string;
+  username?: string;
+  isUnverified: boolean;
+}
+
+const NEVER_SUPPORTED = ["exec", "auth-provider", "as", "proxy-url"];
 
 /** The endpoint of a kubeconfig's current context. */
-export async function readKubeconfig(path: string): Promise<Endpoint> {
+export function readKubeconfig(path: string): Promise<Endpoint> {
+  return read(path, "a server, and a client certificate or a token", async (config) => {
+    const settings = settingsOf(config, [...NEVER_SUPPORTED, "username", "insecure-skip-tls-verify"]);
+    return await endpointOf(settings, dirname(path), ["https:"]);
+  });
+}
+
+export function readWebhookKubeconfig(path: string): Promise<WebhookEndpoint> {
+  return read(path, "the webhook's URL as its server", async (config) => {
+    const settings = settingsOf(config, NEVER_SUPPORTED);
+    return {
+      ...(await endpointOf(settings, dirname(path), ["https:", "http:"])),
+      username: textIn(settings, "username"),
+      password: textIn(settings, "password"),
+      isUnverified: settings["insecure-skip-tls-verify"] === true,
+    };
+  });
+}
+
+async function read<T>(path: string, needs: string, interpret: (config: JsonObject) => Promise<T>): Promise<T> {
   const { readYaml } = await import("../../api/codec/yaml.ts");
   try {
-    const { value } = readYaml(await readFile(path, "utf8"));
+    const { value } = readYaml(decodeText(await readFile(path)));
     if (!isRecord(value)) throw new Error("it holds no settings");
-    return await endpointOf(value, dirname(path));
+    return await interpret(value);
   } catch (cause) {
     throw new OperatorError(`cannot use the kubeconfig ${path}: ${messageOf(cause)}`, {
-      fix: "give one whose current context has a server, and a client certificate or a token",
+      fix: `give one whose current context has ${needs}`,
       cause,
     });
   }
 }
 
-async function endpointOf(config: JsonObject, directory: string): Promise<Endpoint> {
+function settingsOf(config: JsonObject, unsupported: string[]): JsonObject {
   const context = named(config, "context", config["current-context"]);
-  const settings = { ...named(config, "cluster", context.cluster), ...named(config, "user", context.user) };
-  const unsupported = UNSUPPORTED.find((name) => settings[name]);
-  if (unsupported !== undefined) throw new Error(`"${unsupported}" is not supported`);
-  const text = (name: string): string | undefined => (typeof settings[name] === "string" ? settings[name] : undefined);
+  const user = context.user ? named(config, "user", context.user) : {};
+  const settings = { ...named(config, "cluster", context.cluster), ...user };
+  const found = unsupported.find((name) => settings[name]);
+  if (found !== undefined) throw new Error(`"${found}" is not supported`);
+  return settings;
+}
+
+async function endpointOf(settings: JsonObject, directory: string, schemes: string[]): Promise<Endpoint> {
   const file = async (name: string): Promise<string | undefined> => {
-    const path = text(name);
+    const path = textIn(settings, name);
     return path ? readFile(resolve(directory, path), "utf8") : undefined;
   };
   const pem = async (name: string): Promise<string | undefined> => {
-    const data = text(`${name}-data`);
+    const data = textIn(settings, `${name}-data`);
     return data ? Buffer.from(data, "base64").toString() : file(name);
   };
-  const server = text("server");
-  if (server === undefined || URL.parse(server)?.protocol !== "https:")
-    throw new Error("its server is not an https:// URL");
+  const server = textIn(settings, "server") ?? "";
+  if (!schemes.includes(URL.parse(server)?.protocol ?? "")) throw new Error("its server is not an https:// URL");
   return {
     server,
-    serverName: text("tls-server-name"),
+    serverName: textIn(settings, "tls-server-name"),
     ca: await pem("certificate-authority"),
     cert: await pem("client-certificate"),
     key: await pem("client-key"),
-    token: text("token") ?? (await file("tokenFile"))?.trim(),
+    token: textIn(settings, "token") ?? (await file("tokenFile"))?.trim(),
   };
+}
+
+function textIn(settings: JsonObject, name: string): string | undefined {
+  return typeof settings[name] === "string" ? settings[name] : undefined;
 }
 
 function named(config: JsonObject, section: string, name: unknown): JsonObject {
   const entries = config[`${section}s`];
   const entry: unknown = Array.isArray(entries) ? entries.find((it) => isRecord(it) && it.name === name) : undefined;
-  const found = isRecord(entry) ? entry[section] : undefined;
-  if (!isRecord(found)) throw new Error(`it has no ${section} named ${JSON.stringify(name ?? "")}`);
-  return found;
+  if (!isRecord(entry)) throw new Error(`it has no ${section} named ${JSON.stringify(name ?? "")}`);
+  return isRecord(entry[section]) ? entry[section] : {};
 }

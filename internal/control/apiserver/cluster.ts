@@ -4,10 +4,15 @@ import type { Client } from "../../client/client.ts";
 import type { Change } from "../../client/informer.ts";
 import type { Clock } from "../../clock/clock.ts";
 import type { ApiServerGate } from "../../config/apiserver-arguments.ts";
+import type { ServiceAccountArguments } from "../../config/authentication-arguments.ts";
+import type { ServingArguments } from "../../config/serving-arguments.ts";
 import type { Store } from "../../kine/store.ts";
 import type { Logger } from "../../log/logger.ts";
 import type { Cidr } from "../../net/ip.ts";
+import type { Credential } from "../../pki/credential.ts";
+import type { Authentication } from "./authn/authentication.ts";
 import type { Access, Decision } from "./authz/authorizer.ts";
+import type { Authorization } from "./authz/chain.ts";
 
 export const SERVER_USER = authenticatedUser("system:apiserver", MASTERS_GROUP);
 
@@ -25,8 +30,9 @@ export interface ClusterSettings {
   nodePortRange: { first: number; last: number };
   /** Where pods reach this server: the endpoint of `default/kubernetes`. */
   advertise: { address: string; port: number };
-  /** The issuer of service-account tokens, which is also the audience that this server accepts. */
-  serviceAccountIssuer: string;
+  /** The audiences are those that this server accepts in any token. */
+  serviceAccounts: ServiceAccountArguments & { audiences: string[] };
+  serving: ServingArguments;
   disabledGates: ReadonlySet<ApiServerGate>;
   /** Which other parts of the control plane are in this process. */
   runs: { scheduler: boolean; controllers: boolean };
@@ -36,14 +42,17 @@ export interface ClusterSettings {
     clientCa: string;
     requestHeaderCa: string;
     serviceAccountKey: string;
-    kubeletClient: { cert: string; key: string };
-    authProxyClient: { cert: string; key: string };
+    /** These two are renewed while the server runs. */
+    readonly kubeletClient: Credential;
+    readonly authProxyClient: Credential;
   };
 }
 
 /** What strategies, admission plugins and authorizers know of the server that they are part of. */
 export interface Cluster {
   readonly settings: ClusterSettings;
+  readonly authentication: Authentication;
+  readonly authorization: Authorization;
   readonly clock: Clock;
   readonly log: Logger;
   /** The server's own, with every right. Its calls go through admission like any other. */

@@ -3,6 +3,7 @@ import { badRequestError } from "../../api/status.ts";
 import type { User } from "../../api/user.ts";
 import { type Call, PATCH_MEDIA_TYPES, type Transport, type WatchEvent } from "../../client/transport.ts";
 import { apiServicesOf, type RemoteApi } from "./aggregation/api-services.ts";
+import { auditLocalCall } from "./audit/local-call.ts";
 import { requireAccess } from "./authz/require.ts";
 import { catalogOf } from "./catalog.ts";
 import { collectionAccess } from "./http/access.ts";
@@ -27,7 +28,7 @@ export class LocalTransport implements Transport {
     const request = this.#requestOf(call);
     const remote = apiServicesOf(this.#pipeline().cluster).remote(call.resource);
     if (remote !== undefined) return (await this.#reach(remote, request)).call({ ...call, signal: request.signal });
-    const outcome = await dispatch(this.#pipeline(), request);
+    const { outcome } = await this.#dispatch(request);
     if (outcome.type === "object") return outcome.object;
     if (outcome.type !== "list") throw badRequestError("this is a stream, not an object");
     const { kind, apiVersion, metadata, items } = outcome;
@@ -42,16 +43,26 @@ export class LocalTransport implements Transport {
     if (remote !== undefined) return (await this.#reach(remote, request)).watch({ ...call, signal }, onEvent);
     // This watch never has to resume, so bookmarks would only wake an idle process.
     call.query.delete("allowWatchBookmarks");
-    const outcome = await dispatch(this.#pipeline(), request);
+    const { outcome, finish } = await this.#dispatch(request);
     if (outcome.type !== "watch") throw badRequestError("this cannot be watched");
-    for await (const notices of outcome.batches(signal)) {
-      for (const notice of notices) onEvent(notice);
+    try {
+      for await (const notices of outcome.batches(signal)) {
+        for (const notice of notices) onEvent(notice);
+      }
+    } finally {
+      await finish?.();
     }
   }
 
   async discover(): Promise<APIGroupDiscovery[]> {
     const pipeline = this.#pipeline();
     return aggregatedGroups(catalogOf(pipeline), pipeline.cluster);
+  }
+
+  async #dispatch(request: ApiRequest): ReturnType<typeof auditLocalCall> {
+    const pipeline = this.#pipeline();
+    if (pipeline.auditor === undefined) return { outcome: await dispatch(pipeline, request) };
+    return await auditLocalCall(pipeline.auditor, request, (audited) => dispatch(pipeline, audited));
   }
 
   async #reach(remote: RemoteApi, { user, access }: ApiRequest): Promise<Transport> {

@@ -1,5 +1,6 @@
 import { METRICS_GROUP } from "../../api/metrics-facts.ts";
 import type { ServerConfig } from "../../config/server-config.ts";
+import { tlsOf } from "../../pki/credential.ts";
 import type { Certificates } from "../cluster/certificates.ts";
 import type { ApiServerOptions } from "./server.ts";
 
@@ -9,16 +10,15 @@ export function apiServerOptions(
   certificates: Certificates,
 ): Omit<ApiServerOptions, "store" | "clock" | "log"> {
   const { serviceCidrs, nodePortRange, advertise, apiServer } = config;
-  const { serverCa, clientCa, requestHeaderCa, serviceAccountKey, kubeletClient, authProxyClient } = certificates;
-  const tls = {
-    cert: certificates.apiServer.certificate,
-    key: certificates.apiServer.key,
-    clientCa: clientCa.certificate,
-  };
+  const { serviceAccounts, serving } = apiServer;
+  const { serverCa, clientCa, requestHeaderCa, serviceAccountKey } = certificates;
+  const [issuer = `https://kubernetes.default.svc.${config.clusterDomain}`, ...formerIssuers] = serviceAccounts.issuers;
+  const issuers = [issuer, ...formerIssuers];
+  const audiences = serviceAccounts.audiences?.length ? serviceAccounts.audiences : issuers;
   return {
-    listen: { ...config.listen, tls },
+    listen: { ...config.listen, tls: tlsOf(certificates.apiServer), settings: serving.port },
     clusterDns: config.disabled.dns ? undefined : config.clusterDns,
-    admissionPlugins: apiServer.admissionPlugins,
+    guards: apiServer,
     isEnabled: (facts) => (facts.group === METRICS_GROUP ? !config.disabled.metrics : apiServer.isEnabled(facts)),
     settings: {
       serviceCidrs,
@@ -26,14 +26,19 @@ export function apiServerOptions(
       advertise,
       runs: { scheduler: !config.disabled.scheduler, controllers: !config.disabled.controllers },
       disabledGates: apiServer.disabledGates,
-      serviceAccountIssuer: apiServer.serviceAccountIssuer ?? `https://kubernetes.default.svc.${config.clusterDomain}`,
+      serviceAccounts: { ...serviceAccounts, issuers, audiences },
+      serving,
       credentials: {
         serverCa: serverCa.certificate,
         clientCa: clientCa.certificate,
         requestHeaderCa: requestHeaderCa.certificate,
         serviceAccountKey,
-        kubeletClient: { cert: kubeletClient.certificate, key: kubeletClient.key },
-        authProxyClient: { cert: authProxyClient.certificate, key: authProxyClient.key },
+        get kubeletClient() {
+          return certificates.kubeletClient;
+        },
+        get authProxyClient() {
+          return certificates.authProxyClient;
+        },
       },
     },
   };

@@ -2,6 +2,7 @@ import type { ListMeta } from "../../api/generated/meta-v1.ts";
 import type { KubeObject } from "../../api/object.ts";
 import type { User } from "../../api/user.ts";
 import type { WatchEvent } from "../../client/transport.ts";
+import type { AuditRecord } from "./audit/record.ts";
 import type { ResourceAccess } from "./authz/authorizer.ts";
 import type { ConnectRequest, Strategy } from "./registry/strategy.ts";
 
@@ -19,6 +20,8 @@ export interface ApiRequest {
   /** For a stream to elsewhere, such as `exec`. Only a request over HTTP has it. */
   connection?(): ConnectRequest;
   signal: AbortSignal;
+  /** Set if the audit policy covers it. */
+  audit?: AuditRecord;
   warn(message: string): void;
 }
 

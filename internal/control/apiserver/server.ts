@@ -5,44 +5,38 @@ import type { ResourceFacts } from "../../api/schema-table.ts";
 import { formatTime } from "../../api/time.ts";
 import type { User } from "../../api/user.ts";
 import { Client } from "../../client/client.ts";
-import type { Clock } from "../../clock/clock.ts";
-import type { Store } from "../../kine/store.ts";
+import { followFile } from "../../config/follow-file.ts";
 import { abortable, runAll, untilAborted } from "../../lifecycle/run.ts";
-import type { Logger } from "../../log/logger.ts";
 import { ensureServiceBootstrap, keepServiceBootstrap } from "../resources/service/bootstrap.ts";
 import { repairAllocations } from "../resources/service/repair.ts";
 import { STRATEGIES } from "../resources/strategies.ts";
-import { AdmissionChain } from "./admission/chain.ts";
-import { createAdmissionPlugins } from "./admission/plugins.ts";
 import { keepAvailability } from "./aggregation/availability.ts";
 import { registerCustomVersions } from "./aggregation/registration.ts";
 import { authenticate } from "./authn/authenticate.ts";
-import { createAuthorizer } from "./authz/chain.ts";
+import { certificateOf } from "./authn/certificate.ts";
 import { ensureDefaultObjects } from "./bootstrap/defaults.ts";
 import { markDanglingSchemas } from "./bootstrap/flow-schemas.ts";
 import { WatchCache } from "./cache/watch-cache.ts";
-import { type Cluster, type ClusterSettings, SERVER_USER } from "./cluster.ts";
+import { SERVER_USER } from "./cluster.ts";
 import { runCompactor } from "./compactor.ts";
 import { keepDefinitions } from "./custom/controller.ts";
+import { FlowControl } from "./flow/flow-control.ts";
 import type { Exchange } from "./http/exchange.ts";
 import { handleExchange } from "./http/handler.ts";
 import { type ListenOptions, openListener } from "./http/listener.ts";
 import { ApiMetrics } from "./http/metrics.ts";
 import { LocalTransport } from "./local-transport.ts";
 import { createTunnels, type Tunnels } from "./outbound/tunnels.ts";
+import { openPipeline, type PipelineOptions } from "./pipeline.ts";
 import type { Pipeline } from "./registry/dispatch.ts";
 import { Registry } from "./registry/registry.ts";
-import { createPathServer } from "./routes/routes.ts";
+import { type CommandRoute, createPathServer } from "./routes/routes.ts";
 
-export interface ApiServerOptions {
-  store: Store;
-  clock: Clock;
-  log: Logger;
-  settings: ClusterSettings;
-  listen: ListenOptions;
+export interface ApiServerOptions extends PipelineOptions {
+  listen: Omit<ListenOptions, "tls"> & { tls: ServingCertificate };
   /** The cluster IP to set aside for the agents' DNS. */
   clusterDns?: string;
-  admissionPlugins?: { enable: string[]; disable: string[] };
+  commands?: readonly CommandRoute[];
   /** Runs once the port is ours. Requests wait for it. */
   beforeServing?(): Promise<void>;
   /** Sees each request first, and returns true for one that it answers itself. */
@@ -51,11 +45,15 @@ export interface ApiServerOptions {
   isEnabled?(facts: ResourceFacts): boolean;
 }
 
+type ServingCertificate = Omit<ListenOptions["tls"], "clientCa">;
+
 /** What the other parts of this process get. */
 export interface ApiAccess {
   /** `userAgent` names its field manager. */
   clientFor(user: User, userAgent: string): Client;
   authenticate(exchange: Exchange): Promise<User>;
+  /** Whose certificate the connection has shown, even one that has expired. */
+  certifiedUser(exchange: Exchange): User | undefined;
   tunnels: Tunnels;
 }
 
@@ -63,6 +61,10 @@ export interface ApiServer extends ApiAccess, AsyncDisposable {
   port: number;
   /** Has pods reach this server at another address. */
   advertise(address: string): Promise<void>;
+  /** For connections from now on. */
+  replaceCertificate(tls: ServingCertificate): void;
+  /** Resolves once its cache holds every write so far. */
+  catchUp(signal: AbortSignal): Promise<void>;
   /** Resolves after an abort, and rejects if the server can no longer follow its store. */
   run(signal: AbortSignal): Promise<void>;
 }
@@ -81,9 +83,11 @@ export async function openApiServer(options: ApiServerOptions, signal: AbortSign
     { ...options, cache, signal: closing.signal },
     options.isEnabled ?? (() => true),
   );
+  const pipeline = await openPipeline(options, registry, clientFor(SERVER_USER, "kube-apiserver"));
+  const { cluster, auditor } = pipeline;
+  resources.use(auditor);
   await cache.load();
-  const pipeline = createPipeline(options, registry, clientFor(SERVER_USER, "kube-apiserver"));
-  const { cluster } = pipeline;
+  const followed = [cluster.authentication, cluster.authorization].flatMap((it) => it.followed ?? []);
 
   const bootstrapped = Promise.withResolvers<void>();
   const upkeep = async (running: AbortSignal): Promise<void> => {
@@ -100,6 +104,7 @@ export async function openApiServer(options: ApiServerOptions, signal: AbortSign
         (it) => keepDefinitions(pipeline, it),
         (it) => registerCustomVersions(pipeline, it),
         (it) => keepAvailability(pipeline, it),
+        ...followed.map((file) => (it: AbortSignal) => followFile(file, cluster, it)),
       ],
       running,
     );
@@ -117,25 +122,31 @@ export async function openApiServer(options: ApiServerOptions, signal: AbortSign
   });
   await abortable(bootstrapped.promise, AbortSignal.any([signal, closing.signal]));
 
-  const metrics = new ApiMetrics(registry);
-  const deps = { ...pipeline, metrics, servePath: createPathServer(pipeline, metrics, closing.signal) };
+  const flowControl = new FlowControl(cluster);
+  const metrics = new ApiMetrics(registry, [...flowControl.metrics, ...(auditor?.metrics ?? [])]);
+  const servePath = createPathServer(pipeline, { metrics, commands: options.commands }, closing.signal);
+  const deps = { ...pipeline, metrics, flowControl, servePath };
   const serving = Promise.withResolvers<void>();
   const access: ApiAccess = {
     clientFor,
     authenticate: (exchange) => authenticate(cluster, exchange),
+    certifiedUser: (exchange) => certificateOf(exchange, cluster.authentication.anchors)?.user,
     tunnels: cluster.shared(createTunnels),
   };
   const handle = (exchange: Exchange) =>
     void serving.promise.then(
       async () => options.intercept?.(exchange, access) || (await handleExchange(deps, exchange)),
     );
-  const { port } = resources.use(await openListener(options.listen, handle));
+  const withCas = (tls: ServingCertificate) => ({ ...tls, clientCa: cluster.authentication.acceptedCas });
+  const listener = resources.use(await openListener({ ...options.listen, tls: withCas(options.listen.tls) }, handle));
   await options.beforeServing?.();
   serving.resolve();
   const owned = resources.move();
   return {
     ...access,
-    port,
+    port: listener.port,
+    replaceCertificate: (tls) => listener.replaceTls(withCas(tls)),
+    catchUp: (own) => cache.catchUp(own),
     async advertise(address) {
       cluster.settings.advertise = { ...cluster.settings.advertise, address };
       await ensureServiceBootstrap(cluster, { clusterDns });
@@ -146,27 +157,6 @@ export async function openApiServer(options: ApiServerOptions, signal: AbortSign
     },
     [Symbol.asyncDispose]: () => owned.disposeAsync(),
   };
-}
-
-function createPipeline(options: ApiServerOptions, registry: Registry, client: Client): Pipeline {
-  const { settings, clock, log, store, admissionPlugins = { enable: [], disable: [] } } = options;
-  const made = new Map<unknown, unknown>();
-  const cluster: Cluster = {
-    settings,
-    clock,
-    log,
-    store,
-    client,
-    served: registry.served.map(({ resource }) => resource),
-    cached: (resource) => registry.cached(resource),
-    authorize: async (user, access) => cluster.shared(createAuthorizer)(user, access),
-    shared<T>(make: (cluster: Cluster) => T): T {
-      if (!made.has(make)) made.set(make, make(cluster));
-      return made.get(make) as T;
-    },
-  };
-  const admission = new AdmissionChain(createAdmissionPlugins({ registry }, admissionPlugins));
-  return { cluster, registry, admission };
 }
 
 /** Stores one of the server's own objects, unless it is there. They are known to be valid, and start-up is short. */

@@ -1,5 +1,5 @@
 import { chmod, realpath, stat, writeFile } from "node:fs/promises";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { explainWriteError } from "../../errors/explain.ts";
 import { hasCode } from "../../errors/inspect.ts";
 import { makeDirectoryDurably, writeFileDurably } from "../../files/durable.ts";
@@ -9,25 +9,31 @@ import type { Certificates } from "./certificates.ts";
 export interface AdminKubeconfigOptions {
   path: string;
   mode: number;
+  directoryMode?: number;
   serverUrl: string;
   certificates: Pick<Certificates, "serverCa" | "admin">;
+}
+
+/** A copy by which proa's commands find the server of a data directory. */
+export function ownKubeconfigPath(dataDirectory: string): string {
+  return join(dataDirectory, "server/cred/admin.kubeconfig");
 }
 
 /** Writes the administrator's kubeconfig, unless the file already says the same. */
 export async function writeAdminKubeconfig(options: AdminKubeconfigOptions): Promise<void> {
   try {
-    await save(options.path, renderKubeconfig(options), options.mode);
+    await save(renderKubeconfig(options), options);
   } catch (cause) {
     throw explainWriteError(cause, `the kubeconfig ${options.path}`, "--write-kubeconfig");
   }
 }
 
-async function save(path: string, content: string, mode: number): Promise<void> {
+async function save(content: string, { path, mode, directoryMode = 0o755 }: AdminKubeconfigOptions): Promise<void> {
   const existing = await stat(path).catch((error: unknown) => {
     if (!hasCode(error, "ENOENT")) throw error;
   });
   if (existing === undefined) {
-    await makeDirectoryDurably(dirname(path), { mode: 0o755 });
+    await makeDirectoryDurably(dirname(path), { mode: directoryMode });
     return writeFileDurably(path, content, { mode });
   }
   // Neither a device such as /dev/null nor a symbolic link may be replaced by a file.

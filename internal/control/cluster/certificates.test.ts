@@ -129,13 +129,21 @@ test("only the leaves that need it are reissued", async () => {
   cluster.write("client-admin.key", admin.key);
   expect(await reissued()).toEqual(["admin"]);
   expect(last.admin).not.toEqual(admin);
-  expect(await reissued(at("1970-01-01"))).toEqual([]);
   expect(await reissued(at("2030-08-01"))).toEqual([]);
   expect(await reissued(at("2030-10-01"))).toEqual(LEAVES);
 });
 
 test.each(["1970-01-01", "2100-01-01"])("certificates made with the clock at %s work today", async (date) => {
   expect(await handshake(await newCluster().start(at(date)))).toEqual(ADMIN);
+});
+
+test("a host that boots in 1970 renews once what others must accept, since it may have ended", async () => {
+  const cluster = newCluster();
+  const first = await cluster.start(at("2026-01-02"));
+  const second = await cluster.start(at("1970-01-01"));
+  expect(new X509Certificate(second.apiServer.certificate).validToDate).toEqual(new Date("2046-01-01"));
+  expect(second.admin).toEqual(first.admin);
+  expect(await cluster.start(at("1970-01-01"))).toEqual(second);
 });
 
 test("a reissue under a clock that is behind does not bring expiry forward", async () => {

@@ -4,7 +4,7 @@ import { hasCode } from "../../errors/inspect.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
 import { type Logger, silentLogger } from "../../log/logger.ts";
 import type { Credential } from "../../pki/credential.ts";
-import { isCertifiableName, issueLeaf, planExpiry, reasonToReissue } from "../../pki/leaf.ts";
+import { isCertifiableName, issueLeaf, mayHaveEnded, planExpiry, reasonToReissue } from "../../pki/leaf.ts";
 import type { LeafProfile } from "../../pki/profile.ts";
 import { type Authorities, ensureAuthorities } from "./authorities.ts";
 import { TlsDirectory } from "./tls-directory.ts";
@@ -20,24 +20,57 @@ export interface CertificateOptions {
   log?: Logger;
 }
 
-export interface Certificates extends Authorities {
-  /** What the API server presents to its clients. */
-  apiServer: Credential;
-  /** The user system:admin, in the group system:masters. */
-  admin: Credential;
-  /** What the API server presents to kubelets, as the user system:apiserver. */
-  kubeletClient: Credential;
-  /** What this node's kubelet presents to its clients. */
-  kubeletServer: Credential;
-  /** What the API server presents to aggregated servers, which then believe its headers about the caller. */
-  authProxyClient: Credential;
+interface Leaf {
+  file: string;
+  /** What `proa certificate rotate --service` calls it, as k3s does. */
+  service: string;
+  authority: Exclude<keyof Authorities, "serviceAccountKey">;
+  profile(options: CertificateOptions): LeafProfile;
 }
 
-interface StoredLeaf {
-  name: string;
-  certificate: string | undefined;
-  key: string | undefined;
-}
+export const LEAVES = {
+  /** What the API server presents to its clients. */
+  apiServer: {
+    file: "serving-kube-apiserver",
+    service: "api-server",
+    authority: "serverCa",
+    profile: ({ names }) => ({ usage: "server", commonName: "kube-apiserver", names }),
+  },
+  admin: {
+    file: "client-admin",
+    service: "admin",
+    authority: "clientCa",
+    profile: () => ({ usage: "client", commonName: "system:admin", organizations: ["system:masters"] }),
+  },
+  /** What the API server presents to kubelets. */
+  kubeletClient: {
+    file: "client-kube-apiserver",
+    service: "api-server",
+    authority: "clientCa",
+    profile: () => ({ usage: "client", commonName: "system:apiserver" }),
+  },
+  /** What this node's kubelet presents to its clients. */
+  kubeletServer: {
+    file: "serving-kubelet",
+    service: "kubelet",
+    authority: "serverCa",
+    profile: ({ nodeName, nodeAddresses }) => ({
+      usage: "server",
+      commonName: nodeName,
+      names: [nodeName, ...nodeAddresses],
+    }),
+  },
+  /** What the API server presents to aggregated servers, which then believe its headers about the caller. */
+  authProxyClient: {
+    file: "client-auth-proxy",
+    service: "auth-proxy",
+    authority: "requestHeaderCa",
+    profile: () => ({ usage: "client", commonName: "system:auth-proxy" }),
+  },
+} satisfies Record<string, Leaf>;
+
+export type LeafName = keyof typeof LEAVES;
+export type Certificates = Authorities & Record<LeafName, Credential>;
 
 const AUTHORITY_WARNING_MS = 365 * 86_400_000;
 
@@ -47,32 +80,40 @@ export async function ensureCertificates(options: CertificateOptions): Promise<C
   checkNames([...names, nodeName, ...nodeAddresses]);
   const directory = new TlsDirectory(options.tlsDirectory);
   await directory.prepare();
-  const stored = await Promise.all([
-    readLeaf(directory, "serving-kube-apiserver"),
-    readLeaf(directory, "client-admin"),
-    readLeaf(directory, "client-kube-apiserver"),
-    readLeaf(directory, "serving-kubelet"),
-    readLeaf(directory, "client-auth-proxy"),
-  ]);
+  const stored = await Promise.all(
+    Object.entries<Leaf>(LEAVES).map(async ([name, leaf]) => {
+      const [certificate = "", key = ""] = await Promise.all(
+        [".crt", ".key"].map((it) => directory.read(leaf.file + it)),
+      );
+      return { name, leaf, old: { certificate, key } };
+    }),
+  );
   // Leaves are written only once every CA is on disk, so with any leaf there, a missing CA was lost.
-  const isFirstStart = stored.every(({ certificate }) => certificate === undefined);
+  const isFirstStart = stored.every(({ old }) => old.certificate === "");
   const authorities = await ensureAuthorities(directory, { isFirstStart });
   const { serverCa, clientCa, requestHeaderCa } = authorities;
   for (const authority of [serverCa, clientCa, requestHeaderCa]) warnIfOutOfDate(authority, clock.nowMs(), log);
 
-  const ensure = (
-    leaf: StoredLeaf,
-    profile: LeafProfile,
-    authority = profile.usage === "server" ? serverCa : clientCa,
-  ): Promise<Credential> => ensureLeaf(leaf, { directory, profile, authority, clock, log });
-  const [apiServer, admin, kubeletClient, kubeletServer, authProxyClient] = await Promise.all([
-    ensure(stored[0], { usage: "server", commonName: "kube-apiserver", names }),
-    ensure(stored[1], { usage: "client", commonName: "system:admin", organizations: ["system:masters"] }),
-    ensure(stored[2], { usage: "client", commonName: "system:apiserver" }),
-    ensure(stored[3], { usage: "server", commonName: nodeName, names: [nodeName, ...nodeAddresses] }),
-    ensure(stored[4], { usage: "client", commonName: "system:auth-proxy" }, requestHeaderCa),
-  ]);
-  return { ...authorities, apiServer, admin, kubeletClient, kubeletServer, authProxyClient };
+  const leaves = stored.map(async ({ name, leaf, old }) => {
+    const wanted = { authority: authorities[leaf.authority], profile: leaf.profile(options), nowMs: clock.nowMs() };
+    // The administrator's is judged by this host's clock alone.
+    const isShown = leaf !== LEAVES.admin;
+    const reason =
+      reasonToReissue(old, wanted) ??
+      (isShown && mayHaveEnded(new X509Certificate(old.certificate), wanted.nowMs)
+        ? "the clock is not set"
+        : undefined);
+    if (reason === undefined) return [name, old];
+    if (old.certificate !== "") log.info("reissuing a certificate", { name: leaf.file, reason });
+    const issued = await issueLeaf(wanted.authority, wanted.profile, planExpiry(wanted.nowMs, old.certificate));
+    await directory.writePair(leaf.file, issued).catch((error: unknown) => {
+      // On a full disk the API server must still start, so that the operator can delete things.
+      if (!(error instanceof Error && hasCode(error.cause, "ENOSPC", "EDQUOT"))) throw error;
+      log.warn("the disk is full, so a new certificate is kept in memory alone", { name: leaf.file });
+    });
+    return [name, issued];
+  });
+  return { ...authorities, ...Object.fromEntries(await Promise.all(leaves)) };
 }
 
 function checkNames(names: string[]): void {
@@ -81,32 +122,6 @@ function checkNames(names: string[]): void {
   throw new OperatorError(`cannot put ${JSON.stringify(wrong)} in a certificate: it is not a DNS name or IP address`, {
     fix: "correct it in --tls-san or --node-name: give it in ASCII, with no scheme, port or final dot",
   });
-}
-
-async function readLeaf(directory: TlsDirectory, name: string): Promise<StoredLeaf> {
-  const [certificate, key] = await Promise.all([directory.read(`${name}.crt`), directory.read(`${name}.key`)]);
-  return { name, certificate, key };
-}
-
-async function ensureLeaf(
-  { name, certificate = "", key = "" }: StoredLeaf,
-  context: { directory: TlsDirectory; profile: LeafProfile; authority: Credential; clock: Clock; log: Logger },
-): Promise<Credential> {
-  const { directory, profile, authority, clock, log } = context;
-  const nowMs = clock.nowMs();
-  const reason = reasonToReissue({ certificate, key }, { authority, profile, nowMs });
-  if (reason === undefined) return { certificate, key };
-  if (certificate !== "") log.info("reissuing a certificate", { name, reason });
-  const leaf = await issueLeaf(authority, profile, planExpiry(nowMs, certificate));
-  try {
-    // A power cut between the two leaves a pair that does not match, which the next start reissues.
-    await Promise.all([directory.write(`${name}.key`, leaf.key), directory.write(`${name}.crt`, leaf.certificate)]);
-  } catch (error) {
-    // On a full disk the API server must still start, so that the operator can delete things.
-    if (!(error instanceof Error && hasCode(error.cause, "ENOSPC", "EDQUOT"))) throw error;
-    log.warn("the disk is full, so a new certificate is kept in memory alone", { name });
-  }
-  return leaf;
 }
 
 /** Only a warning, since it may be the clock that is wrong. proa's own CAs hold at any date. */

@@ -4,6 +4,7 @@ import { hasCode, messageOf } from "../../errors/inspect.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
 import { makeDirectoryDurably, removeLeftovers, writeFileDurably } from "../../files/durable.ts";
 import { readTextIfPresent } from "../../files/read.ts";
+import type { Credential } from "../../pki/credential.ts";
 
 /** The PEM files under `server/tls`, with each failure explained. */
 export class TlsDirectory {
@@ -34,6 +35,11 @@ export class TlsDirectory {
       const fix = hasCode(cause, "EACCES") ? "run proa as the user who owns it" : "check that file and its disk";
       throw new OperatorError(`cannot read ${this.pathOf(file)}: ${messageOf(cause)}`, { fix, cause });
     }
+  }
+
+  /** A power cut between the two leaves a pair that does not match, which the next start reissues. */
+  async writePair(name: string, { certificate, key }: Credential): Promise<void> {
+    await Promise.all([this.write(`${name}.key`, key), this.write(`${name}.crt`, certificate)]);
   }
 
   async write(file: string, pem: string): Promise<void> {

@@ -1,21 +1,15 @@
 import { hash } from "node:crypto";
-import {
-  INGRESS_LABELS,
-  INGRESS_SERVICE,
-  ingressAddressesOf,
-  NODE_NETWORKS_GROUP,
-  runsBuiltIn,
-} from "../../api/built-ins.ts";
+import { INGRESS_LABELS, INGRESS_SERVICE, ingressAddressesOf, runsBuiltIn } from "../../api/built-ins.ts";
 import { isConditionTrue } from "../../api/conditions.ts";
-import { ENDPOINTS, NAMESPACES, NODES, SECRETS, SERVICES, type Service } from "../../api/generated/core-v1.ts";
-import { ROLE_BINDINGS, ROLES } from "../../api/generated/rbac-v1.ts";
-import { apiVersionOf, type Resource } from "../../api/object.ts";
+import { ENDPOINTS, NODES, SECRETS, SERVICES, type Service } from "../../api/generated/core-v1.ts";
+import { ROLE_BINDINGS } from "../../api/generated/rbac-v1.ts";
 import { ignoring } from "../../api/status.ts";
 import type { Informers } from "../../client/informer.ts";
 import { allEnded } from "../../lifecycle/run.ts";
 import { encodeSites, SITES_KEY, type Site } from "../../routing/sites.ts";
 import { INGRESS_LISTEN_PORTS } from "../cloud/reserved-ports.ts";
 import { publishEndpoints } from "../cluster/node-endpoints.ts";
+import { applyOwn, INGRESS_BINDINGS, prepareNamespace } from "./namespace.ts";
 import type { RoutingDeps } from "./routing.ts";
 import type { SiteDraft } from "./site-builder.ts";
 
@@ -55,10 +49,13 @@ export class Publisher {
       port,
       targetPort,
     }));
+    const missing = INGRESS_BINDINGS.filter((key) => bindings.get(key) === undefined);
+    if (missing.length > 0 && (ports.length > 0 || missing.length < INGRESS_BINDINGS.length)) {
+      await prepareNamespace(this.#deps.serverClient, signal);
+    }
     if (ports.length === 0) {
       if (this.service !== undefined) await ignoring("NotFound", client.delete(SERVICES, INGRESS_SERVICE, { signal }));
     } else {
-      if (bindings.get(INGRESS_SERVICE) === undefined) await this.#prepareNamespace(signal);
       const written = (all: readonly { port: number; targetPort?: unknown }[] = []) =>
         all
           .map((it) => [it.port, it.targetPort])
@@ -106,36 +103,9 @@ export class Publisher {
     ];
   }
 
-  async #prepareNamespace(signal: AbortSignal): Promise<void> {
-    const [apiGroup, { name }] = [ROLES.group, INGRESS_SERVICE];
-    await ignoring(
-      "AlreadyExists",
-      this.#deps.client.create(NAMESPACES, { metadata: { name: namespace } }, { signal }),
-    );
-    await this.#apply(
-      ROLES,
-      { rules: [{ apiGroups: [""], resources: ["secrets"], verbs: ["list", "watch"] }] },
-      signal,
-    );
-    const subjects = [{ kind: "Group", apiGroup, name: NODE_NETWORKS_GROUP }];
-    await this.#apply(ROLE_BINDINGS, { subjects, roleRef: { apiGroup, kind: "Role", name } }, signal);
-  }
-
-  // It is applied, so what an operator adds to it stays.
   #applyService(ports: object[], signal: AbortSignal): Promise<unknown> {
     const spec = { type: "LoadBalancer", externalTrafficPolicy: "Local", ipFamilyPolicy: "PreferDualStack", ports };
-    return this.#apply(SERVICES, { spec }, signal);
-  }
-
-  #apply(resource: Resource<unknown>, rest: object, signal: AbortSignal): Promise<unknown> {
-    const metadata = { ...INGRESS_SERVICE, labels: INGRESS_LABELS };
-    const body = { apiVersion: apiVersionOf(resource), kind: resource.kind, metadata, ...rest };
-    return this.#deps.client.patch(
-      resource,
-      INGRESS_SERVICE,
-      { type: "apply", body, force: true },
-      { fieldManager: "proa", signal },
-    );
+    return applyOwn(this.#deps.client, SERVICES, { name: INGRESS_SERVICE.name, content: { spec } }, signal);
   }
 }
 

@@ -3,6 +3,7 @@ import { CUSTOM_RESOURCE_DEFINITIONS } from "../../api/generated/apiextensions-v
 import { SERVICES } from "../../api/generated/core-v1.ts";
 import { INGRESS_CLASSES, INGRESSES } from "../../api/generated/networking-v1.ts";
 import { ignoring } from "../../api/status.ts";
+import type { Client } from "../../client/client.ts";
 import { type InformerDeps, Informers } from "../../client/informer.ts";
 import type { ServerConfig } from "../../config/server-config.ts";
 import { retry } from "../../lifecycle/run.ts";
@@ -10,6 +11,8 @@ import { CLASS_NAME, DEFAULT_CLASS_ANNOTATION, GATEWAY_GROUP, INGRESS_CONTROLLER
 
 export interface RoutingDeps extends InformerDeps {
   config: ServerConfig;
+  /** Has every right. It only sets up the ingress's namespace. */
+  serverClient: Client;
 }
 
 /** The server's half of the built-in ingress. Until a cluster has a use for it, it is an IngressClass and three watches. */

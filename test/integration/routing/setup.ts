@@ -133,6 +133,11 @@ export class Routing {
       client: api.clientFor(authenticatedUser("system:cloud-controller-manager")),
       metrics: new WorkQueueMetrics(),
     };
+    const routing = {
+      ...deps,
+      client: api.clientFor(authenticatedUser("system:ingress-controller")),
+      serverClient: client,
+    };
     const secrets = new Informer(deps, SECRETS, { namespace: "proa-ingress" });
     const fallback = await selfSignedTls([]);
     secrets.subscribe(() => {
@@ -144,7 +149,7 @@ export class Routing {
     });
     this.#running.defer(() => void this.#ingress.drain());
     this.#running.use(startControllers(api.clientFor));
-    const parts = [(it) => runRouting(deps, it), (it) => runCloudController(cloud, it), (it) => secrets.run(it)];
+    const parts = [(it) => runRouting(routing, it), (it) => runCloudController(cloud, it), (it) => secrets.run(it)];
     this.#running.use(startPart((signal) => runAll(parts, signal)));
   }
 }

@@ -34,6 +34,11 @@ export interface AdmissionPlugin {
   validate?(request: AdmissionRequest): void | Promise<void>;
 }
 
+/** Notes something for the request's audit event. The first value under a key stands. */
+export function annotate({ scope }: AdmissionRequest<unknown>, key: string, value: string): void {
+  scope.request.audit?.annotate(key, value);
+}
+
 /** Whether the request is for this resource itself, or for one of the subresources named, with "" for itself. */
 export function isFor<T>(
   request: AdmissionRequest<unknown>,

@@ -12,11 +12,17 @@ import { defaultTolerationSeconds, taintNodesByCondition } from "./node-taints.t
 import { ownerReferencesPermissionEnforcement } from "./owner-references.ts";
 import type { AdmissionPlugin } from "./plugin.ts";
 import { podSecurity } from "./pod-security/plugin.ts";
+import type { PodSecuritySettings } from "./pod-security/policy.ts";
 import { priority } from "./priority.ts";
 import { resourceQuota } from "./resource-quota.ts";
 import { runtimeClass } from "./runtime-class.ts";
 import { serviceAccount } from "./service-account.ts";
 import { persistentVolumeClaimResize, storageObjectInUseProtection } from "./storage.ts";
+
+interface PluginDeps {
+  registry: Registry;
+  podSecurity?: PodSecuritySettings;
+}
 
 export interface AdmissionLists {
   enable?: readonly string[];
@@ -24,14 +30,14 @@ export interface AdmissionLists {
 }
 
 /** In upstream's order, which decides what a later plugin sees and which refusal a client gets. */
-const allPlugins = (registry: Registry): AdmissionPlugin[] => [
+const allPlugins = ({ registry, podSecurity: settings }: PluginDeps): AdmissionPlugin[] => [
   namespaceLifecycle,
   limitRanger,
   serviceAccount,
   nodeRestriction,
   taintNodesByCondition,
   alwaysPullImages,
-  podSecurity,
+  podSecurity(settings),
   priority,
   defaultTolerationSeconds,
   defaultStorageClass,
@@ -54,9 +60,9 @@ const OFF_BY_DEFAULT = [alwaysPullImages, ownerReferencesPermissionEnforcement, 
 const IDLE = ["ClusterTrustBundleAttest", "MutatingAdmissionPolicy", "PodTopologyLabels"];
 
 /** The plugins that are on by default, with those of `enable` and without those of `disable`. */
-export function createAdmissionPlugins({ registry }: { registry: Registry }, lists: AdmissionLists): AdmissionPlugin[] {
+export function createAdmissionPlugins(deps: PluginDeps, lists: AdmissionLists): AdmissionPlugin[] {
   const { enable = [], disable = [] } = lists;
-  const plugins = allPlugins(registry);
+  const plugins = allPlugins(deps);
   const names = plugins.map(({ name }) => name);
   for (const name of [...enable, ...disable]) {
     if (!IDLE.includes(name) && !names.includes(name)) {

@@ -3,6 +3,7 @@ import { isConditionTrue } from "../../../api/conditions.ts";
 import { StatusError } from "../../../api/status.ts";
 import type { User } from "../../../api/user.ts";
 import { messageOf } from "../../../errors/inspect.ts";
+import { type Credential, tlsOf } from "../../../pki/credential.ts";
 import type { Cluster } from "../cluster.ts";
 import type { Backend } from "../outbound/dial.ts";
 import { resolveService, serverNameOf } from "../outbound/service.ts";
@@ -13,7 +14,7 @@ import type { RemoteApi } from "./api-services.ts";
 
 export const IDENTITY_PREFIX = "x-remote-";
 
-const contexts = new WeakMap<RemoteApi["spec"], SecureContext>();
+const contexts = new WeakMap<RemoteApi["spec"], { client: Credential; secureContext: SecureContext }>();
 
 export function identityHeaders({ username, uid, groups, extra = {} }: User): Record<string, string[]> {
   const extras = Object.entries(extra).map(([key, values]) => [`extra-${escapeKey(key)}`, values] as const);
@@ -26,12 +27,13 @@ export function identityHeaders({ username, uid, groups, extra = {} }: User): Re
 /** Throws what keeps its Service from being reached. */
 export function backendOf(cluster: Cluster, { spec }: RemoteApi): Backend {
   const { namespace = "", name = "", port } = spec.service;
-  const { authProxyClient } = cluster.settings.credentials;
+  const client = cluster.settings.credentials.authProxyClient;
   const rejectUnauthorized = spec.insecureSkipTLSVerify !== true;
-  const secureContext =
-    contexts.get(spec) ??
-    (rejectUnauthorized ? trustContext(spec.caBundle, authProxyClient) : createSecureContext(authProxyClient));
-  contexts.set(spec, secureContext);
+  const known = contexts.get(spec);
+  const make = () =>
+    rejectUnauthorized ? trustContext(spec.caBundle, tlsOf(client)) : createSecureContext(tlsOf(client));
+  const secureContext = known?.client === client ? known.secureContext : make();
+  contexts.set(spec, { client, secureContext });
   const tls = { secureContext, rejectUnauthorized, servername: serverNameOf({ namespace, name }) };
   return { ...resolveService(cluster, { namespace, name, port }), tls };
 }

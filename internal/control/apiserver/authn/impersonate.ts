@@ -2,11 +2,11 @@ import { unescape as decodePercent } from "node:querystring";
 import { own, setOwn } from "../../../api/json.ts";
 import { dnsLabelErrors, dnsSubdomainErrors } from "../../../api/names.ts";
 import { badRequestError } from "../../../api/status.ts";
-import { ANONYMOUS, serviceAccountUser, type User } from "../../../api/user.ts";
+import { ANONYMOUS, asAuthenticated, serviceAccountUser, type User } from "../../../api/user.ts";
 import type { ResourceAccess } from "../authz/authorizer.ts";
 import { requireAccess } from "../authz/require.ts";
 import type { Cluster } from "../cluster.ts";
-import { asAuthenticated } from "./authenticate.ts";
+import { headerPairs } from "./request-headers.ts";
 
 const EXTRA_PREFIX = "impersonate-extra-";
 const AUTHENTICATION = { group: "authentication.k8s.io", version: "v1" };
@@ -36,13 +36,11 @@ export async function impersonate(cluster: Cluster, caller: User, rawHeaders: re
   return { ...asked, groups: serviceAccountUser(account.namespace, account.name).groups };
 }
 
-// The raw list keeps repeated headers apart, and a group's name may hold a comma.
 function readHeaders(rawHeaders: readonly string[]): User | undefined {
+  if (!rawHeaders.some((text) => /^impersonate-/i.test(text))) return undefined;
   let user: { username: string; uid?: string; groups: string[]; extra?: Record<string, string[]> } | undefined;
-  for (let index = 0; index < rawHeaders.length; index += 2) {
-    const name = rawHeaders[index]?.toLowerCase() ?? "";
+  for (const [name, value] of headerPairs(rawHeaders)) {
     if (!name.startsWith("impersonate-")) continue;
-    const value = Buffer.from(rawHeaders[index + 1] ?? "", "latin1").toString();
     user ??= { username: "", groups: [] };
     if (name === "impersonate-user") user.username ||= value;
     else if (name === "impersonate-uid") user.uid ||= value || undefined;

@@ -43,9 +43,8 @@ export async function authenticateAccountToken(
 ): Promise<{ user: User; audiences: string[] } | undefined> {
   const claims = await verifiedClaims(cluster, token);
   if (claims === undefined) return undefined;
-  const issuer = cluster.settings.serviceAccountIssuer;
-  const offered: unknown[] = claims.aud === undefined ? [issuer] : [claims.aud].flat();
-  const shared = (audiences.length > 0 ? audiences : [issuer]).filter((audience) => offered.includes(audience));
+  const offered: unknown[] = [claims.aud ?? cluster.settings.serviceAccounts.audiences].flat();
+  const shared = audiences.filter((audience) => offered.includes(audience));
   if (shared.length === 0) return undefined;
   const user = claims.iss === LEGACY_ISSUER ? legacyUser(cluster, token, claims) : boundUser(cluster, claims);
   return user && { user, audiences: shared };
@@ -65,8 +64,8 @@ async function verifiedClaims(cluster: Cluster, token: string): Promise<JsonObje
 }
 
 function boundUser(cluster: Cluster, claims: Partial<BoundClaims>): User | undefined {
-  const { iss, exp = Infinity, nbf = 0, iat = 0, jti, "kubernetes.io": bound } = claims;
-  if (iss !== cluster.settings.serviceAccountIssuer || bound?.serviceaccount === undefined) return undefined;
+  const { iss = "", exp = Infinity, nbf = 0, iat = 0, jti, "kubernetes.io": bound } = claims;
+  if (!cluster.settings.serviceAccounts.issuers.includes(iss) || bound?.serviceaccount === undefined) return undefined;
   const nowMs = cluster.clock.nowMs();
   if (nowMs - LEEWAY_MS > exp * 1000 || nowMs + LEEWAY_MS < Math.max(nbf, iat) * 1000) return undefined;
   const { namespace, serviceaccount, pod, secret, node } = bound;

@@ -1,5 +1,8 @@
 import type { FieldRequirement } from "../../../api/field-selector.ts";
+import type { PolicyRule } from "../../../api/generated/rbac-v1.ts";
+import type { Requirement } from "../../../api/labels.ts";
 import type { User } from "../../../api/user.ts";
+import type { Cluster } from "../cluster.ts";
 
 /** What a request would do to a resource. Parts that do not apply are empty. */
 export interface ResourceAccess {
@@ -11,6 +14,7 @@ export interface ResourceAccess {
   namespace: string;
   name: string;
   fieldSelector?: readonly FieldRequirement[];
+  labelSelector?: readonly Requirement[];
 }
 
 export interface PathAccess {
@@ -24,6 +28,18 @@ export interface Decision {
   /** With "none", the next authorizer is asked, and the request is refused if none is left. */
   verdict: "allow" | "deny" | "none";
   reason?: string;
+  /** Set if an authorizer could not be asked. */
+  error?: string;
 }
 
-export type Authorizer = (user: User, access: Access) => Decision | Promise<Decision>;
+export interface Authorizer {
+  authorize(cluster: Cluster, user: User, access: Access): Decision | Promise<Decision>;
+  /** What it lets the user do in a namespace. With `isIncomplete`, there may be more. */
+  rulesOf(cluster: Cluster, user: User, namespace: string): Rules;
+}
+
+export interface Rules {
+  rules: PolicyRule[];
+  isIncomplete?: boolean;
+  error?: string;
+}

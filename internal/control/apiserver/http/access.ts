@@ -1,12 +1,13 @@
-import { type FieldRequirement, parseFieldSelector } from "../../../api/field-selector.ts";
+import { parseFieldSelector } from "../../../api/field-selector.ts";
+import { parseSelector } from "../../../api/labels.ts";
 import { pathSegmentErrors } from "../../../api/names.ts";
 import { badRequestError } from "../../../api/status.ts";
 import { verbOf } from "../../../api/verbs.ts";
 import type { Access, ResourceAccess } from "../authz/authorizer.ts";
 import { booleanParameter } from "../registry/options.ts";
 
-export interface Target {
-  access: Access;
+export interface Target<A extends Access = Access> {
+  access: A;
   query: URLSearchParams;
   /** What follows a subresource, as the client wrote it. */
   rest: string;
@@ -49,17 +50,18 @@ export function collectionAccess(access: ResourceAccess, query: URLSearchParams)
   const read = booleanParameter(query, "watch") ? "watch" : "list";
   const verb = access.verb === "get" ? read : access.verb === "delete" ? "deletecollection" : access.verb;
   if (verb !== "list" && verb !== "watch" && verb !== "deletecollection") return access;
-  const fieldSelector = readableFieldSelector(query);
+  const fieldSelector = readable(parseFieldSelector, query.get("fieldSelector"));
+  const labelSelector = readable(parseSelector, query.get("labelSelector"));
   // A right to one object by name covers a list or a watch of that one alone.
   const only = fieldSelector.find(({ field, equals }) => field === "metadata.name" && equals)?.value ?? "";
   const name = verb !== "deletecollection" && pathSegmentErrors(only).length === 0 ? only : "";
-  return { ...access, verb, name, fieldSelector };
+  return { ...access, verb, name, fieldSelector, labelSelector };
 }
 
 // One that cannot be read narrows nothing, and is refused once the request is authorised.
-function readableFieldSelector(query: URLSearchParams): FieldRequirement[] {
+function readable<T>(parse: (text: string) => T[], selector: string | null): T[] {
   try {
-    return parseFieldSelector(query.get("fieldSelector") ?? "");
+    return selector ? parse(selector) : [];
   } catch {
     return [];
   }

@@ -1,6 +1,6 @@
-import { setImmediate } from "node:timers/promises";
 import { encodeField, encodeProtobuf, envelopeAround } from "../../../api/codec/protobuf.ts";
 import { structForKind, structOf } from "../../../api/schema.ts";
+import { loopTurn } from "../../../lifecycle/loop-turn.ts";
 import type { Format } from "./negotiate.ts";
 
 export type Chunk = string | Uint8Array;
@@ -67,7 +67,7 @@ async function protobufChunks({ head, elements }: Listing): Promise<Iterable<Uin
     const encoded = encodeField(2, itemStruct, element);
     totalBytes += encoded.length;
     if (totalBytes <= MAX_KEPT_BYTES) kept.push(encoded);
-    if (++count % ELEMENTS_PER_TURN === 0) await setImmediate();
+    if (++count % ELEMENTS_PER_TURN === 0) await loopTurn();
   }
   const envelope = envelopeAround(head, totalBytes);
   return (function* () {

@@ -1,34 +1,38 @@
-import { parseDurationMs } from "../../../api/duration.ts";
-import { badRequestError, internalError, StatusError } from "../../../api/status.ts";
+import { internalError, StatusError } from "../../../api/status.ts";
 import type { User } from "../../../api/user.ts";
 import { apiServicesOf } from "../aggregation/api-services.ts";
+import type { AuditRecord } from "../audit/record.ts";
 import { authenticate } from "../authn/authenticate.ts";
 import { impersonate } from "../authn/impersonate.ts";
 import type { Access, PathAccess, ResourceAccess } from "../authz/authorizer.ts";
 import { requireAccess } from "../authz/require.ts";
 import { CustomKind } from "../custom/custom-kind.ts";
-import { dispatch, type Pipeline, unknownMethodError, unknownPathError } from "../registry/dispatch.ts";
+import { seatsFor } from "../flow/demand.ts";
+import type { FlowControl } from "../flow/flow-control.ts";
+import { dispatch, type Pipeline } from "../registry/dispatch.ts";
 import { integerParameter } from "../registry/options.ts";
 import { parseTarget, type Target } from "./access.ts";
+import { auditIdOf, sourceIpsOf } from "./audit-facts.ts";
 import { connectionOf, readBody } from "./body.ts";
 import { type Exchange, headerOf } from "./exchange.ts";
 import type { ApiMetrics } from "./metrics.ts";
-import { FOR_RESOURCES, type Format, negotiate, notAcceptableError, wantsPretty } from "./negotiate.ts";
-import { checkFormFits, type Display, respondWithError, respondWithList, respondWithObject } from "./respond.ts";
+import { FOR_RESOURCES, type Format, negotiate, wantsPretty } from "./negotiate.ts";
+import { checkForm, checkRequest, groupVersionOf, isLongRunning, isStream, timeoutMsOf } from "./request-rules.ts";
+import { respondWithError, respondWithList, respondWithObject } from "./respond.ts";
 import { relay, warningHeaders } from "./send.ts";
-import { parseIncludeObject } from "./table.ts";
 import { streamWatch } from "./watch-stream.ts";
 
 export interface HandlerDeps extends Pipeline {
   metrics: ApiMetrics;
+  flowControl: FlowControl;
   /** Serves what is no resource: health, version, discovery, OpenAPI. */
   servePath(exchange: Exchange, access: PathAccess, query: URLSearchParams): Promise<void>;
 }
 
-const REQUEST_TIMEOUT_MS = 60_000;
-// A watch with no time-out of its own ends after one to two times this, so that its rights are checked again.
-const MIN_WATCH_SECONDS = 1800;
-const STREAM_SUBRESOURCES = ["attach", "exec", "log", "portforward", "proxy"];
+// Shared, since every request ends this way and a new error would cost a stack trace each.
+const CLIENT_LEFT = new Error("the connection was closed");
+// Of its time-out, a request may spend this share in a queue.
+const QUEUE_SHARE = 0.25;
 
 /** Takes one request through the pipeline. It never rejects. */
 export function handleExchange(deps: HandlerDeps, exchange: Exchange): Promise<void> {
@@ -42,6 +46,9 @@ class Handling {
   readonly #warnings: string[] = [];
   #format: Format | undefined;
   #access: Access | undefined;
+  #audit: AuditRecord | undefined;
+  #seats: Disposable | undefined;
+  #code: number | undefined;
 
   constructor(deps: HandlerDeps, exchange: Exchange) {
     this.#deps = deps;
@@ -52,17 +59,21 @@ class Handling {
     const { cluster, metrics } = this.#deps;
     const exchange = this.#exchange;
     const startedMs = cluster.clock.monotonicMs();
-    const onClose = (): void => this.#abort.abort(CLIENT_LEFT);
     const connection = exchange.upgrade?.socket ?? exchange.response;
-    connection.once("close", onClose);
+    connection.once("close", () => this.#abort.abort(CLIENT_LEFT));
     try {
       await this.#serve();
     } catch (error) {
       await this.#refuse(error).catch(() => connection.destroy());
     }
+    this.#seats?.[Symbol.dispose]();
     if (this.#access === undefined) return;
-    const code = exchange.upgrade === undefined ? exchange.response.statusCode : 101;
+    const code = this.#code ?? (exchange.upgrade === undefined ? exchange.response.statusCode : 101);
     metrics.observe(this.#access, code, (cluster.clock.monotonicMs() - startedMs) / 1000);
+    const complete = (): unknown => this.#audit?.emit("ResponseComplete", code);
+    // A connection that has switched protocols goes on without this handler.
+    if (code === 101 && !this.#abort.signal.aborted) connection.once("close", complete);
+    else complete();
   }
 
   async #serve(): Promise<void> {
@@ -75,32 +86,75 @@ class Handling {
     const isCustom = !("path" in access) && registry.find(access) instanceof CustomKind;
     const format = negotiate(headerOf(exchange, "accept"), FOR_RESOURCES, { isCustom });
     this.#format = format && { ...format, pretty: wantsPretty(query, headerOf(exchange, "user-agent")) };
-    const user = await impersonate(cluster, await authenticate(cluster, exchange), rawHeaders);
-    using _limit = isLongRunning(access) ? metrics.openStream(access) : this.#startTimeout(timeoutMsOf(query));
+    const caller = await this.#authenticate(access);
+    const user = await impersonate(cluster, caller, rawHeaders);
+    if (this.#audit !== undefined && user !== caller) this.#audit.impersonatedUser = user;
+    const { requestTimeoutMs } = cluster.settings.serving;
+    const timeoutMs = isLongRunning(access) ? requestTimeoutMs : timeoutMsOf(query, requestTimeoutMs);
+    using _limit = isLongRunning(access) ? metrics.openStream(access) : this.#startTimeout(timeoutMs);
+    if (!isStream(access)) await this.#takeSeats(user, target, timeoutMs * QUEUE_SHARE);
     const remote = apiServicesOf(cluster).remote(groupVersionOf(access));
     if (remote !== undefined) {
-      await requireAccess(cluster, user, access);
+      await requireAccess(cluster, user, access, this.#audit);
       const { proxyExchange } = await import("../aggregation/proxy.ts");
+      if (isLongRunning(access)) await this.#startStreaming(200);
       await proxyExchange(remote, { exchange, target }, { cluster, user, signal: this.#abort.signal });
     } else if ("path" in access) {
-      await requireAccess(cluster, user, access);
+      await requireAccess(cluster, user, access, this.#audit);
       await this.#deps.servePath(exchange, access, query);
     } else {
-      await this.#serveResource(user, access, target);
+      await this.#serveResource(user, { ...target, access });
     }
   }
 
-  async #serveResource(user: User, access: ResourceAccess, target: Target): Promise<void> {
-    const { cluster } = this.#deps;
+  /** The audit begins here, since its policy goes by who is asking. */
+  async #authenticate(access: Access): Promise<User> {
+    const { cluster, auditor } = this.#deps;
     const exchange = this.#exchange;
+    const auditID = auditIdOf(exchange);
+    this.#setHeader("audit-id", auditID);
+    const [requestURI, userAgent] = [exchange.request.url ?? "", headerOf(exchange, "user-agent")];
+    const begin = (user?: User) =>
+      auditor?.begin({ auditID, requestURI, access, user, sourceIPs: sourceIpsOf(exchange), userAgent });
+    const user = await authenticate(cluster, exchange).catch(async (error: unknown) => {
+      const failed = begin();
+      if (error instanceof StatusError) failed?.noteStatus(error.toStatus());
+      await failed?.emit("ResponseStarted", 401);
+      throw error;
+    });
+    this.#audit = begin(user);
+    await this.#audit?.emit("RequestReceived");
+    return user;
+  }
+
+  async #takeSeats(user: User, target: Target, maxWaitMs: number): Promise<void> {
+    const { flowControl, registry } = this.#deps;
+    const classified = flowControl.classify(user, target.access);
+    if (classified === undefined) return;
+    this.#setHeader("x-kubernetes-pf-flowschema-uid", classified.schema.metadata.uid);
+    this.#setHeader("x-kubernetes-pf-prioritylevel-uid", classified.level.uid);
     const { signal } = this.#abort;
-    const { query } = target;
+    this.#seats = await flowControl.admit(classified, { seats: seatsFor(target, registry), maxWaitMs, signal });
+    // Work that cannot stop, or a write to a client that has gone, must not keep them.
+    signal.addEventListener("abort", () => this.#seats?.[Symbol.dispose]());
+  }
+
+  async #serveResource(user: User, target: Target<ResourceAccess>): Promise<void> {
+    const { cluster } = this.#deps;
+    const [exchange, audit] = [this.#exchange, this.#audit];
+    const { signal } = this.#abort;
+    const { access, query } = target;
     let format: Format;
     try {
-      format = this.#checkRequest(access, target);
+      format = checkRequest(exchange.request.method ?? "", target, this.#format);
+      // A watch with no time-out of its own gets one, so that its rights are checked again.
+      if (access.verb === "watch" && !integerParameter(query, "timeoutSeconds")) {
+        const seconds = cluster.settings.serving.minWatchSeconds * (1 + Math.random());
+        query.set("timeoutSeconds", String(Math.round(seconds)));
+      }
     } catch (error) {
       // A caller without the right hears of that first.
-      await requireAccess(cluster, user, access);
+      await requireAccess(cluster, user, access, audit);
       throw error;
     }
     const outcome = await dispatch(this.#deps, {
@@ -112,28 +166,27 @@ class Handling {
       metadataOnly: format.as?.kind.startsWith("PartialObjectMetadata") ?? false,
       connection: () => connectionOf(exchange, access.name, target),
       signal,
+      audit,
       warn: (message) => this.#warnings.push(message),
     });
-    if (outcome.type === "connected") return outcome.response && relay(exchange, outcome.response);
-    if (exchange.upgrade === undefined) this.#setHeaders();
+    audit?.noteOutcome(outcome);
+    if (outcome.type === "connected") {
+      this.#code = outcome.response?.status;
+      await this.#startStreaming(this.#code ?? 101);
+      return outcome.response && relay(exchange, outcome.response);
+    }
+    if (exchange.upgrade === undefined) this.#setAnswerHeaders();
     const display = { ...format, includeObject: checkForm(format, access, query), nowMs: () => cluster.clock.nowMs() };
     if (outcome.type === "object") return respondWithObject(exchange, outcome, display);
     if (outcome.type === "list") return respondWithList(exchange, outcome, display);
+    await this.#startStreaming(200);
     return streamWatch(exchange, outcome, { display, clock: cluster.clock, signal });
   }
 
-  #checkRequest(access: ResourceAccess, { query, rest }: Target): Format {
-    const isProxied = access.subresource === "proxy";
-    if (rest.length > 1 && !isProxied) throw unknownPathError();
-    const format = this.#format ?? (STREAM_SUBRESOURCES.includes(access.subresource) ? { syntax: "json" } : undefined);
-    if (format === undefined) throw notAcceptableError();
-    if (this.#exchange.request.method === "HEAD" && !isProxied) throw unknownMethodError();
-    // A write is refused before it is made; a read of what is absent says that first.
-    if (access.verb !== "get") checkForm(format, access, query);
-    if (access.verb === "watch" && !integerParameter(query, "timeoutSeconds")) {
-      query.set("timeoutSeconds", String(Math.round(MIN_WATCH_SECONDS * (1 + Math.random()))));
-    }
-    return format;
+  /** A stream holds no seat while it lasts. */
+  async #startStreaming(code: number): Promise<void> {
+    this.#seats?.[Symbol.dispose]();
+    await this.#audit?.emit("ResponseStarted", code);
   }
 
   /** Answers with a 504 when time is up, even if the work cannot stop, as a write that waits for the disk cannot. */
@@ -168,41 +221,22 @@ class Handling {
       response.destroy();
       return;
     }
-    this.#setHeaders();
+    this.#setAnswerHeaders();
     const refusal = error instanceof StatusError ? error : internalError("see the server's log");
+    this.#code = refusal.code;
+    this.#audit?.noteStatus(refusal.toStatus());
     await respondWithError(this.#exchange, refusal, this.#format ?? { syntax: "json" });
   }
 
-  #setHeaders(): void {
+  // Touching the response of an upgrade would give up on switching protocols.
+  #setHeader(name: string, value: string): void {
+    if (this.#exchange.upgrade === undefined && !this.#abort.signal.aborted)
+      this.#exchange.response.setHeader(name, value);
+  }
+
+  #setAnswerHeaders(): void {
     const { response } = this.#exchange;
     response.setHeader("cache-control", "no-cache, private");
     if (this.#warnings.length > 0) response.setHeader("warning", warningHeaders(this.#warnings));
   }
-}
-
-// Shared, since every request ends this way and a new error would cost a stack trace each.
-const CLIENT_LEFT = new Error("the connection was closed");
-
-/** A client may ask for a shorter time-out, but not for a longer one. */
-function timeoutMsOf(query: URLSearchParams): number {
-  const text = query.get("timeout");
-  const askedMs = text ? parseDurationMs(text) : 0;
-  if (askedMs === undefined)
-    throw badRequestError(`timeout must be a duration such as 30s, not ${JSON.stringify(text)}`);
-  return askedMs > 0 ? Math.min(askedMs, REQUEST_TIMEOUT_MS) : REQUEST_TIMEOUT_MS;
-}
-
-function checkForm(format: Format, { verb }: ResourceAccess, query: URLSearchParams): Display["includeObject"] {
-  checkFormFits(format, verb);
-  return format.as?.kind === "Table" ? parseIncludeObject(query) : "Metadata";
-}
-
-function groupVersionOf(access: Access): { group?: string; version?: string } {
-  if (!("path" in access)) return access;
-  const [, group, version] = /^\/apis\/([^/]+)\/([^/]+)$/.exec(access.path) ?? [];
-  return { group, version };
-}
-
-function isLongRunning(access: Access): boolean {
-  return "subresource" in access && (access.verb === "watch" || STREAM_SUBRESOURCES.includes(access.subresource));
 }

@@ -1,17 +1,17 @@
 import { once } from "node:events";
 import { type IncomingMessage, ServerResponse } from "node:http";
-import { createSecureServer } from "node:http2";
 import type { AddressInfo, Socket } from "node:net";
 import { explainListenError } from "../../../errors/explain.ts";
 import { hasCode } from "../../../errors/inspect.ts";
+import { createTlsServer, type PortSettings, type ServerTls } from "../../../net/tls-server.ts";
 import type { Exchange } from "./exchange.ts";
 
 export interface ListenOptions {
   address: string;
   /** 0 for any free one. */
   port: number;
-  /** In PEM. */
-  tls: { cert: string; key: string; clientCa: string };
+  tls: ServerTls;
+  settings?: PortSettings;
   /** For the error when the port cannot be had. The default is the API server. */
   purpose?: { name: string; portFlag: string };
 }
@@ -22,34 +22,14 @@ export interface Listener extends AsyncDisposable {
   replaceTls(tls: ListenOptions["tls"]): void;
 }
 
-const MAX_STREAMS_PER_CONNECTION = 1000;
-const KEEP_ALIVE_MS = 30_000;
+const API_SERVER = { name: "the API server", portFlag: "--https-listen-port" };
 
 /** One TLS port for HTTP/2 and HTTP/1.1. A client certificate is asked for, and judged later, by authentication. */
 export async function openListener(
-  { address, port, tls, purpose = { name: "the API server", portFlag: "--https-listen-port" } }: ListenOptions,
+  { address, port, tls, settings, purpose = API_SERVER }: ListenOptions,
   handle: (exchange: Exchange) => void,
 ): Promise<Listener> {
-  const server = createSecureServer({
-    cert: tls.cert,
-    key: tls.key,
-    ca: tls.clientCa,
-    requestCert: true,
-    rejectUnauthorized: false,
-    allowHTTP1: true,
-    noDelay: true,
-    keepAlive: true,
-    keepAliveInitialDelay: KEEP_ALIVE_MS,
-    settings: { maxConcurrentStreams: MAX_STREAMS_PER_CONNECTION },
-    // In megabytes. Past it Node resets streams, and each of them may hold a piece of an answer.
-    maxSessionMemory: 256,
-  });
-  const sockets = new Set<Socket>();
-  server.on("connection", (socket: Socket) => {
-    sockets.add(socket);
-    socket.once("close", () => sockets.delete(socket));
-  });
-  server.on("secureConnection", (socket) => socket.disableRenegotiation());
+  const { server, replaceTls, close } = createTlsServer(tls, settings);
   server.on("request", (request, response) => handle({ request, response: response as unknown as ServerResponse }));
   server.on("upgrade", (request: IncomingMessage, socket: Socket, head: Buffer) =>
     handle(upgradeExchange(request, socket, head)),
@@ -65,15 +45,7 @@ export async function openListener(
   } catch (cause) {
     throw explainListenError(cause, { ...purpose, address, port });
   }
-  return {
-    port: (server.address() as AddressInfo).port,
-    replaceTls: ({ cert, key, clientCa }) => server.setSecureContext({ cert, key, ca: clientCa }),
-    async [Symbol.asyncDispose]() {
-      const closed = new Promise((resolve) => server.close(resolve));
-      for (const socket of sockets) socket.destroy();
-      await closed;
-    },
-  };
+  return { port: (server.address() as AddressInfo).port, replaceTls, [Symbol.asyncDispose]: close };
 }
 
 function upgradeExchange(request: IncomingMessage, socket: Socket, head: Buffer): Exchange {

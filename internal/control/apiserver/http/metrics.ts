@@ -39,8 +39,11 @@ export class ApiMetrics {
   );
   readonly #streams = new Tally("gauge", "apiserver_longrunning_requests", "Watches and streams that are open.");
 
-  constructor(registry: Registry) {
+  readonly #others: readonly Metric[];
+
+  constructor(registry: Registry, others: readonly Metric[]) {
     this.#registry = registry;
+    this.#others = others;
   }
 
   observe(access: Access, code: number, seconds: number): void {
@@ -68,6 +71,7 @@ export class ApiMetrics {
       sampled("gauge", "apiserver_storage_objects", "Stored objects.", () =>
         stored.map(({ resource, storage }) => [{ resource: groupResourceOf(resource) }, storage.collection.size]),
       ),
+      ...this.#others,
       buildInfoMetric(),
       ...processMetrics(),
     ];

@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { setImmediate } from "node:timers/promises";
 import { constants, createGzip } from "node:zlib";
+import { loopTurn } from "../../../lifecycle/loop-turn.ts";
 import type { Chunk } from "./encode.ts";
 import { type Exchange, headerOf } from "./exchange.ts";
 
@@ -28,7 +28,7 @@ export async function send(
   const pieces = async function* (): AsyncGenerator<Buffer> {
     for (let piece = first; piece.length > 0; piece = nextPiece(iterator)) {
       yield piece;
-      await setImmediate();
+      await loopTurn();
     }
   };
   if (
@@ -57,7 +57,9 @@ function nextPiece(iterator: Iterator<Chunk>): Buffer {
 
 /** Passes on what a stream subresource answered. */
 export async function relay({ response }: Exchange, answer: Response): Promise<void> {
-  for (const [name, value] of answer.headers) response.appendHeader(name, value);
+  // An aggregated server has its own IDs in the same headers.
+  const own = response.getHeaderNames();
+  for (const [name, value] of answer.headers) if (!own.includes(name)) response.appendHeader(name, value);
   response.writeHead(answer.status).flushHeaders();
   if (answer.body === null) response.end();
   else await pipeline(Readable.fromWeb(answer.body), response);

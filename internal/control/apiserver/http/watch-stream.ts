@@ -2,6 +2,7 @@ import type { IncomingMessage } from "node:http";
 import { encodeProtobuf, encodeWatchEvent } from "../../../api/codec/protobuf.ts";
 import { StatusError } from "../../../api/status.ts";
 import type { Clock } from "../../../clock/clock.ts";
+import { loopTurn } from "../../../lifecycle/loop-turn.ts";
 import { abortable } from "../../../lifecycle/run.ts";
 import { MEDIA_TYPES } from "../registry/decode.ts";
 import type { Notice, WatchOutcome } from "../request.ts";
@@ -36,7 +37,12 @@ export async function streamWatch(
   const encode = noticeEncoder(outcome, display);
   try {
     for await (const notices of outcome.batches(signal)) {
-      for (const piece of inPieces(notices, encode)) await write(piece);
+      let sent = 0;
+      for (const piece of inPieces(notices, encode)) {
+        await write(piece);
+        sent += piece.length;
+        if (sent < notices.length) await loopTurn();
+      }
     }
   } catch (error) {
     if (!(error instanceof StatusError) || signal.aborted) {

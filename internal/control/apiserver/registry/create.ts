@@ -26,6 +26,7 @@ export async function handleCreate(base: Scope): Promise<ObjectOutcome> {
   const options = parseWriteOptions(request, "CreateOptions");
   const scope = { ...base, dryRun: options.dryRun };
   const object = await decodeBody(await request.body(), kind, { ...options, warn: scope.warn });
+  request.audit?.noteObject(object);
   settleNamespace(scope, object);
   clearServersOwn(object);
   const write = describeWrite(scope, lensOf(scope), options.fieldManager);

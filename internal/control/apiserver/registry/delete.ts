@@ -130,7 +130,9 @@ export async function removeForGood(scope: Scope, entry: Entry): Promise<Entry |
 
 async function withOptions(scope: Scope): Promise<{ scope: Scope; options: DeleteOptions }> {
   const { request } = scope;
-  const options = (await decodeDeleteOptions(await request.body())) ?? deleteOptionsOf(request.query);
+  const sent = await decodeDeleteOptions(await request.body());
+  request.audit?.noteBody(sent && { kind: "DeleteOptions", apiVersion: "meta.k8s.io/__internal", ...sent });
+  const options = sent ?? deleteOptionsOf(request.query);
   validateDeleteOptions(options);
   const warning = scope.kind.strategy.deletion?.defaultPropagationWarning;
   if (warning && (options.propagationPolicy ?? options.orphanDependents) === undefined) scope.warn(warning);

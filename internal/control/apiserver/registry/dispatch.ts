@@ -2,6 +2,7 @@ import type { StatusDetails } from "../../../api/generated/meta-v1.ts";
 import { pathSegmentErrors } from "../../../api/names.ts";
 import { badRequestError, notFoundError, StatusError } from "../../../api/status.ts";
 import type { AdmissionChain } from "../admission/chain.ts";
+import type { Auditor } from "../audit/auditor.ts";
 import { requireAccess } from "../authz/require.ts";
 import type { Cluster } from "../cluster.ts";
 import { CustomKind } from "../custom/custom-kind.ts";
@@ -20,6 +21,7 @@ export interface Pipeline {
   cluster: Cluster;
   registry: Registry;
   admission: AdmissionChain;
+  auditor?: Auditor;
 }
 
 type Handler = (scope: Scope) => Outcome | Promise<Outcome>;
@@ -38,7 +40,7 @@ const HANDLERS = new Map<string, Handler>([
 /** Authorises a request for a resource and carries it out. Every caller comes through here, local ones too. */
 export async function dispatch({ cluster, registry, admission }: Pipeline, request: ApiRequest): Promise<Outcome> {
   const { access, user, signal, warn } = request;
-  await requireAccess(cluster, user, access);
+  await requireAccess(cluster, user, access, request.audit);
   const kind = registry.find(access);
   if (kind === undefined) throw unknownPathError();
   const { name, subresource } = access;

@@ -1,9 +1,9 @@
-import { setImmediate } from "node:timers/promises";
 import { conform } from "../../../api/codec/conform.ts";
 import type { ListMeta } from "../../../api/generated/meta-v1.ts";
 import { type KubeObject, keyText, parseKey } from "../../../api/object.ts";
 import { badRequestError, expiredError, notFoundError } from "../../../api/status.ts";
 import { isStoreError } from "../../../kine/store.ts";
+import { loopTurn } from "../../../lifecycle/loop-turn.ts";
 import type { Entry } from "../cache/entry.ts";
 import { CustomKind } from "../custom/custom-kind.ts";
 import type { ListOutcome, ObjectOutcome } from "../request.ts";
@@ -118,7 +118,7 @@ async function takePage(
     }
     if (selection.readsObjects) await scope.kind.fetch([entry], scope);
     if (selection.matches(entry)) entries.push(entry);
-    if (++seen % ENTRIES_PER_TURN === 0) await setImmediate(undefined, { signal: scope.signal });
+    if (++seen % ENTRIES_PER_TURN === 0) await loopTurn().then(() => scope.signal.throwIfAborted());
   }
   return { entries, metadata };
 }

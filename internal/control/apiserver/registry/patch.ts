@@ -30,6 +30,7 @@ export async function handlePatch(base: Scope): Promise<ObjectOutcome> {
   const scope = { ...base, dryRun: options.dryRun };
   const lens = lensOf(scope);
   const patch = await readPatch(body);
+  scope.request.audit?.noteBody(patch.value);
   if (mediaType === PATCH_MEDIA_TYPES.apply) return update(scope, lens, applyEdit(scope, lens, patch, options));
   const write = describeWrite(scope, lens, options.fieldManager);
   return update(scope, lens, {

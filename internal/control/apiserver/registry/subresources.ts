@@ -21,6 +21,7 @@ export async function handleAction(base: Scope, action: ActionSubresource<KubeOb
     formerApiVersion: action.formerApiVersion,
   };
   const object = await decodeBody(await scope.request.body(), shape, { ...options, warn: scope.warn });
+  scope.request.audit?.noteObject(object);
   settleNamespace(scope, object);
   trackUpdate(describeWrite(scope, { shape, rules: {} }, options.fieldManager), undefined, object);
   const admitted = admissionRequest(scope, "CREATE", { object });

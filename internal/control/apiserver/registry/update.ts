@@ -49,6 +49,7 @@ export async function handleUpdate(base: Scope): Promise<ObjectOutcome> {
   const scope = { ...base, dryRun: options.dryRun };
   const lens = lensOf(scope);
   const given = await decodeBody(await scope.request.body(), lens.shape, { ...options, warn: scope.warn });
+  scope.request.audit?.noteObject(given);
   settleNamespace(scope, given);
   checkNameMatchesUrl(scope, given);
   const write = describeWrite(scope, lens, options.fieldManager);

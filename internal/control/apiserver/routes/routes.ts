@@ -2,6 +2,7 @@ import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
 import { internalError, StatusError } from "../../../api/status.ts";
 import { ARCHITECTURE, KUBERNETES_VERSION } from "../../../api/version.ts";
+import { OperatorError } from "../../../errors/operator-error.ts";
 import { METRICS_MEDIA_TYPE } from "../../../metrics/metrics.ts";
 import { HEALTH_PATHS } from "../../health.ts";
 import { catalogOf } from "../catalog.ts";
@@ -12,13 +13,21 @@ import { type Pipeline, unknownMethodError, unknownPathError } from "../registry
 import { answer, type Routing } from "./context.ts";
 import { discoveryRoutes } from "./discovery-routes.ts";
 import { healthRoutes } from "./health.ts";
+import { issuerPaths, issuerRoutes } from "./issuer.ts";
 
 const GET_ALONE = /^\/(?:version$|api\/|apis\/)/;
+
+/** What proa's commands ask of a running server. Only a role with such a path, or with all, gives the right. */
+export interface CommandRoute {
+  method: "GET" | "POST";
+  path: string;
+  run(): Promise<object>;
+}
 
 /** The paths that are no resource. Requests come here authorised, and are routed by the very path that was. */
 export function createPathServer(
   pipeline: Pipeline,
-  metrics: ApiMetrics,
+  { metrics, commands = [] }: { metrics: ApiMetrics; commands?: readonly CommandRoute[] },
   closing: AbortSignal,
 ): HandlerDeps["servePath"] {
   const app = new Hono<Routing>({ getPath: (_request, options) => options?.env?.path ?? "" })
@@ -31,13 +40,16 @@ export function createPathServer(
     .all("/metrics", () => answer(metrics.render(), METRICS_MEDIA_TYPE))
     .route("/", healthRoutes(pipeline.cluster, closing))
     .route("/", discoveryRoutes(pipeline))
+    .route("/", issuerRoutes(pipeline.cluster))
     .get("/openapi/*", async (context) => (await import("../openapi/serve.ts")).serveOpenApi(context, pipeline))
     .notFound(() => refusal(unknownPathError()))
     .onError((error) => {
       if (error instanceof StatusError) return refusal(error);
+      if (error instanceof OperatorError) return refusal(new StatusError(409, "Conflict", error.message));
       pipeline.cluster.log.error("a request failed", { error });
       return refusal(internalError("see the server's log"));
     });
+  for (const { method, path, run } of commands) app.on(method, path, async () => json(await run()));
   return (exchange, { path }, query) => {
     const listener = getRequestListener((request) => app.fetch(request, { exchange, path, query }), {
       hostname: "localhost",
@@ -77,5 +89,13 @@ function knownPaths(pipeline: Pipeline): string[] {
   const groups = catalogOf(pipeline).flatMap(({ group, version }) =>
     group === "" ? ["/api", `/api/${version}`] : ["/apis", `/apis/${group}`, `/apis/${group}/${version}`],
   );
-  return [...new Set([...groups, ...HEALTH_PATHS, "/metrics", "/openapi/v2", "/openapi/v3", "/version"])].sort();
+  const others = [
+    ...HEALTH_PATHS,
+    ...issuerPaths(pipeline.cluster),
+    "/metrics",
+    "/openapi/v2",
+    "/openapi/v3",
+    "/version",
+  ];
+  return [...new Set([...groups, ...others])].sort();
 }

@@ -1,6 +1,6 @@
 import { NODES, SECRETS } from "../../../api/generated/core-v1.ts";
 import { ignoring } from "../../../api/status.ts";
-import { authenticatedUser, MASTERS_GROUP } from "../../../api/user.ts";
+import { authenticatedUser } from "../../../api/user.ts";
 import { Informer, type InformerDeps } from "../../../client/informer.ts";
 import { WorkQueue } from "../../../client/work-queue.ts";
 import { CA_PATH, JOIN_PREFIX } from "../../../join/protocol.ts";
@@ -14,7 +14,7 @@ export function joinInterceptor(deps: Omit<JoinDeps, "api" | "client">): ApiServ
   return (exchange, api) => {
     const { url = "" } = exchange.request;
     if (url !== CA_PATH && !url.startsWith(JOIN_PREFIX)) return false;
-    const client = api.clientFor(authenticatedUser("system:join", MASTERS_GROUP), "join");
+    const client = api.clientFor(authenticatedUser("system:join"), "join");
     void import("./serve.ts").then(({ serveJoining }) => serveJoining({ ...deps, api, client }, exchange));
     return true;
   };

@@ -30,7 +30,7 @@ export async function claimName(
   { nodeName, password, isProven }: NameClaim,
 ): Promise<void> {
   const key = passwordKey(nodeName);
-  const data = { hash: hash("sha256", `${nodeName} ${password}`, "base64") };
+  const data = { hash: hashOf({ nodeName, password }) };
   const [stored, node] = await Promise.all([
     ignoring("NotFound", client.get(SECRETS, key)),
     ignoring("NotFound", client.get(NODES, { name: nodeName })),
@@ -51,6 +51,15 @@ export async function claimName(
   await client.create(SECRETS, { metadata: key, type: "proa.io/node-password", data }).catch((error: unknown) => {
     throw hasReason(error, "AlreadyExists") ? nameTakenError(nodeName) : error;
   });
+}
+
+export async function holdsName({ client }: InformerDeps, claim: Omit<NameClaim, "isProven">): Promise<boolean> {
+  const stored = await ignoring("NotFound", client.get(SECRETS, passwordKey(claim.nodeName)));
+  return isSameSecret(stored?.data?.hash ?? "", hashOf(claim));
+}
+
+function hashOf({ nodeName, password }: Omit<NameClaim, "isProven">): string {
+  return hash("sha256", `${nodeName} ${password}`, "base64");
 }
 
 export function nameTakenError(nodeName: string): StatusError {

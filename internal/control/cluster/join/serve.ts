@@ -5,7 +5,7 @@ import { NODE_NETWORKS_GROUP, nodeNetworkUser } from "../../../api/built-ins.ts"
 import { isRecord } from "../../../api/json.ts";
 import { dnsSubdomainErrors } from "../../../api/names.ts";
 import { badRequestError, internalError, StatusError, unauthorizedError } from "../../../api/status.ts";
-import { ANONYMOUS, NODES_GROUP, nodeNameOf, nodeUser } from "../../../api/user.ts";
+import { ANONYMOUS, NODES_GROUP, nodeNameOf, nodeUser, type User } from "../../../api/user.ts";
 import type { InformerDeps } from "../../../client/informer.ts";
 import { clusterSettingsOf } from "../../../config/agent-config.ts";
 import type { ServerConfig } from "../../../config/server-config.ts";
@@ -18,7 +18,7 @@ import { readBody } from "../../apiserver/http/body.ts";
 import { type Exchange, headerOf } from "../../apiserver/http/exchange.ts";
 import type { ApiAccess } from "../../apiserver/server.ts";
 import type { Certificates } from "../certificates.ts";
-import { claimName, nameTakenError } from "./node-password.ts";
+import { claimName, holdsName, nameTakenError } from "./node-password.ts";
 import type { TokenFiles } from "./token-files.ts";
 
 export interface JoinDeps extends InformerDeps {
@@ -61,11 +61,12 @@ async function join(deps: JoinDeps, exchange: Exchange): Promise<protocol.JoinAn
       .toString()
       .replace(/^[^:]*:/, "");
   const isInvited = user.groups.includes(JOINING_GROUP) || (password !== undefined && (await tokens.admits(password)));
-  if (!isInvited && nodeNameOf(user) === undefined) throw unauthorizedError();
+  const certifiedName = await certifiedNodeOf(deps, exchange, user);
+  if (!isInvited && certifiedName === undefined) throw unauthorizedError();
 
   const { bytes } = await readBody(exchange, AbortSignal.timeout(BODY_MS));
   const { nodeName, addresses, publicKeys } = parseRequest(bytes);
-  const isProven = nodeNameOf(user) === nodeName;
+  const isProven = certifiedName === nodeName;
   if (!isInvited && !isProven) throw unauthorizedError();
   if (nodeName === config.node.name && !config.disabled.agent) throw nameTakenError(nodeName);
   await claimName(deps, { nodeName, password: nodePasswordOf(exchange), isProven });
@@ -94,9 +95,18 @@ async function join(deps: JoinDeps, exchange: Exchange): Promise<protocol.JoinAn
   return { certificates: { kubelet, network, serving }, clientCa, settings: clusterSettingsOf(config) };
 }
 
+/** A node that was off for long shows a certificate that has expired. That holds while its name is still its own. */
+async function certifiedNodeOf(deps: JoinDeps, exchange: Exchange, user: User): Promise<string | undefined> {
+  const nodeName = nodeNameOf(deps.api.certifiedUser(exchange) ?? ANONYMOUS);
+  if (nodeName === undefined || nodeName === nodeNameOf(user)) return nodeName;
+  return (await holdsName(deps, { nodeName, password: nodePasswordOf(exchange) })) ? nodeName : undefined;
+}
+
 async function acceptTunnel(deps: JoinDeps, exchange: Exchange): Promise<void> {
   const nodeName = nodeNameOf(await deps.api.authenticate(exchange));
-  if (nodeName === undefined) throw unauthorizedError();
+  // Whoever can name a user in a token or a header is not thereby that machine.
+  const certifiedName = nodeNameOf(deps.api.certifiedUser(exchange) ?? ANONYMOUS);
+  if (nodeName === undefined || nodeName !== certifiedName) throw unauthorizedError();
   if (exchange.upgrade === undefined || headerOf(exchange, "upgrade") !== protocol.TUNNEL_PROTOCOL) {
     throw badRequestError(`this path needs an upgrade to ${protocol.TUNNEL_PROTOCOL}`);
   }

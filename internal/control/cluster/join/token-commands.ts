@@ -12,6 +12,7 @@ import { badValue, readDelay, splitList } from "../../../config/values.ts";
 import { messageOf } from "../../../errors/inspect.ts";
 import { OperatorError } from "../../../errors/operator-error.ts";
 import { formatJoinToken } from "../../../join/token.ts";
+import { renderTable } from "../../../log/table.ts";
 import { humanDuration } from "../../resources/tables/common.ts";
 import { TlsDirectory } from "../tls-directory.ts";
 import { TokenFiles } from "./token-files.ts";
@@ -110,16 +111,7 @@ export class BootstrapTokens {
         (cell) => cell.replace(/\p{Cc}/gu, " ") || "<none>",
       );
     });
-    const table = [["TOKEN", "TTL", "EXPIRES", "USAGES", "DESCRIPTION", "EXTRA GROUPS"], ...rows];
-    const widthOf = (column: number): number => Math.max(...table.map((row) => row[column]?.length ?? 0));
-    return table
-      .map((row) =>
-        row
-          .map((cell, column) => cell.padEnd(widthOf(column)))
-          .join("   ")
-          .trimEnd(),
-      )
-      .join("\n");
+    return renderTable([["TOKEN", "TTL", "EXPIRES", "USAGES", "DESCRIPTION", "EXTRA GROUPS"], ...rows]);
   }
 
   async delete(text: string): Promise<string> {

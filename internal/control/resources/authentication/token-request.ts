@@ -26,7 +26,7 @@ export const serviceAccountToken: ActionSubresource<ServiceAccount, TokenRequest
   setDefaults({ spec }) {
     spec.expirationSeconds ??= DEFAULT_SECONDS;
   },
-  async create({ metadata, spec }, target, { cluster }): Promise<TokenRequest> {
+  async create({ metadata, spec }, target, { cluster, warn }): Promise<TokenRequest> {
     if (metadata.name && metadata.name !== target.key.name) {
       const error = invalid("metadata.name", metadata.name, "must be the account's name in the URL, or be left out");
       throw invalidError(TOKEN_REQUEST, target.key.name, [error]);
@@ -34,21 +34,24 @@ export const serviceAccountToken: ActionSubresource<ServiceAccount, TokenRequest
     const account = await target.get();
     const { name, namespace, uid } = account.metadata;
     if (metadata.uid && metadata.uid !== uid) throw replacedError(TOKEN_REQUEST.group, TOKEN_REQUEST.kind, name);
-    const seconds = Number(spec.expirationSeconds ?? DEFAULT_SECONDS);
-    const errors = checkRange("spec.expirationSeconds", seconds, MIN_SECONDS, MAX_SECONDS);
+    const askedSeconds = Number(spec.expirationSeconds ?? DEFAULT_SECONDS);
+    const errors = checkRange("spec.expirationSeconds", askedSeconds, MIN_SECONDS, MAX_SECONDS);
     if (errors.length > 0) throw invalidError(TOKEN_REQUEST, "", errors);
 
-    const issuer = cluster.settings.serviceAccountIssuer;
-    const audiences = spec.audiences?.length ? spec.audiences : [issuer];
+    const { issuers, audiences: own, maxSeconds, extendsExpiry } = cluster.settings.serviceAccounts;
+    const seconds = Math.min(askedSeconds, maxSeconds);
+    if (seconds < askedSeconds) warn(`requested expiration of ${askedSeconds} seconds shortened to ${seconds} seconds`);
+    const audiences = spec.audiences?.length ? spec.audiences : own;
     const binding = spec.boundObjectRef ? await bindingOf(cluster, account, spec.boundObjectRef) : {};
-    const isExtended = binding.pod && seconds === MOUNTED_TOKEN_SECONDS && audiences.every((it) => it === issuer);
+    const isMounted = binding.pod && seconds === MOUNTED_TOKEN_SECONDS && audiences.every((it) => own.includes(it));
+    const isExtended = extendsExpiry && isMounted;
     const now = Math.floor(cluster.clock.nowMs() / 1000);
     const warnafter = isExtended ? now + seconds : undefined;
     const claims: BoundClaims = {
       aud: audiences,
       exp: now + (isExtended ? EXTENDED_SECONDS : seconds),
       iat: now,
-      iss: issuer,
+      iss: issuers[0] ?? "",
       jti: randomUUID(),
       "kubernetes.io": { namespace, ...binding, serviceaccount: { name, uid }, warnafter },
       nbf: now,
@@ -59,7 +62,7 @@ export const serviceAccountToken: ActionSubresource<ServiceAccount, TokenRequest
       kind: TOKEN_REQUEST.kind,
       apiVersion: `${TOKEN_REQUEST.group}/v1`,
       metadata: { ...metadata, name, namespace, uid, creationTimestamp: formatTime(now * 1000) },
-      spec: { ...spec, audiences },
+      spec: { ...spec, audiences, expirationSeconds: seconds },
       status: { token, expirationTimestamp: formatTime((now + seconds) * 1000) },
     };
   },

@@ -9,7 +9,7 @@ import {
   type SubjectAccessReview,
   type SubjectAccessReviewSpec,
 } from "../../../api/generated/authorization-v1.ts";
-import { parseSelector } from "../../../api/labels.ts";
+import { parseSelector, type Requirement } from "../../../api/labels.ts";
 import type { Resource } from "../../../api/object.ts";
 import { invalidError, StatusError } from "../../../api/status.ts";
 import type { User } from "../../../api/user.ts";
@@ -35,8 +35,9 @@ function accessReview(
       const errors = checks.flatMap((check) => check(review));
       // Upstream names no kind in this refusal.
       if (errors.length > 0) throw invalidError({ group: resource.group, kind: "" }, "", errors);
-      const { access, evaluationError } = accessOf(review.spec);
-      const { verdict, reason } = await cluster.authorize(whom(review.spec, user), access);
+      const { access, evaluationError: unread } = accessOf(review.spec);
+      const { verdict, reason, error } = await cluster.authorize(whom(review.spec, user), access);
+      const evaluationError = [error, unread].filter(Boolean).join("; ");
       const status = { allowed: verdict === "allow", denied: verdict === "deny", reason, evaluationError };
       return answered(resource, { ...review, status });
     },
@@ -52,11 +53,13 @@ function accessOf(spec: SubjectAccessReviewSpec): { access: Access; evaluationEr
   const { verb = "", group = "", version = "*", resource: plural = "", ...rest } = spec.resourceAttributes;
   const { subresource = "", namespace = "", name = "" } = rest;
   const { fieldSelector, isWhole } = readFieldSelector(rest.fieldSelector ?? {});
-  const unread = [!isWhole && "fieldSelector", !isReadable(rest.labelSelector ?? {}) && "labelSelector"];
+  const labelSelector = readLabelSelector(rest.labelSelector ?? {});
+  const unread = [!isWhole && "fieldSelector", !labelSelector && "labelSelector"];
   const evaluationError = unread
     .flatMap((name) => (name ? `spec.resourceAttributes.${name} ignored due to parse error` : []))
     .join("; ");
-  return { access: { verb, group, version, plural, subresource, namespace, name, fieldSelector }, evaluationError };
+  const access = { verb, group, version, plural, subresource, namespace, name, fieldSelector, labelSelector };
+  return { access, evaluationError };
 }
 
 // A selector only narrows a request, so leaving out what cannot be read never grants more.
@@ -76,10 +79,12 @@ function readFieldSelector({ rawSelector = "", requirements = [] }: FieldSelecto
   };
 }
 
-// No authorizer looks at labels, so this is only for the asker to know.
-function isReadable({ rawSelector = "", requirements = [] }: LabelSelectorAttributes): boolean {
+function readLabelSelector({
+  rawSelector = "",
+  requirements = [],
+}: LabelSelectorAttributes): Requirement[] | undefined {
   const isKnown = requirements.every(({ operator }) => ["In", "NotIn", "Exists", "DoesNotExist"].includes(operator));
-  return isKnown && parsed(() => parseSelector(rawSelector)) !== undefined;
+  return isKnown ? parsed(() => [...requirements, ...parseSelector(rawSelector)]) : undefined;
 }
 
 function parsed<T>(parse: () => T): T | undefined {

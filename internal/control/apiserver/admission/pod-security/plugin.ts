@@ -13,9 +13,18 @@ import { semanticEqual } from "../../../../api/json.ts";
 import type { Resource } from "../../../../api/object.ts";
 import { allContainers } from "../../../../api/pod.ts";
 import { invalidError } from "../../../../api/status.ts";
-import { type AdmissionPlugin, type AdmissionRequest, isFor, writtenObject } from "../plugin.ts";
+import { type AdmissionPlugin, type AdmissionRequest, annotate, isFor, writtenObject } from "../plugin.ts";
 import { refusal } from "../refusal.ts";
-import { describeStandard, mayRefuseMore, type Policy, policyOf, type Standard } from "./policy.ts";
+import {
+  describeStandard,
+  mayRefuseMore,
+  POD_SECURITY_PREFIX,
+  type PodSecuritySettings,
+  type Policy,
+  PRIVILEGED_SETTINGS,
+  policyOf,
+  type Standard,
+} from "./policy.ts";
 
 const MAX_PODS_CHECKED = 3000;
 
@@ -29,18 +38,29 @@ const WORKLOADS: Resource<{ spec: { template?: PodTemplateSpec } }>[] = [
 ];
 
 /** Holds pods to the standard that their namespace's labels name, and warns of workloads that would miss it. */
-export const podSecurity: AdmissionPlugin = {
+export const podSecurity = (settings = PRIVILEGED_SETTINGS): AdmissionPlugin => ({
   name: "PodSecurity",
   validate(request) {
-    if (isFor(request, NAMESPACES)) return checkNamespace(request);
+    if (isFor(request, NAMESPACES)) return checkNamespace(request, settings);
     const pod = changedPod(request);
     const template = pod ?? templateOf(request);
     if (template === undefined) return;
-    const policy = policyOf(request.cluster.cached(NAMESPACES).get({ name: request.namespace })?.metadata.labels);
-    if (policy.enforce.level === "privileged" && policy.warn.level === "privileged") return;
+    const exemption = exemptionOf(request, template, settings);
+    if (exemption !== undefined) return annotate(request, `${POD_SECURITY_PREFIX}exempt`, exemption);
+    const namespace = request.cluster.cached(NAMESPACES).get({ name: request.namespace });
+    const policy = policyOf(namespace?.metadata.labels, settings.defaults);
+    const { enforce, audit, warn } = policy;
+    if (pod) annotate(request, `${POD_SECURITY_PREFIX}enforce-policy`, describeStandard(enforce).slice(1, -1));
+    if ([enforce, audit, warn].every(({ level }) => level === "privileged")) return;
     return judge(request, template, { ...policy, isPod: pod !== undefined });
   },
-};
+});
+
+function exemptionOf(request: AdmissionRequest, { spec }: PodTemplateSpec, { exemptions }: PodSecuritySettings) {
+  if (exemptions.namespaces.includes(request.namespace)) return "namespace";
+  if (exemptions.usernames.includes(request.user.username)) return "user";
+  return exemptions.runtimeClasses.includes(spec.runtimeClassName ?? "") ? "runtimeClass" : undefined;
+}
 
 async function judge(request: AdmissionRequest, pod: PodTemplateSpec, policy: Policy & { isPod: boolean }) {
   const { violationsOf } = await import("./standards.ts");
@@ -48,6 +68,8 @@ async function judge(request: AdmissionRequest, pod: PodTemplateSpec, policy: Po
     const found = violationsOf(pod, standard).map(({ reason, detail }) => `${reason} (${detail})`);
     return found.length === 0 ? undefined : `PodSecurity ${describeStandard(standard)}: ${found.join(", ")}`;
   };
+  const audited = request.scope.request.audit && verdict(policy.audit);
+  if (audited) annotate(request, `${POD_SECURITY_PREFIX}audit-violations`, `would violate ${audited}`);
   const refused = policy.isPod && verdict(policy.enforce);
   if (refused) throw refusal(request, `violates ${refused}`);
   const warned = verdict(policy.warn);
@@ -71,13 +93,20 @@ function templateOf(request: AdmissionRequest): PodTemplateSpec | undefined {
   );
 }
 
-function checkNamespace(request: AdmissionRequest<Namespace>): Promise<void> | undefined {
+function checkNamespace(
+  request: AdmissionRequest<Namespace>,
+  settings: PodSecuritySettings,
+): Promise<void> | undefined {
   const { object, old } = request;
   if (object === undefined) return undefined;
-  const [policy, before] = [policyOf(object.metadata.labels), policyOf(old?.metadata.labels)];
+  const [policy, before] = [
+    policyOf(object.metadata.labels, settings.defaults),
+    policyOf(old?.metadata.labels, settings.defaults),
+  ];
   if (policy.errors.length > 0 && !semanticEqual(policy.errors, before.errors)) {
     throw invalidError(NAMESPACES, object.metadata.name, policy.errors);
   }
+  if (settings.exemptions.namespaces.includes(object.metadata.name)) return undefined;
   return old && mayRefuseMore(policy.enforce, before.enforce) ? warnOfExistingPods(request, policy.enforce) : undefined;
 }
 

@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { auditAnnotationsOf } from "../audit-annotations.ts";
 import { Findings } from "./findings.ts";
 import { judge } from "./judge.ts";
 
@@ -12,7 +11,8 @@ test("the Audit action and auditAnnotations are kept on the request, with each b
       { key: "none", valueExpression: "null" },
     ],
   };
-  const request = {};
+  const annotations = new Map();
+  const request = { audit: { annotate: (key, value) => annotations.set(key, value) } };
   const findings = new Findings({ scope: { request } });
   for (const [index, params] of ["a", "b", "a"].entries()) {
     const binding = { metadata: { name: `b${index}` }, spec: { validationActions: ["Audit"] } };
@@ -20,7 +20,7 @@ test("the Audit action and auditAnnotations are kept on the request, with each b
   }
   findings.conclude();
   const failure = { message: "not b", policy: "p", binding: "b1", expressionIndex: 1, validationActions: ["Audit"] };
-  expect(Object.fromEntries(auditAnnotationsOf(request))).toEqual({
+  expect(Object.fromEntries(annotations)).toEqual({
     "p/seen": "a, b",
     "validation.policy.admission.k8s.io/validation_failure": JSON.stringify([failure]),
   });

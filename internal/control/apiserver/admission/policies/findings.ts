@@ -3,8 +3,8 @@ import type {
   ValidatingAdmissionPolicy as Policy,
 } from "../../../../api/generated/admissionregistration-v1.ts";
 import { StatusError } from "../../../../api/status.ts";
-import { annotate } from "../audit-annotations.ts";
 import type { AdmissionRequest } from "../plugin.ts";
+import { annotate } from "../plugin.ts";
 import { refusal } from "../refusal.ts";
 import type { Failure, Judgement } from "./judge.ts";
 

@@ -3,9 +3,9 @@ import { qualifiedNameErrors } from "../../../../api/names.ts";
 import { badRequestError, internalError } from "../../../../api/status.ts";
 import { messageOf } from "../../../../errors/inspect.ts";
 import { postReview } from "../../outbound/webhook-client.ts";
-import { annotate } from "../audit-annotations.ts";
 import { attributesOf } from "../configured/attributes.ts";
 import type { AdmissionRequest } from "../plugin.ts";
+import { annotate } from "../plugin.ts";
 import { denialError, readVerdict, type Verdict } from "./response.ts";
 import type { Invocation, Webhook } from "./select.ts";
 

@@ -6,9 +6,9 @@ import { internalError, StatusError } from "../../../../api/status.ts";
 import { messageOf } from "../../../../errors/inspect.ts";
 import { applyJsonPatch, readOperations } from "../../patch/json-patch.ts";
 import type { Registry } from "../../registry/registry.ts";
-import { annotate } from "../audit-annotations.ts";
 import { replaceObject } from "../configured/objects.ts";
 import type { AdmissionRequest } from "../plugin.ts";
+import { annotate } from "../plugin.ts";
 import { callWebhook, failCall } from "./call.ts";
 import { type Invocation, selectWebhook, type Webhook } from "./select.ts";
 

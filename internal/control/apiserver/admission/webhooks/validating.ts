@@ -1,8 +1,8 @@
 import type { ValidatingWebhookConfiguration } from "../../../../api/generated/admissionregistration-v1.ts";
 import { allEnded } from "../../../../lifecycle/run.ts";
 import type { Registry } from "../../registry/registry.ts";
-import { annotate } from "../audit-annotations.ts";
 import type { AdmissionRequest } from "../plugin.ts";
+import { annotate } from "../plugin.ts";
 import { callWebhook } from "./call.ts";
 import { type Invocation, selectWebhook } from "./select.ts";
 

@@ -6,6 +6,7 @@ import { NODES, type Node } from "../../../../api/generated/core-v1.ts";
 import { internalError, StatusError } from "../../../../api/status.ts";
 import { messageOf } from "../../../../errors/inspect.ts";
 import { hostAndPort } from "../../../../net/ip.ts";
+import { tlsOf } from "../../../../pki/credential.ts";
 import { type Reply, relayUpgrade, send } from "../../../../streams/upgrade.ts";
 import type { Cluster, RequestContext } from "../../../apiserver/cluster.ts";
 import { type Backend, dial } from "../../../apiserver/outbound/dial.ts";
@@ -36,7 +37,7 @@ export function kubeletOf({ metadata, status }: Node, cluster: Cluster): Backend
   // A node's name outlasts a change of its address.
   const checkIdentity = (host: string, certificate: PeerCertificate): Error | undefined =>
     checkServerIdentity(metadata.name, certificate) && checkServerIdentity(host, certificate);
-  const tls = { ...kubeletClient, ca: serverCa, checkServerIdentity: checkIdentity };
+  const tls = { ...tlsOf(kubeletClient), ca: serverCa, checkServerIdentity: checkIdentity };
   return { host: address.address, port, nodeName: metadata.name, isKubelet: true, tls };
 }
 

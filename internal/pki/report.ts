@@ -1,0 +1,25 @@
+import type { X509Certificate } from "node:crypto";
+import { formatTime } from "../api/time.ts";
+import { renderTable } from "../log/table.ts";
+import { RENEW_BEFORE_MS } from "./leaf.ts";
+
+const DAY_MS = 86_400_000;
+
+/** What `proa certificate check` prints. An undefined certificate is one that cannot be read. */
+export function reportCertificates(
+  certificates: ReadonlyMap<string, X509Certificate | undefined>,
+  { output, nowMs }: { output: string; nowMs: number },
+): { text: string; areAllValid: boolean } {
+  const rows = Array.from(certificates, ([name, certificate]) => {
+    if (certificate === undefined) return { name, subject: "", expires: "", daysLeft: 0, status: "DAMAGED" };
+    const endMs = certificate.validToDate.getTime();
+    const isValid = certificate.validFromDate.getTime() <= nowMs && nowMs <= endMs;
+    const status = !isValid ? "EXPIRED" : endMs - nowMs < RENEW_BEFORE_MS ? "WARNING" : "OK";
+    const subject = certificate.subject.replaceAll("\n", ",");
+    return { name, subject, expires: formatTime(endMs), daysLeft: Math.floor((endMs - nowMs) / DAY_MS), status };
+  });
+  const cells = rows.map((row) => Object.values(row).map(String));
+  const table = renderTable([["NAME", "SUBJECT", "EXPIRES", "DAYS LEFT", "STATUS"], ...cells]);
+  const areAllValid = rows.every(({ status }) => status === "OK" || status === "WARNING");
+  return { text: output === "json" ? JSON.stringify(rows, null, 2) : table, areAllValid };
+}
