@@ -6,6 +6,8 @@ set -euo pipefail
 . "$(dirname "$(readlink -f "$0")")/lib/common.sh"
 # shellcheck source=scripts/lib/tools.sh
 . "$checkout/scripts/lib/tools.sh"
+# shellcheck source=scripts/lib/postgres-image.sh
+. "$checkout/scripts/lib/postgres-image.sh"
 # shellcheck source=scripts/lib/vm.sh
 . "$checkout/scripts/lib/vm.sh"
 
@@ -46,6 +48,7 @@ if [ "${PROA_TEST_FULL:-}" = 1 ]; then
   fetch_containerds "$PROA_TEST_TOOLS"
   fetch_replacements "$PROA_TEST_TOOLS"
   fetch_s3_server "$PROA_TEST_TOOLS"
+  fetch_postgres_files "$PROA_TEST_TOOLS"
   want wrk wrk
   want_vm_packages
   install_wanted_packages

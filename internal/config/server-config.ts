@@ -50,13 +50,14 @@ export interface ServerConfig extends NodeConfig {
   remoteKubeconfig: string | undefined;
   disabled: DisabledNodeParts &
     Record<"agent" | "scheduler" | "controllers" | "cloud" | "balancer" | "metrics" | "runtimes" | "helm", boolean>;
+  localStorage: { isEnabled: boolean; root: string | undefined };
   /** The names of `--disable` that are no built-in part. */
   disabledManifests: string[];
 }
 
 type ServerFlags = Flags<ServerFlag>;
 
-const PARTS = [...DNS_PART_NAMES, ...INGRESS_PART_NAMES, "servicelb", "metrics-server", "runtimes"];
+const PARTS = [...DNS_PART_NAMES, ...INGRESS_PART_NAMES, "servicelb", "local-storage", "metrics-server", "runtimes"];
 const CLOUD_FLAG = "kube-cloud-controller-manager-arg";
 const MANIFEST_FILE = /\.(?:ya?ml|json)$/i;
 
@@ -103,6 +104,10 @@ export function resolveServerConfig(values: FlagValues<ServerFlag>, host: HostFa
     cloud: readComponentArguments(`--${CLOUD_FLAG}`, cloudValues),
     remoteKubeconfig,
     disabled,
+    localStorage: {
+      isEnabled: !disabledNames(flags).includes("local-storage"),
+      root: flags.one("default-local-storage-path", readPath),
+    },
     disabledManifests: disabledNames(flags).filter((name) => !PARTS.includes(name)),
   };
 }

@@ -41,11 +41,15 @@ export const SERVER_FLAGS = {
     repeatable: true,
     help: "a setting of the cloud controller, by upstream's name",
   },
+  "default-local-storage-path": {
+    value: "folder",
+    help: "where every node keeps new local-path volumes (default: storage, in its data directory)",
+  },
   kubeconfig: { value: "file", help: "with --disable-apiserver: the API server to work for" },
   disable: {
     value: "name",
     repeatable: true,
-    help: "leave out a built-in part (dns, ingress, servicelb, metrics-server, runtimes), or remove a manifest's objects",
+    help: "leave out a built-in part (dns, ingress, servicelb, local-storage, metrics-server, runtimes), or remove a manifest's objects",
   },
   "disable-agent": { help: "run the control plane alone, which needs no root" },
   "disable-apiserver": { help: "run only the scheduler and the controllers, on the API server of --kubeconfig" },

@@ -9,6 +9,7 @@ import type { Clock } from "../../clock/clock.ts";
 const SUBRESOURCES = new Map([
   ["configz", ["configz", "proxy"]],
   ["healthz", ["healthz", "proxy"]],
+  ["local-path", ["local-path"]],
   ["metrics", ["metrics"]],
   ["pods", ["pods", "proxy"]],
   ["stats", ["stats"]],

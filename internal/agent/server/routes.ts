@@ -16,6 +16,7 @@ const CONTAINER = "(?<container>[^/]+)";
 const ROUTES: Route[] = [
   { methods: ["GET", "HEAD"], path: /^\/healthz(\/ping)?$/, serve: serveHealth },
   { methods: ["GET"], path: /^\/pods\/?$/, serve: servePods },
+  { methods: ["POST"], path: /^\/local-path$/, serve: serveLocalPath },
   monitoring(/^\/configz$/, "serveConfigz"),
   monitoring(/^\/stats\/summary$/, "serveSummary"),
   monitoring(/^\/metrics$/, "serveMetrics"),
@@ -41,6 +42,10 @@ export async function route(path: string, exchange: Exchange): Promise<void> {
 // A node that nobody monitors never loads that code.
 function monitoring(path: RegExp, handler: keyof typeof import("./monitoring.ts")): Route {
   return { methods: ["GET"], path, serve: async (exchange) => (await import("./monitoring.ts"))[handler](exchange) };
+}
+
+async function serveLocalPath(exchange: Exchange): Promise<void> {
+  await (await import("../local-path/serve.ts")).serveLocalPath(exchange);
 }
 
 function serveHealth({ response }: Exchange): void {

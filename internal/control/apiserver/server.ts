@@ -7,6 +7,7 @@ import type { User } from "../../api/user.ts";
 import { Client } from "../../client/client.ts";
 import { followFile } from "../../config/follow-file.ts";
 import { abortable, runAll, untilAborted } from "../../lifecycle/run.ts";
+import { type AskKubelet, kubeletAsker } from "../local-path/kubelets.ts";
 import { ensureServiceBootstrap, keepServiceBootstrap } from "../resources/service/bootstrap.ts";
 import { repairAllocations } from "../resources/service/repair.ts";
 import { STRATEGIES } from "../resources/strategies.ts";
@@ -55,6 +56,7 @@ export interface ApiAccess {
   /** Whose certificate the connection has shown, even one that has expired. */
   certifiedUser(exchange: Exchange): User | undefined;
   tunnels: Tunnels;
+  askKubelet: AskKubelet;
 }
 
 export interface ApiServer extends ApiAccess, AsyncDisposable {
@@ -132,6 +134,7 @@ export async function openApiServer(options: ApiServerOptions, signal: AbortSign
     authenticate: (exchange) => authenticate(cluster, exchange),
     certifiedUser: (exchange) => certificateOf(exchange, cluster.authentication.anchors)?.user,
     tunnels: cluster.shared(createTunnels),
+    askKubelet: kubeletAsker(cluster),
   };
   const handle = (exchange: Exchange) =>
     void serving.promise.then(

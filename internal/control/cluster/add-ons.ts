@@ -1,10 +1,13 @@
 import { join } from "node:path";
+import { LOCAL_PATH_USER } from "../../api/local-path.ts";
 import { authenticatedUser, MASTERS_GROUP } from "../../api/user.ts";
 import type { Clock } from "../../clock/clock.ts";
 import type { ServerConfig } from "../../config/server-config.ts";
 import type { Part } from "../../lifecycle/run.ts";
 import type { Logger } from "../../log/logger.ts";
+import { SERVER_USER } from "../apiserver/cluster.ts";
 import type { ApiAccess } from "../apiserver/server.ts";
+import { runLocalPath } from "../local-path/local-path.ts";
 import { runRouting } from "../routing/routing.ts";
 import type { Certificates } from "./certificates.ts";
 import { runHelm } from "./helm/run.ts";
@@ -25,23 +28,34 @@ export interface AddOnDeps {
 /** What adds objects to a cluster: the manifests folder and HelmCharts, which may hold any, and the built-in parts' own. */
 export function addOnParts({ config, clock, log, api: access, serverUrl, certificates }: AddOnDeps): Part[] {
   const { dataDirectory } = config;
-  const depsOf = (name: string) => ({
-    client: access.clientFor(authenticatedUser(`system:${name}`, MASTERS_GROUP), name),
+  const depsOf = (name: string, ...groups: string[]) => ({
+    client: access.clientFor(authenticatedUser(`system:${name}`, ...groups), name),
     clock,
     log: log.named(name),
     nodeName: config.node.name,
   });
   const folder = { directory: join(dataDirectory, "server/manifests"), disabled: config.disabledManifests };
   const api = { url: serverUrl, serverCa: certificates.serverCa.certificate, clientCa: certificates.clientCa };
-  const manifests: Part = (signal) => runManifests({ ...depsOf("deploy"), ...folder }, signal);
-  const helm: Part = (signal) => runHelm({ ...depsOf("helm-controller"), dataDirectory, api }, signal);
+  const manifests: Part = (signal) => runManifests({ ...depsOf("deploy", MASTERS_GROUP), ...folder }, signal);
+  const helm: Part = (signal) => runHelm({ ...depsOf("helm-controller", MASTERS_GROUP), dataDirectory, api }, signal);
   const runtimes: Part = (signal) => runRuntimeClasses(depsOf("runtimes"), signal);
+  const serverClient = access.clientFor(SERVER_USER, "ingress-controller");
+  const localPath = {
+    ...config.localStorage,
+    client: access.clientFor(authenticatedUser(LOCAL_PATH_USER), "local-path-provisioner"),
+    clock,
+    log: log.named("local-path"),
+    isServed: config.apiServer.isEnabled,
+    clientCa: certificates.clientCa,
+    askKubelet: access.askKubelet,
+  };
   return [
     manifests,
     ...(config.disabled.helm ? [] : [helm]),
     ...(config.disabled.runtimes ? [] : [runtimes]),
     (signal) => freeDeletedNames(depsOf("join"), access, signal),
     (signal) => runDnsEndpoints({ ...depsOf("dns"), isEnabled: !config.disabled.dns }, signal),
-    (signal) => runRouting({ ...depsOf("ingress-controller"), config }, signal),
+    (signal) => runRouting({ ...depsOf("ingress-controller"), serverClient, config }, signal),
+    (signal) => runLocalPath(localPath, signal),
   ];
 }

@@ -1,11 +1,18 @@
 import { conform } from "../../api/codec/conform.ts";
+import { parseDurationMs } from "../../api/duration.ts";
 import { describeFieldError, type FieldError } from "../../api/field-error.ts";
 import type { NodeAffinity, TopologySpreadConstraint } from "../../api/generated/core-v1.ts";
 import { qualifiedNameErrors } from "../../api/names.ts";
 import { structOf } from "../../api/schema.ts";
 import { messageOf } from "../../errors/inspect.ts";
 import { checkAffinity, checkSpreadConstraints } from "../resources/pod/checks/scheduling.ts";
-import { DEFAULT_PROFILE, type PluginArguments, type ScoringStrategy } from "../scheduler/settings.ts";
+import {
+  type ClaimArguments,
+  DEFAULT_CLAIM_ARGUMENTS,
+  DEFAULT_PROFILE,
+  type PluginArguments,
+  type ScoringStrategy,
+} from "../scheduler/settings.ts";
 import { readPluginName } from "./plugin-sets.ts";
 import type { Section } from "./section.ts";
 
@@ -13,7 +20,9 @@ export const API_VERSION = "kubescheduler.config.k8s.io/v1";
 
 const DEFAULTS = DEFAULT_PROFILE.args;
 
-const READERS: { [Name in keyof PluginArguments]: (args: Section) => PluginArguments[Name] } = {
+type Arguments = PluginArguments & ClaimArguments;
+
+const READERS: { [Name in keyof Arguments]: (args: Section) => Arguments[Name] } = {
   NodeResourcesFit: (args) => ({
     ignoredResources: readNames(args, "ignoredResources", qualifiedNameErrors),
     ignoredResourceGroups: readNames(args, "ignoredResourceGroups", (name) =>
@@ -45,6 +54,18 @@ const READERS: { [Name in keyof PluginArguments]: (args: Section) => PluginArgum
     if (percentage + absolute === 0) args.complain("minCandidateNodesAbsolute", "cannot be 0 while the percentage is");
     return { minCandidateNodesPercentage: percentage, minCandidateNodesAbsolute: absolute };
   },
+  VolumeBinding(args) {
+    args.unsupported("shape", "nodes are not scored by their storage");
+    const seconds = args.integer("bindTimeoutSeconds", 0);
+    return seconds === undefined ? DEFAULT_CLAIM_ARGUMENTS.VolumeBinding : { bindTimeoutMs: seconds * 1000 };
+  },
+  DynamicResources(args) {
+    const text = args.text("filterTimeout");
+    if (text === undefined) return DEFAULT_CLAIM_ARGUMENTS.DynamicResources;
+    const filterTimeoutMs = parseDurationMs(text) ?? -1;
+    if (filterTimeoutMs < 0) args.complain("filterTimeout", "must be a length of time with its unit, as in 2s");
+    return { filterTimeoutMs };
+  },
 };
 
 /** A profile's `pluginConfig`, over the defaults. */
@@ -58,7 +79,7 @@ export function readPluginArguments(profile: Section): PluginArguments {
     given[name] = item.section("args", (args) => {
       args.choice("apiVersion", [API_VERSION]);
       args.choice("kind", [`${name}Args`]);
-      return READERS[name as keyof PluginArguments](args);
+      return READERS[name as keyof Arguments](args);
     });
   });
   return { ...DEFAULTS, ...given };

@@ -15,9 +15,6 @@ interface PluginSet {
   disabled: Set<string | undefined>;
 }
 
-/** Upstream's, which proa lacks. They can be disabled, since they do not run. */
-const ABSENT_PLUGINS = ["DynamicResources", "NodeVolumeLimits", "VolumeBinding", "VolumeRestrictions", "VolumeZone"];
-
 /** A profile's `plugins`: the defaults, as changed by `multiPoint` and then by each extension point's own lists. */
 export function readPlugins(section: Section): ProfileSettings["plugins"] {
   const { enabled, disabled } = section.section("multiPoint", (set) => readSet(set));
@@ -42,6 +39,9 @@ export function readPlugins(section: Section): ProfileSettings["plugins"] {
   for (const [first, second] of [
     ["preFilter", "filter"],
     ["preScore", "score"],
+    ["filter", "reserve"],
+    ["reserve", "preBind"],
+    ["preBind", "reserve"],
   ] as const) {
     for (const { name } of plugins[second].filter(
       (plugin) => runsAt(plugin.name, first) && !named(plugins[first], plugin),
@@ -55,7 +55,6 @@ export function readPlugins(section: Section): ProfileSettings["plugins"] {
 export function readPluginName(item: Section): PluginName | undefined {
   const name = item.requiredText("name");
   if (name === undefined || Object.hasOwn(PLUGIN_POINTS, name)) return name as PluginName | undefined;
-  if (ABSENT_PLUGINS.includes(name)) return item.complain("name", `${name} is not supported: proa has no such plugin`);
   return item.complain("name", `${JSON.stringify(name)} is none of ${Object.keys(PLUGIN_POINTS).sort().join(", ")}`);
 }
 
@@ -71,7 +70,7 @@ function readSet(set: Section, point?: ExtensionPoint): PluginSet {
   });
   const disabled = set.sections("disabled", (item) => {
     item.integer("weight", 0);
-    return ["*", ...ABSENT_PLUGINS].find((name) => name === item.raw("name")) ?? readPluginName(item);
+    return item.raw("name") === "*" ? "*" : readPluginName(item);
   });
   return { enabled, disabled: new Set(disabled) };
 }

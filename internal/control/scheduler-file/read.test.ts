@@ -14,6 +14,13 @@ test.each(["", "profiles: []", "profiles: [{}]", "extenders: []\nenableProfiling
   (text) => expect(parseSchedulerFile(HEAD + text).settings).toEqual(DEFAULT_SETTINGS),
 );
 
+test.each([
+  ["VolumeBinding", "bindTimeoutSeconds: 30", { bindTimeoutMs: 30_000 }],
+  ["DynamicResources", "filterTimeout: 2s", { filterTimeoutMs: 2000 }],
+])("%s takes %s", (name, text, expected) => {
+  expect(parseSchedulerFile(HEAD + args(name, text)).settings.profiles[0].args[name]).toEqual(expected);
+});
+
 test("the top level sets back-off, the election, and the share of nodes for profiles that set none", () => {
   const { settings, election } = parseSchedulerFile(`${HEAD}
 percentageOfNodesToScore: 20
@@ -58,13 +65,14 @@ test.each([
   ["profiles: {schedulerName: a}", "profiles: must be a list"],
   ["profiles: [{}, {schedulerName: a}]", "profiles[0].schedulerName: is required"],
   ["profiles: [{schedulerName: a}, {schedulerName: a}]", "profiles[1].schedulerName: a is listed twice"],
-  [plugins("filter: {enabled: [{name: VolumeBinding}]}"), "filter.enabled[0].name: VolumeBinding is not supported"],
+  [plugins("preBind: {disabled: [{name: VolumeBinding}]}"), "preBind: must have VolumeBinding as long as reserve does"],
   [plugins("score: {disabled: [{name: constructor}]}"), 'score.disabled[0].name: "constructor" is none of'],
   [plugins("score: {enabled: [{name: NodePorts}]}"), "NodePorts runs only at preFilter, filter"],
   [plugins("score: {enabled: [ImageLocality]}"), "score.enabled[0]: must be a mapping"],
   [plugins("preFilter: {disabled: [{name: NodePorts}]}"), "preFilter: must have NodePorts as long as filter does"],
   [plugins("bind: {disabled: [{name: '*'}]}"), "plugins.bind: needs DefaultBinder"],
-  [args("VolumeBinding", "bindTimeoutSeconds: 1"), "pluginConfig[0].name: VolumeBinding is not supported"],
+  [args("VolumeBinding", "shape: [{utilization: 0, score: 0}]"), "args.shape: is not supported"],
+  [args("DynamicResources", "filterTimeout: soon"), "args.filterTimeout: must be a length of time"],
   [args("NodePorts", "a: 1"), "args: is not supported: NodePorts takes none"],
   [args("NodeResourcesFit", "kind: NodeAffinityArgs"), "args.kind: must be NodeResourcesFitArgs"],
   [args("NodeResourcesFit", "ignoredResourceGroups: [a/b]"), "ignoredResourceGroups[0]: must be the part before"],

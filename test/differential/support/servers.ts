@@ -24,7 +24,7 @@ export type ApiServerSettings = Record<string, string>;
 
 const SERVICE_NETWORK = "10.43.0.0/16";
 const API_ALONE = [
-  "--disable=dns,ingress,metrics-server",
+  "--disable=dns,ingress,local-storage,metrics-server",
   "--disable-cloud-controller",
   "--disable-agent",
   "--disable-helm-controller",

@@ -1,5 +1,6 @@
 import { DNS_SERVICE, DNS_SETTINGS, NODE_NETWORKS_GROUP } from "../../../api/built-ins.ts";
 import { type PolicyRule, ROLES } from "../../../api/generated/rbac-v1.ts";
+import { LOCAL_PATH_ROLE } from "../../local-path/role.ts";
 import { GATEWAY_GROUP } from "../../routing/names.ts";
 
 /** The rights of the parts that upstream does not have. Each role has a binding of its own name. */
@@ -14,6 +15,7 @@ const CLOUD = { kind: "User", apiGroup: ROLES.group, name: "system:cloud-control
 const EVENTS = rule("create patch", "", "events");
 
 export const OWN_ROLES: OwnRole[] = [
+  LOCAL_PATH_ROLE,
   {
     metadata: { name: "proa:node-network" },
     subject: NETWORKS,

@@ -54,7 +54,13 @@ export class OutsideServer {
     const shownUrl = this.#url.origin + this.#url.pathname;
     for (let attempt = 1; ; attempt++) {
       try {
-        return await callForText(this.#clock, { shownUrl, target: () => this.#options, body, timeoutMs, ...options });
+        return await callForText(this.#clock, {
+          shownUrl,
+          target: () => this.#options,
+          body,
+          timeoutMs,
+          signal: options.signal,
+        });
       } catch (error) {
         if (attempt === ATTEMPTS || !mayPass(error)) throw error;
       }

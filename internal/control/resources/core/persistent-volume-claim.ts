@@ -51,11 +51,7 @@ export const persistentVolumeClaimStrategy: Strategy<PersistentVolumeClaim> = {
     ...checkFixedFields(claim, old),
     ...checkRequestChanges(claim, old),
   ],
-  warnings: ({ metadata, spec }, old) => [
-    ...(old ? [] : ["proa does not act on a PersistentVolumeClaim: it is stored, but no volume is bound to it"]),
-    ...classAnnotationWarnings(metadata),
-    ...claimSpecWarnings("spec", spec),
-  ],
+  warnings: ({ metadata, spec }) => [...classAnnotationWarnings(metadata), ...claimSpecWarnings("spec", spec)],
   ignoredFields: ["status"],
   columns: claimColumns,
   deletion: { returnsObject: true },

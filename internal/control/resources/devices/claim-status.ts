@@ -1,3 +1,4 @@
+import { MAX_CONSUMERS } from "../../../api/device-claims.ts";
 import { type FieldError, forbidden, invalid } from "../../../api/field-error.ts";
 import type * as dra from "../../../api/generated/resource-v1.ts";
 import type { NameRule } from "../../../api/names.ts";
@@ -23,7 +24,6 @@ import {
 type Status = dra.ResourceClaimStatus;
 type DeviceId = Pick<dra.AllocatedDeviceStatus, "driver" | "pool" | "device" | "shareID">;
 
-const MAX_CONSUMERS = 256;
 const MAX_CONDITIONS = 8;
 const MAX_ADDRESSES = 16;
 

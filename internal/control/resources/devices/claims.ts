@@ -20,7 +20,6 @@ import {
   setClaimDefaults,
 } from "./claim-spec.ts";
 import { adminResultPath, checkClaimStatus, prepareClaimStatus } from "./claim-status.ts";
-import { notActedOn } from "./parts.ts";
 
 export const resourceClaimStrategy: Strategy<ResourceClaim> = {
   resource: RESOURCE_CLAIMS,
@@ -47,7 +46,6 @@ export const resourceClaimStrategy: Strategy<ResourceClaim> = {
     const changed = checkImmutable("spec", spec, old.spec);
     return changed.length === 0 ? [] : [...changed, ...(await checkDeviceClaim("spec", spec))];
   },
-  warnings: notActedOn,
   ignoredFields: ["status"],
   deletion: { returnsObject: true },
   columns: [
@@ -86,7 +84,6 @@ export const resourceClaimTemplateStrategy: Strategy<ResourceClaimTemplate> = {
     const changed = checkImmutable("spec", template.spec, old.spec);
     return changed.length === 0 ? [] : [...changed, ...(await checkTemplate(template))];
   },
-  warnings: notActedOn,
   deletion: { returnsObject: true },
   columns: [nameColumn, ageColumn],
 };

@@ -77,7 +77,3 @@ export function checkDriverData(path: string, data: unknown): FieldError[] {
   if (Buffer.byteLength(JSON.stringify(data)) > MAX_DATA_BYTES) return [tooLong(path, MAX_DATA_BYTES)];
   return when(!isRecord(data), invalid(path, undefined, "must be a JSON object"));
 }
-
-export function notActedOn(_object: unknown, old: unknown): string[] {
-  return old ? [] : ["proa does not act on resource claims: it stores them, and allocates no device"];
-}

@@ -27,7 +27,7 @@ export async function compileSelectors(lists: (readonly DeviceSelector[] | undef
 
 async function judge(expression: string): Promise<(path: string) => FieldError[]> {
   if (Buffer.byteLength(expression) > MAX_EXPRESSION_BYTES) return (path) => [tooLong(path, MAX_EXPRESSION_BYTES)];
-  const { compileSelector, isTooCostly } = await import("./selector-language.ts");
+  const { compileSelector, isTooCostly } = await import("../../../cel/device-selector.ts");
   const compiled = compileSelector(expression);
   if (compiled.program !== undefined) {
     const isRefused = isTooCostly(compiled.program);
