@@ -23,6 +23,9 @@ export interface Description extends Header, Totals {
   checksum: string;
 }
 
+/** A sound snapshot for which no token was given, or another than its own. */
+export class WrongTokenError extends OperatorError {}
+
 export function isProaSnapshot(file: SnapshotFile): boolean {
   return file.startsWith(MAGIC);
 }
@@ -51,11 +54,11 @@ export async function openSnapshot(file: SnapshotFile, password: string | undefi
   if (!encrypted) return { contents: { revision, pages: () => pagesIn(file, undefined) }, keys: {} };
 
   const fix = `give --token the server's token as it was when the snapshot was saved, at ${created}`;
-  if (password === undefined) throw new OperatorError(`the snapshot ${file.name} is encrypted`, { fix });
+  if (password === undefined) throw new WrongTokenError(`the snapshot ${file.name} is encrypted`, { fix });
   const [, sealed] = framesIn(file);
   if (sealed?.type !== FRAME.keys) throw file.damaged("it has no keys");
   const secrets = await openWithPassword(sealed.payload, { password, context });
-  if (secrets === undefined) throw new OperatorError(`the token does not open the snapshot ${file.name}`, { fix });
+  if (secrets === undefined) throw new WrongTokenError(`the token does not open the snapshot ${file.name}`, { fix });
   return {
     contents: { revision, pages: () => pagesIn(file, secrets.subarray(0, KEY_BYTES)) },
     keys: toClusterKeys(parseJson(file, secrets.subarray(KEY_BYTES))),

@@ -1,0 +1,76 @@
+import { EventRecorder } from "../../client/event-recorder.ts";
+import type { InformerDeps } from "../../client/informer.ts";
+import type { SnapshotConfig, SnapshotSettings } from "../../config/snapshot-config.ts";
+import { messageOf } from "../../errors/inspect.ts";
+import type { Store } from "../../kine/store.ts";
+import { untilAborted } from "../../lifecycle/run.ts";
+import { runOnSchedule } from "./schedule.ts";
+import { openSnapshotSocket, type SnapshotService } from "./socket.ts";
+
+export interface SnapshotDeps extends InformerDeps {
+  config: SnapshotConfig;
+  nodeName: string;
+  /** `server/` in the data directory. */
+  directory: string;
+  store: Store;
+  /** What `--auto-restore` did at this start. */
+  report: string | undefined;
+}
+
+/** Saves snapshots on the schedule, and serves `proa etcd-snapshot`. No failure here ends the server. */
+export async function runSnapshots(deps: SnapshotDeps, signal: AbortSignal): Promise<void> {
+  const { config, nodeName, clock, log } = deps;
+  const events = new EventRecorder(deps, { component: "etcd-snapshot", host: nodeName }, signal);
+  const warn = (reason: string, message: string): void =>
+    events.record({ kind: "Node", name: nodeName, uid: nodeName }, { type: "Warning", reason, message });
+  if (deps.report !== undefined) warn("DatabaseRestored", deps.report);
+
+  const service: SnapshotService = {
+    settings: async () => ({ ...(await settingsOf(deps)), nodeName }),
+    snapshot: (compress, left) => snapshotOf(deps, compress, left),
+  };
+  await using _socket = await openSnapshotSocket(deps.directory, service, log).catch((error: unknown) => {
+    log.warn("proa etcd-snapshot cannot reach this server", { error });
+    return undefined;
+  });
+  const task = (): Promise<void> =>
+    saveScheduled(deps, signal).catch((error: unknown) => {
+      if (signal.aborted) return;
+      log.error("cannot save a scheduled snapshot", { error });
+      warn("ETCDSnapshotFailed", messageOf(error));
+    });
+  if (config.schedule !== undefined) await runOnSchedule({ schedule: config.schedule, clock, task }, signal);
+  await untilAborted(signal);
+}
+
+async function saveScheduled(deps: SnapshotDeps, signal: AbortSignal): Promise<void> {
+  const { config, nodeName, clock, log } = deps;
+  const [{ Shelves }, { prune }] = await Promise.all([import("./shelves.ts"), import("./shelf.ts")]);
+  await using shelves = new Shelves(await settingsOf(deps), signal);
+  const series = { name: config.name, nodeName };
+  const saved = await shelves.save(series, snapshotOf(deps, config.compress, signal), clock);
+  log.info("saved a snapshot", { path: saved.path, bytes: saved.sizeBytes });
+  // Each place is pruned only once it has the new one.
+  await prune(shelves.folder, series);
+  const bucket = await shelves.bucket();
+  if (bucket === undefined) return;
+  log.info("uploaded a snapshot", { location: await shelves.upload(saved) });
+  await prune(bucket, series);
+}
+
+async function* snapshotOf(deps: SnapshotDeps, compress: boolean, signal: AbortSignal): AsyncGenerator<Buffer> {
+  const { exportSnapshot } = await import("../../kine/snapshot/export.ts");
+  yield* exportSnapshot({ ...deps, compress }, signal);
+}
+
+/** A Secret that cannot be used stays a name, which fails whatever needs the bucket and nothing else. */
+async function settingsOf({ config, client, log }: SnapshotDeps): Promise<SnapshotSettings> {
+  const { directory, retention, compress, s3 } = config;
+  if (s3 === undefined || !("secretName" in s3)) return { directory, retention, compress, s3 };
+  const { readS3Secret } = await import("./s3-secret.ts");
+  const read = await readS3Secret(client, s3.secretName).catch((error: unknown) => {
+    log.warn("cannot read the settings for S3", { error });
+    return { ...s3, problem: messageOf(error).split("\n")[0] };
+  });
+  return { directory, retention, compress, s3: read };
+}
