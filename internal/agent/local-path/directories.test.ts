@@ -34,6 +34,9 @@ test("a volume is open to all within a closed folder, and each order can be repe
   fs.writeFileSync(join(made.path, "row"), "");
   expect(await directories.make({ ...order, root: join(data, "moved") }, signal)).toEqual(made);
   expect(fs.readdirSync(made.path)).toEqual(["row"]);
+  fs.renameSync(dirname(made.path), join(data, "away"));
+  await expect(directories.remove({ name: order.name })).rejects.toThrow("mount its disk");
+  fs.renameSync(join(data, "away"), dirname(made.path));
   for (const _ of [1, 2]) await directories.remove({ name: order.name, path: made.path });
   expect(traces()).toEqual([]);
 });

@@ -46,6 +46,8 @@ export class Directories {
       const source = order.source === undefined ? undefined : await this.#find(order.source);
       const path = record?.path ?? (await this.#choosePath(order, source));
       record = { path, capacity: order.capacity, madeMs: this.#clock.nowMs() };
+      // A volume is open to every user, as its pods may run as any. So its parent is open to none.
+      await makeDirectoryDurably(dirname(path), { mode: 0o700 });
       await makeDirectoryDurably(this.#records, { mode: 0o700 });
       await writeFileDurably(this.#recordPath(order.name), JSON.stringify(record), { mode: 0o600 });
       await this.#fill(order, path, source, signal);
@@ -62,9 +64,12 @@ export class Directories {
       throw refusal(`${path} is kept, since local-path did not make it`);
     }
     if (record === undefined) return;
+    const root = dirname(record.path);
+    // Dropping the record now would strand the data on a disk that is only away.
+    if (!(await exists(root))) throw refusal(`${root} is missing: mount its disk, or make it again if that is gone`);
     await removeTree(unfinishedPathOf(name, record.path));
     await removeTree(record.path);
-    await unlessMissing(syncDirectory(dirname(record.path)));
+    await syncDirectory(root);
     await rm(this.#recordPath(name));
     await syncDirectory(this.#records);
   }
@@ -90,8 +95,6 @@ export class Directories {
 
   async #fill(order: MakeOrder, path: string, source: LocalDirectory | undefined, signal: AbortSignal): Promise<void> {
     const unfinished = unfinishedPathOf(order.name, path);
-    // A volume is open to every user, as its pods may run as any. So its parent is open to none.
-    await makeDirectoryDurably(dirname(path), { mode: 0o700 });
     await removeTree(unfinished);
     await mkdir(unfinished, { mode: 0o700 });
     // One level down, so that nobody can reach it once it has the source's owner and mode.
