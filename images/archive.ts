@@ -3,27 +3,29 @@ import { renderTar, type TarEntry } from "./tar.ts";
 
 export interface Image {
   names: readonly string[];
+  /** A tar archive that lies below the files. */
+  base?: Uint8Array;
   files: readonly TarEntry[];
   /** Fields of the OCI image configuration. */
   config: { Entrypoint?: string[]; Cmd?: string[]; Env?: string[]; User?: string };
 }
 
-/** A one-layer image for this machine's processor, as `docker save` writes it. Equal images give equal bytes. */
-export function renderImageArchive({ names, files, config }: Image): Uint8Array {
-  const layer = renderTar(files);
+/** An image for this machine's processor, as `docker save` writes it. Equal images give equal bytes. */
+export function renderImageArchive({ names, base, files, config }: Image): Uint8Array {
+  const layers = [...(base ? [base] : []), renderTar(files)].map((content) => ({ content, digest: sha256(content) }));
   const configuration = renderJson({
     architecture: process.arch === "x64" ? "amd64" : process.arch,
     os: "linux",
     config,
-    rootfs: { type: "layers", diff_ids: [`sha256:${sha256(layer)}`] },
+    rootfs: { type: "layers", diff_ids: layers.map(({ digest }) => `sha256:${digest}`) },
   });
-  const layerPath = `${sha256(layer)}.tar`;
+  const layerPaths = layers.map(({ digest }) => `${digest}.tar`);
   const configurationPath = `${sha256(configuration)}.json`;
-  const manifest = renderJson([{ Config: configurationPath, RepoTags: names, Layers: [layerPath] }]);
+  const manifest = renderJson([{ Config: configurationPath, RepoTags: names, Layers: layerPaths }]);
   return renderTar([
     { kind: "file", path: "manifest.json", mode: 0o644, content: manifest },
     { kind: "file", path: configurationPath, mode: 0o644, content: configuration },
-    { kind: "file", path: layerPath, mode: 0o644, content: layer },
+    ...layers.map(({ content, digest }): TarEntry => ({ kind: "file", path: `${digest}.tar`, mode: 0o644, content })),
   ]);
 }
 
