@@ -1,20 +1,21 @@
-import { describe, expect, test, vi } from "vitest";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { buildPostgresImage, POSTGRES_IMAGE } from "../../../images/postgres.ts";
 import { fullRun, openNetwork, openVirtualMachine, prepareProa, toolsFolder } from "../../support/index.ts";
 import { fromSnapshot, snapshotDefinitions, snapshotOf } from "../../support/snapshot-kinds.ts";
 import { apply, claimOf, DATA_MOUNT, statefulSetOf } from "./local-path-objects.ts";
 
-const TIMEOUT_MS = 1_200_000;
 const patiently = (assert) => vi.waitFor(assert, { timeout: 400_000, interval: 1000 });
 const POSTGRES = {
   containers: [{ name: "postgres", image: POSTGRES_IMAGE, ...DATA_MOUNT }],
   terminationGracePeriodSeconds: 10,
 };
 
-async function startDatabase(host) {
+async function startDatabase(host, archive) {
   const proa = await prepareProa(host);
-  await host.writeFile("/var/lib/proa/agent/images/postgres.tar", await buildPostgresImage(toolsFolder));
-  await host.run("sync", ["-f", "/var/lib/proa"]);
+  await host.run("ln", ["-s", archive, "/var/lib/proa/agent/images"]);
   await proa.start();
   await apply(proa, statefulSetOf("db", 1, POSTGRES));
   const sql = async (query, pod = "db-0") =>
@@ -22,46 +23,67 @@ async function startDatabase(host) {
   const untilRows = (count, pod = "db-0") =>
     patiently(async () => expect(await sql("select count(*) from rows", pod)).toBe(String(count)));
   await patiently(() => sql("create table if not exists rows (n int)"));
-  return { proa, sql, untilRows, addRows: () => sql("insert into rows select generate_series(1, 1000)") };
+  return {
+    proa,
+    sql,
+    untilRows,
+    addRows: () => sql("insert into rows select generate_series(1, 1000)"),
+    async cutPower() {
+      await host.cut();
+      await host.boot();
+      await proa.start();
+    },
+    async takeSnapshot() {
+      await apply(proa, ...snapshotDefinitions());
+      await patiently(() => apply(proa, snapshotOf("live", "data-db-0")));
+      await proa.kubectl(["wait", "volumesnapshot/live", "--for=jsonpath={.status.readyToUse}=true", "--timeout=300s"]);
+    },
+    restore: () => apply(proa, claimOf("data-copy-0", fromSnapshot("live")), statefulSetOf("copy", 1, POSTGRES)),
+  };
 }
 
-describe.runIf(fullRun)("PostgreSQL as a StatefulSet on local-path", { timeout: TIMEOUT_MS }, () => {
+describe.runIf(fullRun)("PostgreSQL as a StatefulSet on local-path", { timeout: 1_200_000 }, () => {
+  let folder;
+  const archive = () => join(folder, "postgres.tar");
+  beforeAll(async () => {
+    folder = await mkdtemp(join(tmpdir(), "proa-postgres-"));
+    await writeFile(archive(), await buildPostgresImage(toolsFolder));
+  });
+  afterAll(() => rm(folder, { recursive: true }));
+
   test("on a test host, committed rows outlive the pod, proa and the power, and come back from a snapshot", async () => {
     await using network = await openNetwork();
-    const host = await network.addHost();
-    const { proa, sql, untilRows, addRows } = await startDatabase(host);
-    await addRows();
+    const { proa, ...db } = await startDatabase(await network.addHost(), archive());
+    await db.addRows();
     await proa.kubectl(["delete", "pod", "db-0"]);
-    await untilRows(1000);
+    await db.untilRows(1000);
 
-    await addRows();
-    const started = await sql("select pg_postmaster_start_time()");
+    await db.addRows();
+    const started = await db.sql("select pg_postmaster_start_time()");
     await proa.kill();
     await proa.start();
-    await untilRows(2000);
-    expect(await sql("select pg_postmaster_start_time()")).toBe(started);
+    await db.untilRows(2000);
+    expect(await db.sql("select pg_postmaster_start_time()")).toBe(started);
 
-    await addRows();
-    await host.cut();
-    await host.boot();
-    await proa.start();
-    await untilRows(3000);
+    await db.addRows();
+    await db.cutPower();
+    await db.untilRows(3000);
 
-    await apply(proa, ...snapshotDefinitions());
-    await patiently(() => apply(proa, snapshotOf("live", "data-db-0")));
-    await proa.kubectl(["wait", "volumesnapshot/live", "--for=jsonpath={.status.readyToUse}=true", "--timeout=120s"]);
-    await addRows();
-    await apply(proa, claimOf("data-copy-0", fromSnapshot("live")), statefulSetOf("copy", 1, POSTGRES));
-    await untilRows(3000, "copy-0");
+    await db.takeSnapshot();
+    await db.addRows();
+    await db.restore();
+    await db.untilRows(3000, "copy-0");
   });
 
-  test("in the virtual machine, they outlive a cut that loses what was not synced", async () => {
-    await using vm = await openVirtualMachine();
-    const { proa, untilRows, addRows } = await startDatabase(vm);
-    await addRows();
-    await vm.cut();
-    await vm.boot();
-    await proa.start();
-    await untilRows(1000);
+  test("in the virtual machine, the rows and a snapshot outlive a cut that loses what was not synced", async () => {
+    await using vm = await openVirtualMachine({ share: [folder] });
+    const db = await startDatabase(vm, archive());
+    await db.addRows();
+    await db.takeSnapshot();
+    await db.addRows();
+    await db.cutPower();
+    await db.restore();
+    await db.untilRows(2000);
+    await db.untilRows(1000, "copy-0");
   });
 });
