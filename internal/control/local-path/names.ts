@@ -12,9 +12,6 @@ export const PROVISIONING_FINALIZER = "proa.io/local-path-provisioning";
 /** Keeps a volume whose policy is Delete until its data is gone. Other provisioners use the same name. */
 export const RECLAIM_FINALIZER = "external-provisioner.volume.kubernetes.io/finalizer";
 
-export const PROVISIONED_BY_ANNOTATION = "pv.kubernetes.io/provisioned-by";
-export const SELECTED_NODE_ANNOTATION = "volume.kubernetes.io/selected-node";
-
 export const SNAPSHOT_GROUP = "snapshot.storage.k8s.io";
 
 export function definesSnapshots({ metadata }: KubeObject): boolean {

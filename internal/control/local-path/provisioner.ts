@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { SELECTED_NODE, STORAGE_PROVISIONER, waitsForConsumer } from "../../api/claim-binding.ts";
 import {
   PERSISTENT_VOLUME_CLAIMS,
   PERSISTENT_VOLUMES,
@@ -10,16 +11,10 @@ import { isTerminating } from "../../api/owners.ts";
 import { storageClassOf } from "../../api/storage-class.ts";
 import { referenceTo } from "../../client/event-recorder.ts";
 import { type Context, change, hasFinalizer, newQueue, Obstacle, read, report } from "./context.ts";
-import { NODE_ANNOTATION, PROVISIONER, PROVISIONING_FINALIZER, SELECTED_NODE_ANNOTATION } from "./names.ts";
+import { NODE_ANNOTATION, PROVISIONER, PROVISIONING_FINALIZER } from "./names.ts";
 import { NodeError } from "./nodes.ts";
 import { findSource, isForPopulator } from "./sources.ts";
 import { objectionTo, renderVolume, requestOf, volumeNameOf } from "./volume.ts";
-
-// The binder sets these once it has found no volume for the claim.
-const ASKING_ANNOTATIONS = [
-  "volume.kubernetes.io/storage-provisioner",
-  "volume.beta.kubernetes.io/storage-provisioner",
-];
 
 /** Marks the claim, has its directory made, makes its volume, and takes the mark off. It can resume after any of these. */
 export function runProvisioner(context: Context): Promise<void> {
@@ -40,7 +35,8 @@ export function runProvisioner(context: Context): Promise<void> {
 }
 
 function isWaiting(claim: PersistentVolumeClaim): boolean {
-  const isAsking = ASKING_ANNOTATIONS.some((name) => claim.metadata.annotations?.[name] === PROVISIONER);
+  // The binder names the provisioner once it has found no volume for the claim.
+  const isAsking = claim.metadata.annotations?.[STORAGE_PROVISIONER] === PROVISIONER;
   return isAsking && !claim.spec.volumeName && !isTerminating(claim) && !isForPopulator(claim);
 }
 
@@ -67,8 +63,8 @@ async function provision(context: Context, unmarked: PersistentVolumeClaim, stor
   const { client, nodes, events, signal } = context;
   const objection = objectionTo(unmarked, storageClass);
   if (objection !== undefined) throw new Obstacle(objection);
-  const selected = unmarked.metadata.annotations?.[SELECTED_NODE_ANNOTATION];
-  if (!selected && storageClass.volumeBindingMode === "WaitForFirstConsumer") return;
+  const selected = unmarked.metadata.annotations?.[SELECTED_NODE];
+  if (!selected && waitsForConsumer(storageClass)) return;
   // A copy is made where its source is. If the scheduler chose another node, it chooses again once the claim is bound.
   const source = await findSource(context, unmarked);
   const nodeName = markedNodeOf(unmarked) ?? source?.nodeName ?? selected;
@@ -91,7 +87,7 @@ async function provision(context: Context, unmarked: PersistentVolumeClaim, stor
     await client.create(PERSISTENT_VOLUMES, renderVolume(claim, storageClass, node, path), { signal });
   } catch (error) {
     // That has the scheduler choose again.
-    if (isAbsent(error) && source === undefined) await unmark(context, claim, { [SELECTED_NODE_ANNOTATION]: null });
+    if (isAbsent(error) && source === undefined) await unmark(context, claim, { [SELECTED_NODE]: null });
     throw error;
   }
   const message = `Successfully provisioned volume ${order.name}`;

@@ -27,7 +27,7 @@ export function runReclaimer(context: Context): Promise<void> {
   }, context.signal);
 }
 
-export function planReclaim(volume: PersistentVolume): Plan {
+function planReclaim(volume: PersistentVolume): Plan {
   if (placeOf(volume) === undefined) return "nothing";
   const { spec, status } = volume;
   const isHeld = hasFinalizer(volume, RECLAIM_FINALIZER);

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { PROVISIONED_BY } from "../../api/claim-binding.ts";
 import {
   type Node,
   PERSISTENT_VOLUME_CLAIMS,
@@ -9,7 +10,7 @@ import type { StorageClass } from "../../api/generated/storage-v1.ts";
 import { isVolumeName } from "../../api/local-path.ts";
 import type { Draft } from "../../api/object.ts";
 import { referenceTo } from "../../client/event-recorder.ts";
-import { NODE_ANNOTATION, PROVISIONED_BY_ANNOTATION, PROVISIONER, RECLAIM_FINALIZER } from "./names.ts";
+import { NODE_ANNOTATION, PROVISIONER, RECLAIM_FINALIZER } from "./names.ts";
 
 /** A volume or a snapshot, as its node knows it. */
 export interface Place {
@@ -28,7 +29,7 @@ export function placeOf({ metadata, spec }: PersistentVolume): (Place & { path: 
   const { name, annotations = {} } = metadata;
   const nodeName = annotations[NODE_ANNOTATION];
   const path = spec.local?.path ?? "";
-  const isOurs = annotations[PROVISIONED_BY_ANNOTATION] === PROVISIONER && isVolumeName(name);
+  const isOurs = annotations[PROVISIONED_BY] === PROVISIONER && isVolumeName(name);
   return isOurs && nodeName && posix.basename(path).startsWith(`${name}_`) ? { nodeName, name, path } : undefined;
 }
 
@@ -62,7 +63,7 @@ export function renderVolume(
   return {
     metadata: {
       name: volumeNameOf(claim),
-      annotations: { [PROVISIONED_BY_ANNOTATION]: PROVISIONER, [NODE_ANNOTATION]: node.name },
+      annotations: { [PROVISIONED_BY]: PROVISIONER, [NODE_ANNOTATION]: node.name },
       finalizers: reclaimPolicy === "Delete" ? [RECLAIM_FINALIZER] : undefined,
     },
     spec: {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { buildPostgresImage, POSTGRES_IMAGE } from "../../../images/postgres.ts";
 import { fullRun, openNetwork, openVirtualMachine, prepareProa, toolsFolder } from "../../support/index.ts";
-import { fromSnapshot, snapshotDefinitions, snapshotOf } from "../../support/snapshot-kinds.ts";
+import { fromClaim, fromSnapshot, snapshotDefinitions, snapshotOf } from "../../support/snapshot-kinds.ts";
 import { apply, claimOf, DATA_MOUNT, statefulSetOf } from "./local-path-objects.ts";
 
 const patiently = (assert) => vi.waitFor(assert, { timeout: 400_000, interval: 1000 });
@@ -17,7 +17,7 @@ async function startDatabase(host, archive) {
   const proa = await prepareProa(host);
   await host.run("ln", ["-s", archive, "/var/lib/proa/agent/images"]);
   await proa.start();
-  await apply(proa, statefulSetOf("db", 1, POSTGRES));
+  await patiently(() => apply(proa, statefulSetOf("db", 1, POSTGRES)));
   const sql = async (query, pod = "db-0") =>
     (await proa.kubectl(["exec", pod, "--", "psql", "-qAt", "-c", query])).trim();
   const untilRows = (count, pod = "db-0") =>
@@ -33,12 +33,6 @@ async function startDatabase(host, archive) {
       await host.boot();
       await proa.start();
     },
-    async takeSnapshot() {
-      await apply(proa, ...snapshotDefinitions());
-      await patiently(() => apply(proa, snapshotOf("live", "data-db-0")));
-      await proa.kubectl(["wait", "volumesnapshot/live", "--for=jsonpath={.status.readyToUse}=true", "--timeout=300s"]);
-    },
-    restore: () => apply(proa, claimOf("data-copy-0", fromSnapshot("live")), statefulSetOf("copy", 1, POSTGRES)),
   };
 }
 
@@ -69,20 +63,24 @@ describe.runIf(fullRun)("PostgreSQL as a StatefulSet on local-path", { timeout: 
     await db.cutPower();
     await db.untilRows(3000);
 
-    await db.takeSnapshot();
+    await apply(proa, ...snapshotDefinitions());
+    await patiently(() => apply(proa, snapshotOf("live", "data-db-0")));
+    await proa.kubectl(["wait", "volumesnapshot/live", "--for=jsonpath={.status.readyToUse}=true", "--timeout=120s"]);
     await db.addRows();
-    await db.restore();
+    await apply(proa, claimOf("data-copy-0", fromSnapshot("live")), statefulSetOf("copy", 1, POSTGRES));
     await db.untilRows(3000, "copy-0");
   });
 
-  test("in the virtual machine, the rows and a snapshot outlive a cut that loses what was not synced", async () => {
+  test("in the virtual machine, the rows and a clone outlive a cut that loses what was not synced", async () => {
     await using vm = await openVirtualMachine({ share: [folder] });
-    const db = await startDatabase(vm, archive());
+    const { proa, ...db } = await startDatabase(vm, archive());
     await db.addRows();
-    await db.takeSnapshot();
+    const metadata = { name: "data-copy-0", annotations: { "volume.kubernetes.io/selected-node": vm.name } };
+    await patiently(() => apply(proa, { ...claimOf(metadata.name, fromClaim("data-db-0")), metadata }));
+    await patiently(() => proa.kubectl(["wait", "pvc/data-copy-0", "--for=jsonpath={.status.phase}=Bound"]));
     await db.addRows();
     await db.cutPower();
-    await db.restore();
+    await patiently(() => apply(proa, statefulSetOf("copy", 1, POSTGRES)));
     await db.untilRows(2000);
     await db.untilRows(1000, "copy-0");
   });
