@@ -83,3 +83,33 @@ test.runIf(fullRun)(
     await untilNoTraces(proa, [host]);
   },
 );
+
+test.runIf(fullRun)("the flags move new volumes and turn local-path off, and old volumes stay in reach", async () => {
+  await using network = await openNetwork();
+  const host = await network.addHost();
+  const proa = await startProa(host);
+  const pathOfNew = async (name) => {
+    const metadata = { name, annotations: { "volume.kubernetes.io/selected-node": host.name } };
+    await proa.untilNodeReady();
+    await apply(proa, { ...claimOf(name), metadata });
+    await proa.kubectl(["wait", `pvc/${name}`, "--for=jsonpath={.status.phase}=Bound", "--timeout=90s"]);
+    return await proa.kubectl([
+      "get",
+      "pv",
+      "-o",
+      `jsonpath={.items[?(@.spec.claimRef.name=="${name}")].spec.local.path}`,
+    ]);
+  };
+  expect(await pathOfNew("old")).toContain(`${STORAGE}/pvc-`);
+  await proa.stop();
+  await proa.start(["--default-local-storage-path=/var/lib/my volumes"]);
+  expect(await pathOfNew("new")).toContain("/var/lib/my volumes/pvc-");
+  await proa.kubectl(["delete", "pvc", "--all"]);
+  await untilNoTraces(proa, [host]);
+  expect((await host.run("ls", ["-A", "/var/lib/my volumes"])).stdout).toBe("");
+
+  await proa.stop();
+  await proa.start(["--disable=local-storage"]);
+  await eventually(async () => expect(await proa.kubectl(["get", "storageclasses", "-o", "name"])).toBe(""));
+  expect(await proa.log()).not.toContain("--disable names neither");
+});
