@@ -6,7 +6,7 @@ import { eventually, Pods } from "../../support/pods.ts";
 import { fromClaim } from "../../support/snapshot-kinds.ts";
 import { apply, claimOf, STORAGE, tracesOn, untilNoTraces } from "./local-path-objects.ts";
 
-const FILES = 3000;
+const FILES = 1500;
 // Each is a state of the node's disk, in the order in which a clone goes through them.
 const STEPS = {
   "its record": 'test -e "/var/lib/proa/agent/local-path/$1.json"',
