@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { inspect } from "node:util";
 import { expect, test } from "vitest";
 import { writeTlsFiles } from "../../test/support/datastores.ts";
+import { parseEtcdEndpoints } from "./etcd/endpoints.ts";
 import { openExternal } from "./external.suite.ts";
-import { withoutSecrets } from "./external.ts";
+import { isExternalEndpoint, withoutSecrets } from "./external.ts";
 import { temporaryDirectory } from "./helpers.suite.ts";
 import { parsePostgresEndpoint } from "./postgres/endpoint.ts";
 import { readTlsFiles } from "./remote/tls-files.ts";
@@ -25,7 +26,9 @@ test.each([
   ["https://127.0.0.1:1/v3?hunter2", "a scheme, a host and a port"],
   ["https://127.0.0.1:1,http://127.0.0.1:2", "use https for all"],
 ])("%s is refused, and its password is shown nowhere", async (endpoint, problem) => {
-  const error = await openExternal(endpoint).catch((error) => error);
+  const parse = endpoint.startsWith("http") ? parseEtcdEndpoints : parsePostgresEndpoint;
+  const read = async () => (isExternalEndpoint(endpoint) ? parse(endpoint, {}) : openExternal(endpoint));
+  const error = await read().catch((error) => error);
   expect(error).toMatchObject({ name: "OperatorError", message: expect.stringContaining(problem) });
   expect(inspect(error) + withoutSecrets(endpoint)).not.toContain("hunter2");
 });
