@@ -61,7 +61,8 @@ export function randomCalls(seed, currentRevision) {
 
   const lease = () => pick(LEASES);
   const calls = [
-    [5, () => ["kv", "put", put()]],
+    // Alone, a put that lacks both its key and its lease is refused for the lease, and in a transaction for the key.
+    [5, () => ["kv", "put", { ...put(), ...(oneIn(2) ? { ignoreValue: false } : { lease: 0n }) }]],
     [6, () => ["kv", "range", range()]],
     [6, () => ["kv", "txn", comparableTransaction()]],
     [1, () => ["kv", "deleteRange", removal()]],
