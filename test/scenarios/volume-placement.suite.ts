@@ -2,8 +2,14 @@ import { expect, test, vi } from "vitest";
 import { SELECTED_NODE } from "../../internal/api/claim-binding.ts";
 import { PODS } from "../../internal/api/generated/core-v1.ts";
 import { PRIORITY_CLASSES } from "../../internal/api/generated/scheduling-v1.ts";
-import { CSI_DRIVERS, CSI_NODES, CSI_STORAGE_CAPACITIES } from "../../internal/api/generated/storage-v1.ts";
+import {
+  CSI_DRIVERS,
+  CSI_NODES,
+  CSI_STORAGE_CAPACITIES,
+  VOLUME_ATTACHMENTS,
+} from "../../internal/api/generated/storage-v1.ts";
 import { CLAIMS, DELAYED } from "../support/scenario-claims.ts";
+import { SLOW_TO_STOP } from "../support/simulated-nodes.ts";
 import { DRIVER, inZone, NODE_A, NODE_B, ZONE } from "../support/simulated-storage.ts";
 
 const at = (node) => ({ nodeAffinity: { required: inZone(node) } });
@@ -123,7 +129,7 @@ export function volumePlacementScenarios(open): void {
     await c.addClaim("data", { accessModes: ["ReadWriteOncePod"] });
     await c.addPod("first", { claims: ["data"] });
     await c.nodeOf("first");
-    await c.addPod("second", { claims: ["data"] });
+    await c.addPod("second", { claims: ["data"], metadata: { annotations: { [SLOW_TO_STOP]: "yes" } } });
     await c.untilRefused(
       "second",
       "2 node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode",
@@ -131,8 +137,12 @@ export function volumePlacementScenarios(open): void {
     await c.removePod("first");
     await c.nodeOf("second");
     await c.addPod("urgent", { claims: ["data"], priorityClassName: c.name });
+    await s.untilEvent("second", expect.stringMatching("^Normal Preempted"));
+    expect(
+      (await s.until(PODS, "urgent", { status: { nominatedNodeName: expect.any(String) } })).spec.nodeName,
+    ).toBeUndefined();
+    await s.patch(PODS, "second", { metadata: { annotations: null } });
     await c.nodeOf("urgent");
-    expect(await s.get(PODS, "second")).toBeUndefined();
   });
 
   test("a disk that pods name directly has one writer on a node", async () => {
@@ -150,6 +160,7 @@ export function volumePlacementScenarios(open): void {
   test("a node takes no more of a driver's volumes than the driver says", async () => {
     const { c, s } = await open();
     const driver = c.deviceDriver;
+    await s.create(CSI_DRIVERS, driver, { spec: { attachRequired: false } });
     await s.create(CSI_NODES, NODE_A, {
       spec: { drivers: [{ name: driver, nodeID: "a", allocatable: { count: 1 } }] },
     });
@@ -163,6 +174,15 @@ export function volumePlacementScenarios(open): void {
     await c.untilRefused("second", "1 node(s) exceed max volume count");
     for (const name of ["first", "sharer"]) await c.removePod(name);
     await c.nodeOf("second");
+
+    // A volume that is still attached counts without a pod.
+    const source = { persistentVolumeName: c.global("two") };
+    await s.create(VOLUME_ATTACHMENTS, c.name, { spec: { attacher: driver, nodeName: NODE_A, source } });
+    await c.addPod("third", { claims: ["one"], on: NODE_A });
+    await c.untilRefused("third", "1 node(s) exceed max volume count");
+    await c.removePod("second");
+    await s.delete(VOLUME_ATTACHMENTS, c.name);
+    await c.nodeOf("third");
     await s.delete(CSI_NODES, NODE_A);
   });
 }

@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { findCondition } from "../../internal/api/conditions.ts";
 import { PERSISTENT_VOLUME_CLAIMS, PERSISTENT_VOLUMES, PODS } from "../../internal/api/generated/core-v1.ts";
 import {
   DEVICE_CLASSES,
@@ -88,7 +89,12 @@ export class Claims {
   }
 
   async nodeOf(pod) {
-    return (await this.s.until(PODS, pod, { spec: { nodeName: expect.any(String) } })).spec.nodeName;
+    const look = async () => {
+      const { spec, status } = await this.s.get(PODS, pod);
+      return spec.nodeName ?? `waiting: ${findCondition(status.conditions, "PodScheduled")?.message}`;
+    };
+    await expect.poll(look).not.toMatch(/^waiting: /);
+    return await look();
   }
 
   async removePod(pod) {
