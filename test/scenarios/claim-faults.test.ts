@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { EVENTS, NODES, PODS } from "../../internal/api/generated/core-v1.ts";
 import { RESOURCE_CLAIMS } from "../../internal/api/generated/resource-v1.ts";
 import { VOLUME_ATTACHMENTS } from "../../internal/api/generated/storage-v1.ts";
+import { forbiddenError } from "../../internal/api/status.ts";
 import { FakeClock } from "../../internal/clock/fake.ts";
 import { CLAIM_CONTROLLERS } from "../../internal/control/controllers/claims.ts";
 import { DEFAULT_PROFILE } from "../../internal/control/scheduler/settings.ts";
@@ -163,6 +164,28 @@ describe("with a cache that stands still", () => {
       await c.nodeOf("second");
     },
   );
+});
+
+test("a device whose write is refused goes to the pod that was waiting for it", async () => {
+  await using running = new AsyncDisposableStack();
+  const { api, c, s, start } = await openCluster(running);
+  const [asked, refusal] = [Promise.withResolvers(), Promise.withResolvers()];
+  const clientFor = intercepted(api.clientFor, (method, args, call) => {
+    if (method !== "update" || args[0] !== RESOURCE_CLAIMS || args[1].metadata.name !== "first") return call(...args);
+    asked.resolve();
+    return refusal.promise;
+  });
+  start(clientFor);
+  await c.addDeviceClass();
+  await c.addSlice("a", { only: {} }, { nodeName: NODE_A });
+  for (const name of ["first", "second"]) await c.addDeviceClaim(name);
+  await c.addPod("first", { devices: ["first"] });
+  await asked.promise;
+  await c.addPod("second", { devices: ["second"] });
+  await c.untilRefused("second", "cannot allocate all claims");
+  refusal.reject(forbiddenError(RESOURCE_CLAIMS, "first", "a policy says no"));
+  await c.nodeOf("second");
+  await s.untilEvent("first", expect.stringContaining("a policy says no"));
 });
 
 describe("a volume that a node does not unmount", () => {

@@ -126,17 +126,18 @@ export function volumePlacementScenarios(open): void {
     const { c, s } = await open();
     await s.create(PRIORITY_CLASSES, c.name, { value: 10 });
     await c.addClass({ provisioner: DRIVER });
-    await c.addClaim("data", { accessModes: ["ReadWriteOncePod"] });
-    await c.addPod("first", { claims: ["data"] });
+    // Upstream picks its victims by the claim's name alone, so no other namespace may use it.
+    await c.addClaim("sole", { accessModes: ["ReadWriteOncePod"] });
+    await c.addPod("first", { claims: ["sole"] });
     await c.nodeOf("first");
-    await c.addPod("second", { claims: ["data"], metadata: { annotations: { [SLOW_TO_STOP]: "yes" } } });
+    await c.addPod("second", { claims: ["sole"], metadata: { annotations: { [SLOW_TO_STOP]: "yes" } } });
     await c.untilRefused(
       "second",
       "2 node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode",
     );
     await c.removePod("first");
     await c.nodeOf("second");
-    await c.addPod("urgent", { claims: ["data"], priorityClassName: c.name });
+    await c.addPod("urgent", { claims: ["sole"], priorityClassName: c.name });
     await s.untilEvent("second", expect.stringMatching("^Normal Preempted"));
     expect(
       (await s.until(PODS, "urgent", { status: { nominatedNodeName: expect.any(String) } })).spec.nodeName,

@@ -26,8 +26,8 @@ export async function follow(deps: ClaimDeps, resources: readonly Resource[], si
     signal,
   );
   for (const resource of resources) {
-    deps.informers.of(resource).subscribe(({ current, object }) => {
-      deps.notify({ of: "object", change: current ? "written" : "deleted", resource, object });
+    deps.informers.of(resource).subscribe(({ old, current, object }) => {
+      deps.notify({ of: "object", change: current ? "written" : "deleted", resource, object, old });
     });
   }
 }

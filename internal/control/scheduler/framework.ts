@@ -149,7 +149,7 @@ export type ClusterEvent =
   | { of: "pod"; change: PodChange; pod: Pod; old?: Pod }
   | { of: "namespace"; change: "labels" }
   /** Of a kind that only the plugins for volumes and devices watch. `object` is the last version of one that is gone. */
-  | { of: "object"; change: "written" | "deleted"; resource: Resource<unknown>; object: KubeObject };
+  | { of: "object"; change: "written" | "deleted"; resource: Resource<unknown>; object: KubeObject; old?: KubeObject };
 
 /** The node, if the event is that it is new or has changed in this way. */
 export function changedNode(event: ClusterEvent, change: NodeChange): Node | undefined {

@@ -113,7 +113,7 @@ export class Survey {
   /** The same, with attachments and nodes as the server has them now. */
   async liveSites(client: Client, volumeId: string, signal: AbortSignal): Promise<Site[]> {
     const { items } = await client.list(VOLUME_ATTACHMENTS, { signal });
-    const attachments = items.filter((attachment) => isOf(attachment, volumeId));
+    const attachments = attachmentsAmong(items, volumeId);
     const refresh = async (site: Site): Promise<Site> => ({
       ...site,
       node: await ignoring("NotFound", client.get(NODES, { name: site.nodeName }, { signal })),
@@ -125,7 +125,7 @@ export class Survey {
   #cachedAttachments(volumeId: string): VolumeAttachment[] {
     const volumes = this.#volumesWithId(volumeId);
     const candidates = volumes.flatMap(({ metadata }) => this.#attachmentsOf(metadata.name));
-    return (volumes.length > 0 ? candidates : this.attachments.list()).filter((it) => isOf(it, volumeId));
+    return attachmentsAmong(volumes.length > 0 ? candidates : this.attachments.list(), volumeId);
   }
 
   #usersOf(volumeId: string): Site["users"] {
@@ -149,6 +149,9 @@ function idsOf(volume: PersistentVolume | undefined): string[] {
   return id ? [id] : [];
 }
 
-function isOf({ metadata, spec }: VolumeAttachment, volumeId: string): boolean {
-  return spec.attacher === driverOf(volumeId) && metadata.name === attachmentName(volumeId, spec.nodeName);
+// By name, which holds whichever PersistentVolume an attachment was made for.
+function attachmentsAmong(all: readonly VolumeAttachment[], volumeId: string): VolumeAttachment[] {
+  const nodeNames = new Set(all.map(({ spec }) => spec.nodeName));
+  const names = new Set(nodeNames.values().map((nodeName) => attachmentName(volumeId, nodeName)));
+  return all.filter(({ metadata }) => names.has(metadata.name));
 }

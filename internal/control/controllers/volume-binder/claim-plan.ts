@@ -14,6 +14,7 @@ import {
 import type { PersistentVolume, PersistentVolumeClaim } from "../../../api/generated/core-v1.ts";
 import type { StorageClass } from "../../../api/generated/storage-v1.ts";
 import { compareBytes } from "../../../api/json.ts";
+import { isTerminating } from "../../../api/owners.ts";
 import { parseQuantity } from "../../../api/quantity.ts";
 import { storageClassOf } from "../../../api/storage-class.ts";
 import type { Occurrence } from "../../../client/event-recorder.ts";
@@ -100,8 +101,9 @@ function findVolume(claim: PersistentVolumeClaim, around: ClaimSurroundings): Cl
   // A volume with further access modes is kept for a claim that needs them.
   const byModes = (a: PersistentVolume, b: PersistentVolume): number =>
     (a.spec.accessModes?.length ?? 0) - (b.spec.accessModes?.length ?? 0);
-  const volume =
-    reservedVolume(claim, volumes) ?? (isDelayed ? undefined : freeVolumesFor(claim, volumes).sort(byModes)[0]);
+  // A claim that is on its way out would only get a free volume released.
+  const free = isDelayed || isTerminating(claim) ? [] : freeVolumesFor(claim, volumes);
+  const volume = reservedVolume(claim, volumes) ?? free.sort(byModes)[0];
   if (volume !== undefined) return { kind: "bind", volume };
 
   const storageClassName = className === undefined ? defaultClass(around.classes) : undefined;

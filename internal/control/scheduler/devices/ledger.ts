@@ -9,6 +9,7 @@ import { deviceId } from "./pools.ts";
 /** Devices that were chosen for a claim, and that the informer does not show on it yet. */
 export interface Hold {
   readonly claim: ResourceClaim;
+  readonly allocation: AllocationResult;
   readonly deviceIds: ReadonlySet<string>;
   /** Whether a binding is still at work on it. */
   isActive: boolean;
@@ -51,7 +52,7 @@ export class Ledger {
   }
 
   hold(claim: ResourceClaim, allocation: AllocationResult): Hold {
-    const hold = { claim, deviceIds: new Set(exclusiveIds(allocation)), isActive: true };
+    const hold = { claim, allocation, deviceIds: new Set(exclusiveIds(allocation)), isActive: true };
     this.#holds.add(hold);
     return hold;
   }
@@ -87,9 +88,12 @@ export class Ledger {
     return true;
   }
 
-  #announce({ claim }: Hold): void {
+  /** To waiting pods, a hold that ends is an allocation that has turned into whatever the claim has now. */
+  #announce(hold: Hold): void {
+    const { claim, allocation } = hold;
+    const old = this.#holds.has(hold) ? undefined : { ...claim, status: { allocation } };
     const object = this.claims.informer.get(claim.metadata) ?? claim;
-    this.#deps.notify({ of: "object", change: "written", resource: RESOURCE_CLAIMS, object });
+    this.#deps.notify({ of: "object", change: "written", resource: RESOURCE_CLAIMS, object, old });
   }
 }
 

@@ -6,6 +6,7 @@ import {
   RESOURCE_SLICES,
   type ResourceClaim,
 } from "../../../api/generated/resource-v1.ts";
+import { semanticEqual } from "../../../api/json.ts";
 import { matchesNodeSelector } from "../../../api/node-selector.ts";
 import { keyText } from "../../../api/object.ts";
 import { isTerminating } from "../../../api/owners.ts";
@@ -89,11 +90,13 @@ export function dynamicResources({ filterTimeoutMs }: ClaimArguments["DynamicRes
 
 function mayHelp(pod: Pod, event: ClusterEvent): boolean {
   const claim = changed(event, RESOURCE_CLAIMS);
-  if (claim === undefined) {
+  if (claim === undefined || event.of !== "object") {
     return Boolean(changedNode(event, "labels") ?? changed(event, RESOURCE_SLICES) ?? changed(event, DEVICE_CLASSES));
   }
   const isOwn = deviceClaimsOf(pod).some((use) => keyText(use) === keyText(claim.metadata));
-  return isOwn || event.change === "deleted" || claim.status.allocation === undefined;
+  const had = (event.old as ResourceClaim | undefined)?.status.allocation;
+  const has = event.change === "deleted" ? undefined : claim.status.allocation;
+  return isOwn || (had !== undefined && !semanticEqual(had, has));
 }
 
 function claimsOf(pod: Pod, { ledger }: DeviceDeps): ResourceClaim[] {
