@@ -27,7 +27,7 @@ const CONTAINERDS = (process.env.PROA_TEST_CONTAINERDS ?? "").split(":").filter(
  * The clusters of one node that the node's tests run on. `start(host, { kubelet })` takes the kubelet's settings by
  * upstream's flags, and gives a `Cluster`. `flags` and `env` go to proa, where it runs the kubelet.
  */
-const SETUPS = [
+export const SETUPS = [
   ALL_PROA,
   { ...ALL_PROA, name: "upstream's kubelet on proa", hasProaKubelet: false, start: startUpstreamKubeletOnProa },
   { ...ALL_PROA, name: "on a node that has joined", isJoined: true, start: startJoinedNode },
@@ -47,6 +47,6 @@ const SETUPS = [
 ];
 
 /** Declares a suite for each set-up. CI runs the first, and a full run all. `setup.openHost` takes an AsyncDisposableStack. */
-export function describeNodeSetups(suite) {
-  for (const setup of fullRun ? SETUPS : [ALL_PROA]) describe(setup.name, () => suite(setup));
+export function describeNodeSetups(suite, setups = SETUPS) {
+  for (const setup of fullRun ? setups : [ALL_PROA]) describe(setup.name, () => suite(setup));
 }

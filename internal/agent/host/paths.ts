@@ -4,6 +4,8 @@ import type { NamespacedMeta } from "../../api/object.ts";
 // Upstream's paths, whatever the data directory: storage plugins and log collectors assume them.
 export const KUBELET_DIRECTORY = "/var/lib/kubelet";
 export const PODS_DIRECTORY = `${KUBELET_DIRECTORY}/pods`;
+export const PLUGINS_DIRECTORY = `${KUBELET_DIRECTORY}/plugins`;
+export const PLUGIN_REGISTRY_DIRECTORY = `${KUBELET_DIRECTORY}/plugins_registry`;
 export const SECCOMP_DIRECTORY = `${KUBELET_DIRECTORY}/seccomp`;
 export const POD_LOGS_DIRECTORY = "/var/log/pods";
 export const CONTAINER_LOGS_DIRECTORY = "/var/log/containers";

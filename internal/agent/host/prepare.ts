@@ -10,7 +10,14 @@ import { type CgroupDriver, type CgroupLayout, cgroupPath, readCgroupLayout } fr
 import { prepareQosCgroups, QOS_CGROUPS } from "./cgroups.ts";
 import { type Machine, readMachine, readSwapBytes } from "./machine.ts";
 import { shareMountsBelow } from "./mounts.ts";
-import { CONTAINER_LOGS_DIRECTORY, KUBELET_DIRECTORY, POD_LOGS_DIRECTORY, PODS_DIRECTORY } from "./paths.ts";
+import {
+  CONTAINER_LOGS_DIRECTORY,
+  KUBELET_DIRECTORY,
+  PLUGIN_REGISTRY_DIRECTORY,
+  PLUGINS_DIRECTORY,
+  POD_LOGS_DIRECTORY,
+  PODS_DIRECTORY,
+} from "./paths.ts";
 
 export interface PreparedHost extends Omit<Shares, "podsLimits"> {
   machine: Machine;
@@ -39,7 +46,9 @@ export async function prepareHost(settings: KubeletSettings, driver: CgroupDrive
   const cgroups = await readCgroupLayout(driver);
   try {
     await mkdir(KUBELET_DIRECTORY, { recursive: true });
-    await mkdir(PODS_DIRECTORY, { recursive: true, mode: 0o750 });
+    for (const path of [PODS_DIRECTORY, PLUGINS_DIRECTORY, PLUGIN_REGISTRY_DIRECTORY]) {
+      await mkdir(path, { recursive: true, mode: 0o750 });
+    }
     for (const path of [POD_LOGS_DIRECTORY, CONTAINER_LOGS_DIRECTORY]) await mkdir(path, { recursive: true });
     await shareMountsBelow(KUBELET_DIRECTORY);
     const machine = await readMachine();

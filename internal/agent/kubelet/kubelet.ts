@@ -1,7 +1,10 @@
 import { EventRecorder } from "../../client/event-recorder.ts";
 import { runAll } from "../../lifecycle/run.ts";
 import type { ClusterAccess } from "../config.ts";
+import { CsiVolumes } from "../csi/volumes.ts";
+import { ResourceClaims } from "../devices/claims.ts";
 import { DevicePlugins } from "../devices/plugins.ts";
+import { type PluginHandler, runPluginRegistry } from "../plugins/registry.ts";
 import { runKubeletServer } from "../server/server.ts";
 import { NodeStorage } from "../volumes/storage/node-storage.ts";
 import type { KubeletDeps } from "./deps.ts";
@@ -22,14 +25,20 @@ export async function runKubelet(
   const metrics = new KubeletMetrics(given.clock);
   const deps = { ...given, events, metrics, runtime: { ...given.runtime, cri: metrics.measuring(given.runtime.cri) } };
   const plugins = new DevicePlugins(deps);
-  await plugins.load();
   const node = new NodeKeeper(deps, plugins);
+  const csi = new CsiVolumes({ ...deps, node }, signal);
+  const claims = new ResourceClaims(deps, signal);
+  await Promise.all([plugins.load(), csi.load(), claims.load()]);
+  const handlers: Record<string, PluginHandler> = {
+    CSIPlugin: (info, own) => csi.drivers.register(info, own),
+    DRAPlugin: (info, own) => claims.drivers.register(info, own),
+  };
   const onImageUsed = (imageId: string): void => {
     node.onImageUsed(imageId);
     housekeeper.onImageUsed(imageId);
   };
-  const storage = new NodeStorage({ ...deps, node });
-  const pods = new PodManager({ ...deps, node, plugins, storage, onImageUsed });
+  const storage = new NodeStorage({ ...deps, node, csi });
+  const pods = new PodManager({ ...deps, node, plugins, csi, storage, claims, onImageUsed });
   const housekeeper = new Housekeeper(deps, pods, () => node.onImagesChanged());
   const evictor: EvictorDeps = {
     ...deps,
@@ -42,6 +51,9 @@ export async function runKubelet(
       (own) => node.run(own),
       (own) => pods.run(own),
       (own) => plugins.run(own),
+      (own) => csi.run(own),
+      (own) => claims.drivers.run(own),
+      (own) => runPluginRegistry({ ...deps, handlers }, own),
       (own) => housekeeper.run(own),
       (own) => runEvictor(evictor, own),
       (own) => runKubeletServer({ ...deps, nodeName, tls, pods, storageUsage: storage.usage }, own),

@@ -1,11 +1,13 @@
-import type { TokenRequest } from "../../api/generated/authentication-v1.ts";
+import type { TokenRequest, TokenRequestStatus } from "../../api/generated/authentication-v1.ts";
 import { type Pod, SERVICE_ACCOUNTS, type ServiceAccountTokenProjection } from "../../api/generated/core-v1.ts";
 import type { Client } from "../../client/client.ts";
 import type { Clock } from "../../clock/clock.ts";
 import { CLOCK_STEP_MS } from "../../clock/steps.ts";
 
+type Wish = Pick<ServiceAccountTokenProjection, "audience" | "expirationSeconds">;
+
 interface Issued {
-  token: string;
+  status: TokenRequestStatus;
   refreshAfterMs: number;
   atWallMs: number;
   atMonotonicMs: number;
@@ -26,11 +28,15 @@ export class PodTokens {
     this.#clock = clock;
   }
 
-  async get({ metadata, spec }: Pod, projection: ServiceAccountTokenProjection, signal: AbortSignal): Promise<string> {
-    const { audience, expirationSeconds = DEFAULT_EXPIRATION_SECONDS } = projection;
+  async get(pod: Pod, wish: Wish, signal: AbortSignal): Promise<string> {
+    return (await this.statusOf(pod, wish, signal)).token;
+  }
+
+  async statusOf({ metadata, spec }: Pod, wish: Wish, signal: AbortSignal): Promise<TokenRequestStatus> {
+    const { audience, expirationSeconds = DEFAULT_EXPIRATION_SECONDS } = wish;
     const key = JSON.stringify([audience, expirationSeconds]);
     const known = this.#issued.get(key);
-    if (known !== undefined && this.#remainingMs(known) > 0) return known.token;
+    if (known !== undefined && this.#remainingMs(known) > 0) return known.status;
     const boundObjectRef = { apiVersion: "v1", kind: "Pod", name: metadata.name, uid: metadata.uid };
     const answer = await this.#client.createOn<TokenRequest>(
       SERVICE_ACCOUNTS,
@@ -45,12 +51,12 @@ export class PodTokens {
     // The server may grant less time than was asked for.
     const lifeMs = (answer.spec.expirationSeconds ?? expirationSeconds) * 1000;
     this.#issued.set(key, {
-      token: answer.status.token,
+      status: answer.status,
       refreshAfterMs: Math.min(MAX_AGE_MS, lifeMs * REFRESH_AT_SHARE),
       atWallMs: this.#clock.nowMs(),
       atMonotonicMs: this.#clock.monotonicMs(),
     });
-    return answer.status.token;
+    return answer.status;
   }
 
   /** How long until the first token must be replaced. Infinite where there is none. */

@@ -10,7 +10,7 @@ const NOT_THE_NODES = `
   Affinity.podAffinity Affinity.podAntiAffinity NodeAffinity.preferredDuringSchedulingIgnoredDuringExecution
   PodSpec.automountServiceAccountToken PodSpec.preemptionPolicy PodSpec.schedulerName PodSpec.schedulingGates
   PodSpec.serviceAccount PodSpec.topologySpreadConstraints ObjectFieldSelector.apiVersion
-  EphemeralVolumeSource.volumeClaimTemplate`;
+  EphemeralVolumeSource.volumeClaimTemplate PodResourceClaim.resourceClaimTemplateName`;
 
 // Shared code reads these for the scheduler too, and is tested there.
 const SHARED = `
@@ -31,8 +31,7 @@ const REFUSED = {
     Volume.awsElasticBlockStore Volume.azureDisk Volume.azureFile Volume.cephfs Volume.cinder Volume.flocker
     Volume.gcePersistentDisk Volume.gitRepo Volume.glusterfs Volume.photonPersistentDisk Volume.portworxVolume
     Volume.quobyte Volume.rbd Volume.scaleIO Volume.storageos Volume.vsphereVolume`,
-  storageAndClaims: `
-    Volume.csi Volume.fc Volume.flexVolume Volume.iscsi PodSpec.resourceClaims ResourceRequirements.claims`,
+  replacedByCsi: "Volume.fc Volume.flexVolume Volume.iscsi",
   // An API server with the default feature gates drops them.
   gatedOff: `
     PodSpec.hostnameOverride Volume.image VolumeProjection.clusterTrustBundle VolumeProjection.podCertificate
@@ -68,7 +67,7 @@ test("every other field of a pod's spec is read by the kubelet, and set by a tes
   const readers = sourceOf("internal/agent/**/*.ts", "internal/api/{pod,pod-resources,node-selector}.ts");
   const kubelet = readers.filter(({ path }) => !/\.test\.ts$|unsupported\.ts$/.test(path));
   const tests = sourceOf(
-    "test/e2e/node/{parts,claims,*.suite,user-namespaces.test}.ts",
+    "test/e2e/node/{parts,claims,*.suite,user-namespaces.test,csi*,dra*}.ts",
     "test/e2e/{images,eviction}*.ts",
     "test/support/pods.ts",
   );

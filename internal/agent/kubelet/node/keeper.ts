@@ -50,6 +50,11 @@ export class NodeKeeper extends RuntimeCheck {
     return this.#informer.get(this.#deps.config.nodeName);
   }
 
+  /** Calls back with the Node if there is one, and then for each change. A Node that is new has no `old`. */
+  subscribe(listener: (node: Node, old: Node | undefined) => void): () => void {
+    return this.#informer.subscribe(({ current, old }) => current && listener(current, old));
+  }
+
   setPressures(pressures: ReadonlySet<Pressure>): void {
     this.pressures = pressures;
     this.#queue.add(this.#deps.config.nodeName);

@@ -23,7 +23,7 @@ export async function containerConfigOf(
   start: Start & { image: Image; grant: Grant; volumes: PodVolumes },
   signal: AbortSignal,
 ): Promise<Init<ContainerConfig>> {
-  const { objects, host, config, node } = context;
+  const { objects, host, config, node, claims } = context;
   const { pod } = state;
   const { attempt, image, grant, sandbox, volumes } = start;
   const { container } = start.member;
@@ -56,7 +56,7 @@ export async function containerConfigOf(
     envs: [...environment].map(([key, value]) => ({ key, value })),
     mounts: [...ofDevices, ...mounts].map((mount) => ({ ...mount, ...users })),
     devices: [...grant.devices, ...blockDevicesOf(pod, container, volumes)],
-    cdiDevices: grant.cdiDevices,
+    cdiDevices: [...grant.cdiDevices, ...claims.cdiDevicesOf(pod, container)],
     labels: containerLabels(pod, container),
     annotations: { ...grant.annotations, ...containerAnnotations(pod, container, start) },
     logPath: logFileName({ name, attempt }),

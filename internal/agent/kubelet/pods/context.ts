@@ -1,5 +1,6 @@
 import type { Pod, Service } from "../../../api/generated/core-v1.ts";
 import type { DeviceAssignments } from "../../devices/assignments.ts";
+import type { ResourceClaims } from "../../devices/claims.ts";
 import type { UserNamespaces } from "../../host/user-namespaces.ts";
 import type { PodObjects } from "../../volumes/projection.ts";
 import type { NodeStorage } from "../../volumes/storage/node-storage.ts";
@@ -15,6 +16,7 @@ export interface WorkerDeps extends KubeletDeps {
   node: Pick<NodeKeeper, "isNetworkReady" | "featuresOf" | "inspected">;
   ledger: Ledger;
   devices: DeviceAssignments;
+  claims: ResourceClaims;
   storage: NodeStorage;
   userNamespaces: UserNamespaces;
   services(pod: Pod, signal: AbortSignal): Promise<Service[]>;

@@ -1,3 +1,4 @@
+import { messageOf } from "../../../errors/inspect.ts";
 import { allEnded } from "../../../lifecycle/run.ts";
 import { removePodCgroup } from "../../host/cgroups.ts";
 import type { PodContext } from "./context.ts";
@@ -13,6 +14,9 @@ export interface Ending {
   /** Its containers and logs go too, to free the disk. */
   isEvicted: boolean;
 }
+
+/** The keys of the tasks that drivers can hold up begin with this. */
+export const RELEASING = "release/";
 
 /** Takes a pod that has ended off the host. It keeps its containers and logs until it is deleted. */
 export class PodFinisher {
@@ -36,18 +40,23 @@ export class PodFinisher {
     return this.#removal.promise;
   }
 
+  /** A pod's end is not reported before this, since the cluster then gives its devices to others. */
+  unprepareClaims(uid: string): void {
+    this.#release("claims", "FailedUnprepareDynamicResources", () => this.#context.claims.unprepare(uid));
+  }
+
   /** Takes the next step. Nothing else of the pod's may be under way on the host. */
   advance(record: PodRecord, { isReported, isGone, isEvicted }: Ending): void {
     const { uid, deletionTimestamp } = record.pod.metadata;
     const isDeleted = isGone || deletionTimestamp !== undefined;
     if (isReported && (isDeleted || isEvicted) && !this.isRemoved) {
-      this.#tasks.run("remove", async (signal) => {
+      this.#release("all", "FailedCleanUp", async (signal) => {
         await removePod(this.#context, uid, signal).finally(this.#onRuntimeChange);
         this.#stage = "removed";
         this.#removal.resolve();
       });
     } else if (this.#stage === "pending" && (isReported || isEvicted)) {
-      this.#tasks.run("release", async () => {
+      this.#release("volumes", "FailedCleanUp", async () => {
         await allEnded([this.#context.storage.tearDown(uid), removePodCgroup(this.#context.host.cgroups, uid)]);
         this.#stage = "released";
       });
@@ -57,5 +66,14 @@ export class PodFinisher {
         this.#stage = "deleted";
       });
     }
+  }
+
+  #release(what: string, reason: string, task: (signal: AbortSignal) => Promise<void>): void {
+    this.#tasks.run(`${RELEASING}${what}`, (signal) =>
+      task(signal).catch((error: unknown) => {
+        if (!signal.aborted) this.#context.report("Warning", reason, messageOf(error));
+        throw error;
+      }),
+    );
   }
 }

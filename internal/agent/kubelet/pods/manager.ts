@@ -6,7 +6,9 @@ import { type Result, WorkQueue } from "../../../client/work-queue.ts";
 import { sleep } from "../../../clock/clock.ts";
 import { watchClockSteps } from "../../../clock/steps.ts";
 import { runAll } from "../../../lifecycle/run.ts";
+import type { CsiVolumes } from "../../csi/volumes.ts";
 import { DeviceAssignments } from "../../devices/assignments.ts";
+import type { ResourceClaims } from "../../devices/claims.ts";
 import type { DevicePlugins } from "../../devices/plugins.ts";
 import { UserNamespaces } from "../../host/user-namespaces.ts";
 import type { RuntimeNotice } from "../../runtime/notices.ts";
@@ -29,6 +31,8 @@ import { type Dismissal, PodWorker } from "./worker.ts";
 export interface PodManagerDeps extends KubeletDeps {
   node: NodeKeeper;
   plugins: DevicePlugins;
+  claims: ResourceClaims;
+  csi: CsiVolumes;
   storage: NodeStorage;
   onImageUsed(imageId: string): void;
 }
@@ -90,10 +94,14 @@ export class PodManager implements NodePods {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    const { clock, runtime, node, plugins } = this.#deps;
+    const { clock, runtime, node, plugins, csi, claims } = this.#deps;
     const services = new Informer(this.#deps, SERVICES);
     const wakeAll = (): void => this.#workers.keys().forEach((uid) => void this.#queue.add(uid));
     const hurryAll = (): void => this.#workers.values().forEach((worker) => void worker.hurry());
+    const onDriverChange = (): void => {
+      for (const worker of this.#workers.values()) worker.onDriverChange();
+      for (const uid of this.#orphans) this.#queue.add(uid);
+    };
     const work = async (running: AbortSignal): Promise<void> => {
       const workerDeps: WorkerDeps = {
         ...this.#deps,
@@ -118,6 +126,8 @@ export class PodManager implements NodePods {
       stack.defer(node.onNetworkReady(wakeAll));
       stack.defer(plugins.subscribe(hurryAll));
       stack.defer(this.#devices.onRelease(hurryAll));
+      stack.defer(csi.subscribe(onDriverChange));
+      stack.defer(claims.drivers.subscribe(onDriverChange));
       const keepStaticPods = (own: AbortSignal): Promise<void> =>
         this.#static.run(
           {

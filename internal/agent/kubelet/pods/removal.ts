@@ -36,7 +36,7 @@ export async function listPodsOnHost({ runtime: { cri }, host }: Deps, signal: A
 
 /** Stops what still runs of a pod, and removes every trace of it. It needs no spec, so it serves for orphans too. */
 export async function removePod(
-  deps: Deps & Pick<WorkerDeps, "storage">,
+  deps: Deps & Pick<WorkerDeps, "storage" | "claims">,
   uid: string,
   signal: AbortSignal,
 ): Promise<void> {
@@ -44,6 +44,7 @@ export async function removePod(
     runtime: { cri },
     host,
     storage,
+    claims,
   } = deps;
   const { sandboxes, containers } = await listPodObjects(cri, uid, signal);
   await Promise.all(
@@ -58,7 +59,7 @@ export async function removePod(
     await cri.removePodSandbox({ podSandboxId }, { signal });
   }
   const removeDirectory = async (): Promise<void> => {
-    await storage.tearDown(uid);
+    await allEnded([storage.tearDown(uid), claims.unprepare(uid)]);
     await unmountAndRemove(podDirectory(uid));
   };
   await allEnded([removeDirectory(), removeLogs(uid), removePodCgroup(host.cgroups, uid)]);

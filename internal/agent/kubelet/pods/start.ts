@@ -27,8 +27,11 @@ export async function createSandbox(
   attempt: number,
   signal: AbortSignal,
 ): Promise<void> {
-  const { runtime, host, client, node, report } = context;
+  const { runtime, host, client, node, claims, report } = context;
   const { runtimeClassName } = pod.spec;
+  await claims.prepare(pod, signal).catch((error: unknown) => {
+    throw new Setback("FailedPrepareDynamicResources", `Failed to prepare dynamic resources: ${causeOf(error)}`);
+  });
   try {
     // A sandbox is made again without the API server.
     const handler = runtimeClassName

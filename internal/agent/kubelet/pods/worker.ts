@@ -10,7 +10,7 @@ import { removeRunFiles } from "./container-files.ts";
 import { forgottenRuns } from "./container-status.ts";
 import type { PodContext, WorkerDeps } from "./context.ts";
 import { newEvents } from "./events.ts";
-import { PodFinisher } from "./finisher.ts";
+import { PodFinisher, RELEASING } from "./finisher.ts";
 import { newestFirst, PodObserver } from "./observer.ts";
 import { type PodPlan, planPod, planPruning } from "./plan.ts";
 import type { PodRecord } from "./record.ts";
@@ -126,6 +126,12 @@ export class PodWorker {
     this.#context.wake(this.#record.pod.metadata.uid);
   }
 
+  /** A driver has come or gone, or a volume has been attached. */
+  onDriverChange(): void {
+    for (const prefix of [VOLUMES, RELEASING]) this.#tasks.hurry(prefix);
+    this.hurry();
+  }
+
   /** Fails the pod, unless it has ended. An evicted pod is then removed from the host, which the result waits for. */
   dismiss(dismissal: Dismissal): Promise<void> {
     if (isPodFinished(this.pod)) return Promise.resolve();
@@ -149,12 +155,14 @@ export class PodWorker {
     const deadlineInMs = this.#enforceDeadline();
     const state = this.#state();
     const plan = planPod(state);
-    const finished = plan.finished && !this.#tasks.isRunning(STARTING);
+    const hasEnded = plan.finished && !this.#tasks.isRunning(STARTING);
+    const finished = hasEnded && !this.#context.claims.areHeldBy(pod.metadata.uid);
     this.#report(state, finished);
     if (finished) this.#finish();
+    else if (hasEnded) this.#finisher.unprepareClaims(pod.metadata.uid);
     else this.#act(state, plan);
     this.#prune(state);
-    return finished
+    return hasEnded
       ? Number.POSITIVE_INFINITY
       : Math.min(deadlineInMs, plan.wakeInMs ?? deadlineInMs, this.#starter.wakeInMs());
   }

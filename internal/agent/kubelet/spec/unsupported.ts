@@ -9,14 +9,12 @@ type Table<T> = Record<string, (subject: T) => unknown>;
 const POD_FIELDS: Table<PodSpec> = {
   hostnameOverride: (spec) => spec.hostnameOverride,
   "resources.claims": (spec) => spec.resources?.claims?.length,
-  resourceClaims: (spec) => spec.resourceClaims?.length,
   "securityContext.windowsOptions.hostProcess": (spec) => spec.securityContext?.windowsOptions?.hostProcess,
 };
 
 const CONTAINER_FIELDS: Table<Container> = {
   "env.valueFrom.fileKeyRef": ({ env }) => env?.some(({ valueFrom }) => valueFrom?.fileKeyRef),
   "lifecycle.stopSignal": ({ lifecycle }) => lifecycle?.stopSignal,
-  "resources.claims": ({ resources }) => resources.claims?.length,
   restartPolicyRules: ({ restartPolicyRules }) => restartPolicyRules?.length,
   "securityContext.windowsOptions.hostProcess": ({ securityContext }) => securityContext?.windowsOptions?.hostProcess,
 };

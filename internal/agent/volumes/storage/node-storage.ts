@@ -2,18 +2,20 @@ import { join } from "node:path";
 import type { Node, Volume } from "../../../api/generated/core-v1.ts";
 import { matchesNodeSelector } from "../../../api/node-selector.ts";
 import type { InformerDeps } from "../../../client/informer.ts";
+import type { CsiVolumes } from "../../csi/volumes.ts";
 import { listNames } from "../../host/directories.ts";
+import { Locks } from "../../host/locks.ts";
 import { removeMountPoint, unmountAndRemove } from "../../host/mounts.ts";
 import { podDirectory, subPathsDirectory } from "../../host/paths.ts";
 import { claimNameOf } from "./claims.ts";
 import { podsHolding, STORAGE_PLUGINS, type StorageKind, storageFolder } from "./layout.ts";
 import { setUpHostPath, setUpLocal } from "./local.ts";
-import { Locks } from "./locks.ts";
 import { setUpNfs } from "./nfs.ts";
 import type { Storage, StorageRequest } from "./types.ts";
 import { UsageMeter } from "./usage.ts";
 
 export interface NodeStorageDeps extends InformerDeps {
+  csi: CsiVolumes;
   node: { registered(signal: AbortSignal): Promise<Node> };
 }
 
@@ -33,7 +35,8 @@ export class NodeStorage {
     const { pod, name, persistentVolume } = request;
     const setUp = async (): Promise<Storage> => {
       if (persistentVolume !== undefined) await this.#admit(request, signal);
-      const { local, hostPath, nfs } = persistentVolume?.spec ?? { nfs: volume.nfs };
+      const { local, hostPath, nfs, csi } = persistentVolume?.spec ?? { nfs: volume.nfs, csi: volume.csi };
+      if (csi) return await this.#deps.csi.setUp(request, volume, signal);
       if (local) return await setUpLocal(request, local, signal);
       if (hostPath) return await setUpHostPath(request, hostPath);
       if (nfs) return await setUpNfs(request, nfs, signal);
@@ -48,9 +51,12 @@ export class NodeStorage {
   async tearDown(uid: string): Promise<void> {
     this.usage.forget(uid);
     await unmountAndRemove(subPathsDirectory(uid));
-    for (const kind of ["local", "nfs"] as const) {
+    await this.#deps.csi.tearDown(uid);
+    // What is left of CSI volumes here has lost its record.
+    for (const kind of ["local", "nfs", "csi"] as const) {
       const folder = storageFolder(uid, kind);
-      for (const name of await listNames(folder)) await removeMountPoint(join(folder, name));
+      for (const name of await listNames(folder))
+        await removeMountPoint(join(folder, name, kind === "csi" ? "mount" : ""));
     }
     for (const name of ["volumeDevices", "volumes"]) await unmountAndRemove(join(podDirectory(uid), name));
   }

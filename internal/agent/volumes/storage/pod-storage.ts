@@ -22,7 +22,7 @@ interface Held {
 }
 
 /** The sources of a pod's volume that `PodStorage` sets up. */
-export const STORAGE_FIELDS = ["persistentVolumeClaim", "ephemeral", "nfs"] as const;
+export const STORAGE_FIELDS = ["persistentVolumeClaim", "ephemeral", "nfs", "csi"] as const;
 
 // A node may not watch claims, so it has to ask.
 const TENDING_INTERVAL_MS = 60_000;
@@ -31,7 +31,7 @@ export function isStorage(volume: Volume): boolean {
   return STORAGE_FIELDS.some((field) => volume[field] !== undefined);
 }
 
-/** One pod's claims, and its volumes of other machines. */
+/** One pod's claims, and its own NFS and CSI volumes. */
 export class PodStorage {
   readonly #deps: PodStorageDeps;
   readonly #held = new Map<string, Held>();

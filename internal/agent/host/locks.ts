@@ -1,4 +1,4 @@
-import { Turns } from "../../../lifecycle/turns.ts";
+import { Turns } from "../../lifecycle/turns.ts";
 
 /** One task at a time for each key. */
 export class Locks {
