@@ -1,5 +1,6 @@
 import type { Container, Pod, PodResourceClaim } from "../../api/generated/core-v1.ts";
 import type { ResourceClaim } from "../../api/generated/resource-v1.ts";
+import { isOwnedByPod } from "../../api/pod-claims.ts";
 import type { VersionResponse } from "../../grpc/generated/cri.ts";
 import type { Claim, Device } from "../../grpc/generated/dra.ts";
 
@@ -23,12 +24,10 @@ export function resourceClaimNameOf({ status }: Pod, entry: PodResourceClaim): s
 
 /** Throws unless the pod may use the claim now. `others` are what other pods of this node hold. */
 export function planHold(pod: Pod, entry: PodResourceClaim, found: ResourceClaim, others: HeldClaim[]): HeldClaim {
-  const { namespace, name, uid, ownerReferences } = found.metadata;
+  const { namespace, name, uid } = found.metadata;
   const { allocation, reservedFor } = found.status;
   const refusal = (why: string): Error => new Error(`the ResourceClaim ${namespace}/${name} ${why}`);
-  if (!entry.resourceClaimName && !ownerReferences?.some((it) => it.controller && it.uid === pod.metadata.uid)) {
-    throw refusal("was not made for this pod");
-  }
+  if (!entry.resourceClaimName && !isOwnedByPod(found, pod)) throw refusal("was not made for this pod");
   if (allocation === undefined) throw refusal("is not allocated");
   if (!reservedFor?.some((it) => it.uid === pod.metadata.uid)) throw refusal("is not reserved for this pod");
   const { results = [] } = allocation.devices;

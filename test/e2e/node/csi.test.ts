@@ -24,7 +24,7 @@ const podInfo = ({ metadata }, isInline = false) => ({
   "csi.storage.k8s.io/ephemeral": String(isInline),
 });
 
-// The calls that these expect, whole and in order, are also what upstream's kubelet makes.
+// Each kubelet must make the very calls that these expect, in that order.
 describeNodeSetups((setup) => {
   const stack = new AsyncDisposableStack();
   const pods = new Pods();
@@ -41,6 +41,22 @@ describeNodeSetups((setup) => {
 
   const newVolume = async (name, spec = {}) => `pvc-${(await driver.claim(name, spec)).metadata.uid}`;
   const nudge = (name) => pods.cluster.kubectl(["annotate", "--overwrite", "pod", name, `nudged=${Date.now()}`]);
+
+  async function grow(claim, pod) {
+    const key = { namespace: "default", name: claim };
+    const body = { spec: { resources: { requests: { storage: "32Mi" } } } };
+    await driver.client.patch(PERSISTENT_VOLUME_CLAIMS, key, { type: "merge", body });
+    await eventually(async () => {
+      await nudge(pod);
+      const {
+        capacity,
+        conditions = [],
+        allocatedResourceStatuses = {},
+      } = (await driver.client.get(PERSISTENT_VOLUME_CLAIMS, key)).status;
+      expect([capacity, conditions, allocatedResourceStatuses]).toEqual([{ storage: "32Mi" }, [], {}]);
+    });
+    await pods.untilEvent(pod, /FileSystemResizeSuccessful/);
+  }
 
   test("a driver that registers shows on its Node and in its CSINode", async () => {
     const { metadata } = await driver.client.get(NODES, host);
@@ -106,50 +122,57 @@ describeNodeSetups((setup) => {
     ]);
   });
 
-  test.concurrent("a block volume is a device in the container, and grows while it is in use", async () => {
-    const volumeId = await newVolume("raw", { volumeMode: "Block", accessModes: ["ReadWriteOncePod"] });
-    const pod = await pods.start("raw", {
-      volumes: [claimed("raw")],
-      containers: [container("main", "", asDevice("raw"))],
-    });
-    expect(await pods.exec("raw", "echo kept | dd of=/dev/raw conv=fsync 2>/dev/null; head -n1 /dev/raw")).toBe(
-      "kept\n",
-    );
-    const key = { namespace: "default", name: "raw" };
-    const body = { spec: { resources: { requests: { storage: "32Mi" } } } };
-    await driver.client.patch(PERSISTENT_VOLUME_CLAIMS, key, { type: "merge", body });
-    await eventually(async () => {
-      await nudge("raw");
-      const {
-        capacity,
-        conditions = [],
-        allocatedResourceStatuses = {},
-      } = (await driver.client.get(PERSISTENT_VOLUME_CLAIMS, key)).status;
-      expect([capacity, conditions, allocatedResourceStatuses]).toEqual([{ storage: "32Mi" }, [], {}]);
-    });
-    expect(await pods.exec("raw", "blockdev --getsize64 /dev/raw")).toBe(`${32 * 2 ** 20}\n`);
-    await pods.untilEvent("raw", /FileSystemResizeSuccessful/);
-    await pods.remove("raw");
-    await driver.untilCalled(host, volumeId, "nodeUnstageVolume");
+  // For a block volume, upstream's kubelet sets up a loop device of its own, which a test host does not allow.
+  test
+    .runIf(setup.hasProaKubelet)
+    .concurrent("a block volume is a device in the container, and grows while it is in use", async () => {
+      const volumeId = await newVolume("raw", { volumeMode: "Block", accessModes: ["ReadWriteOncePod"] });
+      const pod = await pods.start("raw", {
+        volumes: [claimed("raw")],
+        containers: [container("main", "", asDevice("raw"))],
+      });
+      expect(await pods.exec("raw", "echo kept | dd of=/dev/raw conv=fsync 2>/dev/null; head -n1 /dev/raw")).toBe(
+        "kept\n",
+      );
+      await grow("raw", "raw");
+      expect(await pods.exec("raw", "blockdev --getsize64 /dev/raw")).toBe(`${32 * 2 ** 20}\n`);
+      await pods.remove("raw");
+      await driver.untilCalled(host, volumeId, "nodeUnstageVolume");
 
-    const stagingTargetPath = `${PLUGIN}/volumeDevices/staging/${volumeId}`;
-    const targetPath = `${PLUGIN}/volumeDevices/publish/${volumeId}/${pod.metadata.uid}`;
-    const volumeCapability = { block: {}, accessMode: { mode: "SINGLE_NODE_SINGLE_WRITER" } };
-    const common = { volumeId, stagingTargetPath, secrets, volumeCapability };
-    const publishContext = { device: `${FOLDER}/dev/${volumeId}` };
-    const volumeContext = { speed: "slow", ...podInfo(pod) };
-    expect(await driver.calls(host, volumeId)).toEqual([
-      { method: "nodeStageVolume", ...common, publishContext, volumeContext: { speed: "slow" } },
-      { method: "nodePublishVolume", ...common, publishContext, volumeContext, targetPath, readonly: false },
-      {
-        method: "nodeExpandVolume",
-        ...common,
-        volumePath: targetPath,
-        capacityRange: { requiredBytes: 2 ** 25, limitBytes: 0 },
-      },
-      { method: "nodeUnpublishVolume", volumeId, targetPath },
-      { method: "nodeUnstageVolume", volumeId, stagingTargetPath },
-    ]);
+      const stagingTargetPath = `${PLUGIN}/volumeDevices/staging/${volumeId}`;
+      const targetPath = `${PLUGIN}/volumeDevices/publish/${volumeId}/${pod.metadata.uid}`;
+      const volumeCapability = { block: {}, accessMode: { mode: "SINGLE_NODE_SINGLE_WRITER" } };
+      const common = { volumeId, stagingTargetPath, secrets, volumeCapability };
+      const publishContext = { device: `${FOLDER}/dev/${volumeId}` };
+      const volumeContext = { speed: "slow", ...podInfo(pod) };
+      expect(await driver.calls(host, volumeId)).toEqual([
+        { method: "nodeStageVolume", ...common, publishContext, volumeContext: { speed: "slow" } },
+        { method: "nodePublishVolume", ...common, publishContext, volumeContext, targetPath, readonly: false },
+        {
+          method: "nodeExpandVolume",
+          ...common,
+          volumePath: targetPath,
+          capacityRange: { requiredBytes: 2 ** 25, limitBytes: 0 },
+        },
+        { method: "nodeUnpublishVolume", volumeId, targetPath },
+        { method: "nodeUnstageVolume", volumeId, stagingTargetPath },
+      ]);
+    });
+
+  test.runIf(fullRun)("a file system is expanded where it is published", async () => {
+    const volumeId = await newVolume("small");
+    await pods.start("small", { volumes: [claimed("small")], containers: [container("main", "", mounted("small"))] });
+    await grow("small", "small");
+    await pods.remove("small");
+    await driver.untilCalled(host, volumeId, "nodeUnstageVolume");
+    const [stage, publish, expand, ...rest] = await driver.calls(host, volumeId);
+    const { stagingTargetPath, volumeCapability } = stage;
+    expect(expand).toEqual({
+      ...{ method: "nodeExpandVolume", volumeId, stagingTargetPath, volumeCapability, secrets },
+      volumePath: publish.targetPath,
+      capacityRange: { requiredBytes: 2 ** 25, limitBytes: 0 },
+    });
+    expect(rest.map(({ method }) => method)).toEqual(["nodeUnpublishVolume", "nodeUnstageVolume"]);
   });
 
   test("an inline volume is only published, with tokens, and again where its driver wants that", async () => {
@@ -216,23 +239,26 @@ describeNodeSetups((setup) => {
     },
   );
 
-  test.runIf(fullRun)("a local volume on a disk is a device, or is formatted if it is blank", async () => {
-    for (const [name, volumeMode] of [
-      ["bare", "Block"],
-      ["blank", "Filesystem"],
-    ]) {
-      await driver.disks.create(name, 2 ** 24);
-      await bindClaim(pods, name, { local: { path: await driver.disks.plug(name, host) }, volumeMode });
-    }
-    const script =
-      "echo run >>/blank/runs; cat /blank/runs; head -c4 /dev/bare | tr -d '\\0'; printf kept | dd of=/dev/bare conv=fsync 2>/dev/null";
-    const containers = [container("main", script, { ...mounted("blank"), ...asDevice("bare") })];
-    const spec = { volumes: [claimed("bare"), claimed("blank")], containers };
-    expect(lines((await pods.run("first", spec)).main)).toEqual(["run"]);
-    await pods.remove("first");
-    expect(lines((await pods.run("second", spec)).main)).toEqual(["run", "run", "kept"]);
-    await pods.remove("second");
-  });
+  test.runIf(fullRun && setup.hasProaKubelet)(
+    "a local volume on a disk is a device, or is formatted if it is blank",
+    async () => {
+      for (const [name, volumeMode] of [
+        ["bare", "Block"],
+        ["blank", "Filesystem"],
+      ]) {
+        await driver.disks.create(name, 2 ** 24);
+        await bindClaim(pods, name, { local: { path: await driver.disks.plug(name, host) }, volumeMode });
+      }
+      const script =
+        "echo run >>/blank/runs; cat /blank/runs; head -c4 /dev/bare | tr -d '\\0'; printf kept | dd of=/dev/bare conv=fsync 2>/dev/null";
+      const containers = [container("main", script, { ...mounted("blank"), ...asDevice("bare") })];
+      const spec = { volumes: [claimed("bare"), claimed("blank")], containers };
+      expect(lines((await pods.run("first", spec)).main)).toEqual(["run"]);
+      await pods.remove("first");
+      expect(lines((await pods.run("second", spec)).main)).toEqual(["run", "run", "kept"]);
+      await pods.remove("second");
+    },
+  );
 
   test("a driver that leaves is taken off the CSINode", async () => {
     await pods.cluster.kubectl(["delete", "--namespace=kube-system", "daemonset/loop"]);

@@ -34,15 +34,12 @@ export function storageSuite(pods, setup) {
   test("has a hostPath volume by a claim, read-only if it says so, and an ephemeral claim that it owns", async () => {
     await bindClaim(pods, "shelf", { hostPath: { path: "/var/lib/tests/shelf", type: "DirectoryOrCreate" } });
     const ephemeral = { volumeClaimTemplate: { spec: claimSpec("scratch-own") } };
-    const { metadata } = await pods.create("scratch", {
+    await pods.create("scratch", {
       restartPolicy: "Never",
       volumes: [claimed("shelf", { readOnly: true }), { name: "own", ephemeral }],
       containers: [container("main", "touch /shelf/a 2>&1; cat /own/old/file", mounted("shelf", "own"))],
     });
-    // The controller may be there first.
-    const ownerReferences = [{ apiVersion: "v1", kind: "Pod", name: "scratch", uid: metadata.uid, controller: true }];
-    const claim = { metadata: { name: "scratch-own", ownerReferences }, ...ephemeral.volumeClaimTemplate };
-    await pods.api.request("POST", "/api/v1/namespaces/default/persistentvolumeclaims", claim);
+    await eventually(async () => expect(await pods.read("persistentvolumeclaims/scratch-own")).toBeDefined());
     await local("scratch-own");
     await pods.until("scratch", { phase: "Succeeded" });
     expect(lines(await pods.log("scratch", "main"))).toEqual(["touch: /shelf/a: Read-only file system", "kept"]);

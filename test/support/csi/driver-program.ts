@@ -51,8 +51,9 @@ const changes = {
     if (!isMounted(stagingTargetPath)) throw new Error("the volume is not staged");
     run("mount", "--bind", stagingTargetPath, targetPath);
   },
-  nodeExpandVolume({ volumePath, capacityRange }) {
-    const bytes = BigInt(run("blockdev", "--getsize64", volumePath).trim());
+  // It leaves a file system at its size: growing a mounted one takes CAP_SYS_RESOURCE, which a host may lack.
+  nodeExpandVolume({ volumeId, capacityRange }) {
+    const bytes = BigInt(run("blockdev", "--getsize64", `${FOLDER}/dev/${volumeId}`).trim());
     if (bytes < capacityRange.requiredBytes) throw new Error("the device has not grown");
   },
   nodeUnpublishVolume({ targetPath }) {

@@ -82,8 +82,7 @@ export class LoopDriver {
       for (const host of this.#hosts) {
         const { volumesInUse = [], volumesAttached = [] } = (await this.client.get(NODES, host)).status;
         const { stdout } = await host.run("sh", ["-c", `grep pvc- /proc/self/mountinfo; ${find}; true`]);
-        // Upstream's kubelet leaves the empty folder in which it published a block volume.
-        const traces = stdout.split("\n").filter((line) => line && !/\/publish\/pvc-[^/]*$/.test(line));
+        const traces = stdout.split("\n").filter(Boolean);
         expect([...volumesInUse, ...volumesAttached, ...traces]).toEqual([]);
       }
       expect(this.sidecars.violations).toEqual([]);

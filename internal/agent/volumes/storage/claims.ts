@@ -8,6 +8,7 @@ import {
 } from "../../../api/generated/core-v1.ts";
 import { keyText } from "../../../api/object.ts";
 import { allContainers } from "../../../api/pod.ts";
+import { isOwnedByPod } from "../../../api/pod-claims.ts";
 import { CLAIM_PROTECTION } from "../../../api/volume-protection.ts";
 import type { Client } from "../../../client/client.ts";
 
@@ -40,8 +41,7 @@ export async function readBinding(client: Client, pod: Pod, name: string, signal
 
 /** Why the pod cannot use the claim as this volume. */
 export function findMisuse(pod: Pod, volume: Volume, { claim, persistentVolume }: Binding): string | undefined {
-  const isOwn = claim.metadata.ownerReferences?.some(({ uid, controller }) => controller && uid === pod.metadata.uid);
-  if (volume.ephemeral && !isOwn) {
+  if (volume.ephemeral && !isOwnedByPod(claim, pod)) {
     return `the claim ${keyText(claim.metadata)} was not made for this pod: delete it, or rename the pod or the volume`;
   }
   const { volumeMode = "Filesystem" } = persistentVolume.spec;
