@@ -1,13 +1,14 @@
 import { cpSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { EVENTS, SECRETS } from "../../internal/api/generated/core-v1.ts";
 import { FakeClock } from "../../internal/clock/fake.ts";
 import { resolveSnapshotConfig } from "../../internal/config/snapshot-config.ts";
 import { Backups } from "../../internal/control/backup/backups.ts";
 import { SnapshotCommands } from "../../internal/control/backup/commands.ts";
 import { readClusterKeys, writeClusterKeys } from "../../internal/kine/snapshot/cluster-keys.ts";
+import { StoreError } from "../../internal/kine/store.ts";
 import { openTestApiServer } from "../support/api-server.ts";
 import { dump, fingerprint, openStoreOf, put, surroundings } from "../support/backups.ts";
 import { startPart } from "../support/running.ts";
@@ -82,9 +83,11 @@ describe("the commands", () => {
   });
 
   test("a restore moves revisions forward, and keeps a data directory's worth of the old", async () => {
-    await writeClusterKeys(inData(""), { "tls/server-ca.crt": "a later CA" });
+    await writeClusterKeys(inData(""), { "tls/server-ca.crt": "a later CA", "cred/encryption-config.json": "{}" });
+    writeFileSync(inData("cred/encryption-settled"), "of the old store");
     expect(await command({}, (it) => it.restore(names[0]))).toMatch(/restored 1 keys.*\n.*\nthe old data is in /);
     expect(await readClusterKeys(inData(""))).toEqual(KEYS);
+    expect(readdirSync(inData("cred"))).toEqual([]);
     {
       await using store = await openStoreOf(data);
       expect(await dump(store)).toEqual({ key: "first" });
@@ -142,6 +145,23 @@ describe("a running server", () => {
     const saved = await command({ name: "by-hand" }, (it) => it.save(), { "etcd-snapshot-dir": root });
     expect(saved).toContain(`saved ${folder}/by-hand-edge-`);
     await expect(command({}, (it) => it.restore(names[0]))).rejects.toThrow("a server is running");
+  });
+
+  test("tries again a minute after the store has failed", async () => {
+    const clock = new FakeClock();
+    await using store = await openStoreOf(data);
+    vi.spyOn(store, "range").mockRejectedValueOnce(new StoreError("Compacted", "overtaken"));
+    await using _part = startPart(
+      backupsOf({ "etcd-snapshot-schedule-cron": "@every 1h" }, { clock }).part(store, api.access),
+    );
+    for (const delayMs of [HOUR_MS, 60_000]) {
+      await expect.poll(() => clock.pendingTimers).toBe(1);
+      expect(readdirSync(inData("db/snapshots"))).toEqual(names);
+      await clock.advance(delayMs);
+    }
+    await expect
+      .poll(() => readdirSync(inData("db/snapshots")))
+      .toContainEqual(expect.stringMatching(/^etcd-snapshot/));
   });
 
   test("reports a bucket that it cannot use, and still keeps its folder", async () => {

@@ -1,8 +1,9 @@
 import { EventRecorder } from "../../client/event-recorder.ts";
 import type { InformerDeps } from "../../client/informer.ts";
+import { sleep } from "../../clock/clock.ts";
 import type { SnapshotConfig, SnapshotSettings } from "../../config/snapshot-config.ts";
 import { messageOf } from "../../errors/inspect.ts";
-import type { Store } from "../../kine/store.ts";
+import { type Store, StoreError } from "../../kine/store.ts";
 import { untilAborted } from "../../lifecycle/run.ts";
 import { runOnSchedule } from "./schedule.ts";
 import { openSnapshotSocket, type SnapshotService } from "./socket.ts";
@@ -16,6 +17,8 @@ export interface SnapshotDeps extends InformerDeps {
   /** What `--auto-restore` did at this start. */
   report: string | undefined;
 }
+
+const RETRY_MS = 60_000;
 
 /** Saves snapshots on the schedule, and serves `proa etcd-snapshot`. No failure here ends the server. */
 export async function runSnapshots(deps: SnapshotDeps, signal: AbortSignal): Promise<void> {
@@ -48,7 +51,14 @@ async function saveScheduled(deps: SnapshotDeps, signal: AbortSignal): Promise<v
   const [{ Shelves }, { prune }] = await Promise.all([import("./shelves.ts"), import("./shelf.ts")]);
   await using shelves = new Shelves(await settingsOf(deps), signal);
   const series = { name: config.name, nodeName };
-  const saved = await shelves.save(series, snapshotOf(deps, config.compress, signal), clock);
+  const save = () => shelves.save(series, snapshotOf(deps, config.compress, signal), clock);
+  // A compaction may overtake it or the quorum be away, and the next run is hours off.
+  const saved = await save().catch(async (error: unknown) => {
+    if (!(error instanceof StoreError)) throw error;
+    log.warn("cannot read the store for a snapshot, and will try once more", { error });
+    await sleep(clock, RETRY_MS, signal);
+    return await save();
+  });
   log.info("saved a snapshot", { path: saved.path, bytes: saved.sizeBytes });
   // Each place is pruned only once it has the new one.
   await prune(shelves.folder, series);

@@ -13,6 +13,8 @@ import { UNFINISHED } from "./unfinished.ts";
 const STAGE = "restore.partial";
 const STAYS = /^(?:lock|snapshots|old-.*|restore|restore\.partial|lost\+found)$/;
 const ASIDE = /^old-/;
+/** The server's note that all of its store is under the current encryption keys. */
+const SETTLED_MARK = "cred/encryption-settled";
 
 export interface Replacement {
   /** `server/` in a data directory, whose lock the caller holds. */
@@ -92,10 +94,11 @@ export async function finishReplacing(directory: string): Promise<void> {
   await rm(join(database, STAGE), { recursive: true });
 }
 
-/** Leaves the directory with these keys, and no others. */
+/** Leaves the directory with these keys and no others, for a store that is being replaced. */
 export async function replaceKeys(directory: string, keys: ClusterKeys): Promise<void> {
   const present = await readClusterKeys(directory);
-  for (const name of KEY_FILES.filter((it) => it in present && !(it in keys))) {
+  const outdated = [SETTLED_MARK, ...KEY_FILES.filter((name) => !(name in keys))];
+  for (const name of outdated.filter((it) => existsSync(join(directory, it)))) {
     await rm(join(directory, name));
     await syncDirectory(join(directory, name, ".."));
   }

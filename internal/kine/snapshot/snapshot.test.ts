@@ -84,6 +84,16 @@ describe("a snapshot", () => {
     expect(await readAll(saved, "sesame")).toEqual(expected);
   });
 
+  test("that an earlier release saved still opens", async () => {
+    const bytes = Buffer.from(await readFile(join(import.meta.dirname, "testdata/format-1.base64"), "utf8"), "base64");
+    expect(await readAll(bytes, "sesame")).toEqual({
+      revision: 3,
+      keys: { token: "sesame\n" },
+      leases: [{ id: 7n, ttlSeconds: 60 }],
+      entries: [{ key: "/a", value: Buffer.from("two"), createRevision: 2, modRevision: 3, version: 2, lease: 7n }],
+    });
+  });
+
   test("ends as etcd's clients demand", () => {
     expect(withChecksum(saved.subarray(0, -32)).equals(saved)).toBe(true);
   });

@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { waitFor } from "../../../internal/sandbox/wait.ts";
 import { writeTlsFiles } from "../../support/datastores.ts";
 import { fullRun } from "../../support/full-run.ts";
 import { openNetwork, startProa } from "../../support/index.ts";
@@ -63,9 +64,8 @@ describe.runIf(fullRun)("snapshots in S3", () => {
     };
     const args = Object.entries(settings).map(([name, value]) => `-${name}=${value}`);
     await host.start(toolPath("weed"), ["server", ...args], { logName: "weed", cwd: "/var/lib/weed" });
-    await expect
-      .poll(() => cli("ls", ...s3Flags()).catch(({ message }) => message), { interval: 1000 })
-      .toContain("NoSuchBucket");
+    const answers = () => cli("ls", ...s3Flags()).then(Boolean, ({ message }) => message.includes("NoSuchBucket"));
+    await waitFor("the S3 server", answers, { intervalMs: 1000, timeoutMs: 90_000 });
     await host.run(toolPath("weed"), ["shell", "-master=127.0.0.1:9333"], {
       stdin: "s3.bucket.create -name backups\n",
     });
