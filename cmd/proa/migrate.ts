@@ -1,11 +1,10 @@
 import { resolve } from "node:path";
 import { Command, Option } from "commander";
 import { Flags } from "../../internal/config/flags.ts";
-import { readHostFacts } from "../../internal/config/host-facts.ts";
-import { defaultDataDirectory } from "../../internal/config/node-config.ts";
 import { readSecretSource } from "../../internal/config/secret-source.ts";
 import { readPassword } from "../../internal/config/snapshot-token.ts";
 import { OperatorError } from "../../internal/errors/operator-error.ts";
+import { addDataDirectory } from "./data-directory.ts";
 import { runTask, type Task } from "./task.ts";
 
 type Side = "from" | "to";
@@ -20,7 +19,6 @@ export function migrateCommand(): Command {
     .description("copy a cluster into an empty store; the source is never changed")
     .requiredOption("--from <source>", "a data directory or state.db of proa or k3s, a snapshot, etcd or PostgreSQL")
     .option("--to <target>", "etcd, PostgreSQL, or a data directory (default: the data directory)")
-    .addOption(new Option("-d, --data-dir <folder>", "the target's, which gets the keys").env("PROA_DATA_DIR"))
     .option("--dry-run", "read and check everything, and write nothing")
     .option("--from-encryption-config <file>", "the source's EncryptionConfiguration")
     .option("--from-keys <folder>", "the folder server with the source's CAs and keys (default: where its db is)")
@@ -38,10 +36,11 @@ export function migrateCommand(): Command {
       .option(`--${side}-certfile <file>`, `the certificate to show to the ${whose}`)
       .option(`--${side}-keyfile <file>`, "its key");
   }
-  return command.action((given: Given) => runTask((task) => runMigrate(given, task)));
+  const readDataDirectory = addDataDirectory(command);
+  return command.action((given: Given) => runTask(async (task) => runMigrate(given, await readDataDirectory(), task)));
 }
 
-async function runMigrate(given: Given, task: Task): Promise<void> {
+async function runMigrate(given: Given, defaultDataDirectory: string, task: Task): Promise<void> {
   const [from, to] = [datastoreOf(given, "from"), datastoreOf(given, "to")];
   const folder = (to === undefined ? given.to : undefined) ?? given.dataDir;
   const { migrate } = await import("../../internal/kine/migrate/migrate.ts");
@@ -50,7 +49,7 @@ async function runMigrate(given: Given, task: Task): Promise<void> {
     from: from ?? given.from,
     datastore: to,
     dataDirectory: folder === undefined ? undefined : resolve(folder),
-    defaultDataDirectory: defaultDataDirectory(readHostFacts()),
+    defaultDataDirectory,
     keysDirectory: given.fromKeys,
     encryptionFile: given.fromEncryptionConfig,
     password: await passwordOf(given),

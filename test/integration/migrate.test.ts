@@ -141,6 +141,7 @@ describe("from proa", () => {
     await using store = await openStoreOf(source);
     await put(store, "/a", "leased", (await store.grantLease({ ttlSeconds: 500 })).id);
     await put(store, "b", "plain");
+    await put(store, "/proa/encryption", "k8s:enc:aesgcm:v1:servers:a record that the servers make again");
   });
 
   test("the source stays as it is, side files and all", async () => {

@@ -6,7 +6,7 @@ import type { SecretSource } from "../../config/secret-source.ts";
 import type { SnapshotConfig } from "../../config/snapshot-config.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
 import type { Datastore } from "../../kine/migrate/datastore.ts";
-import { hasUnfinishedReplacement, refusePartlyFilled } from "../../kine/migrate/unfinished.ts";
+import { finishInterruptedRestore, refusePartlyFilled } from "../../kine/migrate/unfinished.ts";
 import { isRaftMember } from "../../kine/raft/is-member.ts";
 import { DamagedDatabaseError } from "../../kine/sqlite/refusals.ts";
 import type { Store } from "../../kine/store.ts";
@@ -50,7 +50,7 @@ export class Backups {
     signal: AbortSignal,
   ): Promise<Opened> {
     if (this.#deps.datastore !== undefined) return await this.#openExternal(open);
-    if (hasUnfinishedReplacement(this.#directory)) await this.#finishRestore();
+    await finishInterruptedRestore(this.#directory, this.#deps.log);
     if (!this.#deps.config.snapshots.autoRestore) return await open();
     try {
       this.#refuseLostDatabase();
@@ -81,7 +81,7 @@ export class Backups {
     await using file = await shelves.open(snapshot);
     const { log } = this.#deps;
     for (const line of await restoreSnapshot(file, this.#restoring(signal))) log.info(line);
-    log.info("now start this server without --cluster-reset; any other must remove its server/db and join again");
+    log.info("now start this server without --cluster-reset; any other must move its server/db away and join again");
   }
 
   async #openExternal<Opened extends Store & AsyncDisposable>(open: () => Promise<Opened>): Promise<Opened> {
@@ -95,14 +95,6 @@ export class Backups {
     await refusePartlyFilled(store);
     opening.move();
     return store;
-  }
-
-  async #finishRestore(): Promise<void> {
-    const { lockServer } = await import("../../kine/migrate/sqlite-files.ts");
-    const { finishReplacing } = await import("../../kine/migrate/replace.ts");
-    using _lock = await lockServer(this.#directory);
-    await finishReplacing(this.#directory);
-    this.#deps.log.warn("finished a restore that had been interrupted");
   }
 
   /** An empty cluster would start in its place, and in time prune every snapshot of the real one. */

@@ -17,6 +17,7 @@ import { hasUnfinishedReplacement, refusePartlyFilled } from "../../kine/migrate
 import { passwordOf, readClusterKeys } from "../../kine/snapshot/cluster-keys.ts";
 import { type Contents, contentsOf } from "../../kine/snapshot/contents.ts";
 import { encodeSnapshot } from "../../kine/snapshot/export.ts";
+import { renderTable } from "../../log/table.ts";
 import { passwordFor, type Restoring, restoreSnapshot } from "./restore.ts";
 import type { Series } from "./shelf.ts";
 import { Shelves } from "./shelves.ts";
@@ -170,7 +171,9 @@ export class SnapshotCommands implements AsyncDisposable {
   #show(value: unknown, rows: unknown[][]): void {
     const format = this.#flags.texts("output").at(-1) ?? "table";
     if (format !== "json" && format !== "table") throw badValue("--output", format, "give table or json");
-    this.#invocation.print(format === "json" ? JSON.stringify(value, null, 2) : renderTable(rows));
+    this.#invocation.print(
+      format === "json" ? JSON.stringify(value, null, 2) : renderTable(rows.map((row) => row.map(String))),
+    );
   }
 }
 
@@ -181,11 +184,4 @@ function withoutReplaced(configured: FlagValues<string>, given: FlagValues<strin
     ...(mentionsS3(given) ? ["etcd-s3-config-secret"] : []),
   ];
   return Object.fromEntries(Object.entries(configured).filter(([name]) => !replaced.includes(name)));
-}
-
-function renderTable(rows: unknown[][]): string {
-  const texts = rows.map((row) => row.map((cell) => String(cell).replace(/\p{Cc}/gu, "?")));
-  const widths = (texts[0] ?? []).map((_, column) => Math.max(...texts.map((row) => row[column]?.length ?? 0)));
-  const render = (row: string[]): string => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("   ");
-  return texts.map((row) => render(row).trimEnd()).join("\n");
 }

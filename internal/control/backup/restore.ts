@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { REGISTRY_PREFIX } from "../../api/storage-keys.ts";
 import type { SecretSource } from "../../config/secret-source.ts";
 import { readPassword } from "../../config/snapshot-token.ts";
 import { isSealed } from "../../encryption/encryption.ts";
@@ -115,7 +116,9 @@ async function keysAfter(snapshot: OpenedSnapshot, directory: string): Promise<C
 }
 
 async function hasSealedValue(contents: Contents): Promise<boolean> {
-  for await (const { entries } of contents.pages()) if (entries.some(({ value }) => isSealed(value))) return true;
+  for await (const { entries } of contents.pages()) {
+    if (entries.some(({ key, value }) => key.startsWith(REGISTRY_PREFIX) && isSealed(value))) return true;
+  }
   return false;
 }
 

@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
-import { mkdtempDisposable, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import {
   type EncryptionRule,
+  parseEncryptionConfiguration,
   readEncryptionConfiguration,
   renderEncryptionConfiguration,
 } from "../../encryption/configuration.ts";
@@ -61,7 +60,13 @@ async function readSourceRules(
   const text = keys[ENCRYPTION_FILE];
   if (text === undefined) return undefined;
   if (directory !== undefined) return await readEncryptionConfiguration(join(directory, ENCRYPTION_FILE), "--from");
-  await using scratch = await mkdtempDisposable(join(tmpdir(), "proa-migrate-"));
-  await writeFile(join(scratch.path, "encryption-config.json"), text, { mode: 0o600 });
-  return await readEncryptionConfiguration(join(scratch.path, "encryption-config.json"), "--from");
+  // It is from a snapshot, where a server's own file is JSON unless the operator replaced it.
+  try {
+    return parseEncryptionConfiguration(text);
+  } catch (cause) {
+    throw new OperatorError(`the snapshot's ${ENCRYPTION_FILE} is not as proa writes it`, {
+      fix: "name that file with --from-encryption-config, or restore the snapshot instead",
+      cause,
+    });
+  }
 }

@@ -43,8 +43,8 @@ export interface Migrated extends Totals {
   warnings: string[];
 }
 
-/** What is about the source's store or its keys, and would be wrong of the target's. */
-const NOT_MOVED = /^(?:compact_rev_key$|\/bootstrap\/|\/proa\/encryption\/)/;
+/** Upstream's note of its last compaction, and the records in which k3s and proa share their keys between servers. */
+const NOT_MOVED = /^(?:compact_rev_key$|\/bootstrap\/|\/proa\/)/;
 
 /** Copies a cluster into an empty store. All of the source is read and opened once before anything is written. */
 export async function migrate(migration: Migration, surroundings: Surroundings): Promise<Migrated> {

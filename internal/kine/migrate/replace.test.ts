@@ -3,10 +3,12 @@ import { mkdir, mkdtempDisposable, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
+import { silentLogger } from "../../log/logger.ts";
 import { readClusterKeys, writeClusterKeys } from "../snapshot/cluster-keys.ts";
 import { inPages } from "../snapshot/contents.ts";
-import { finishReplacing, replaceDatabase } from "./replace.ts";
+import { replaceDatabase } from "./replace.ts";
 import { openStoppedDatabase } from "./sqlite-source.ts";
+import { finishInterruptedRestore } from "./unfinished.ts";
 
 // Once the budget is spent, nothing more is renamed or removed: the process might as well have been killed.
 const budget = vi.hoisted(() => ({ steps: Number.POSITIVE_INFINITY }));
@@ -44,7 +46,7 @@ test("a replacement that is killed at any step leaves all of the old, or all of 
     const replacing = replaceDatabase({ directory, contents, after: 100, keys: NEW_KEYS, nowMs: 0 }, signal);
     isWhole = await replacing.then(Boolean, () => false);
     budget.steps = Number.POSITIVE_INFINITY;
-    await finishReplacing(directory);
+    await finishInterruptedRestore(directory, silentLogger);
 
     const aside = join(database, "old-19700101T000000Z");
     const old = existsSync(aside) ? aside : directory;
@@ -53,7 +55,7 @@ test("a replacement that is killed at any step leaves all of the old, or all of 
     expect(await readClusterKeys(old)).toEqual(OLD_KEYS);
     if (old === directory) continue;
     expect(await readClusterKeys(directory)).toEqual(NEW_KEYS);
-    const names = readdirSync(database).filter((name) => name !== "restore.partial");
+    const names = readdirSync(database).filter((name) => !["lock", "restore.partial"].includes(name));
     expect(names).toEqual(["old-19700101T000000Z", "snapshots", "state.db"]);
     await using restored = await openStoppedDatabase(join(database, "state.db"));
     const [page] = await Array.fromAsync(restored.contents.pages());

@@ -7,10 +7,10 @@ import { type ClusterKeys, KEY_FILES, readClusterKeys, writeClusterKeys } from "
 import type { Contents } from "../snapshot/contents.ts";
 import { hasSqliteCode } from "../sqlite/connection.ts";
 import { buildDatabase, type Filled } from "./sqlite-target.ts";
-import { UNFINISHED } from "./unfinished.ts";
 
 // All of it happens inside db/, which may be a file system of its own.
 const STAGE = "restore.partial";
+const UNFINISHED = "restore";
 const STAYS = /^(?:lock|snapshots|old-.*|restore|restore\.partial|lost\+found)$/;
 const ASIDE = /^old-/;
 /** The server's note that all of its store is under the current encryption keys. */

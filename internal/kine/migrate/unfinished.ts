@@ -1,19 +1,28 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { OperatorError } from "../../errors/operator-error.ts";
+import type { Logger } from "../../log/logger.ts";
 import type { Store } from "../store.ts";
 
 /** The marks of a restore or migration that was interrupted. Every start looks for them, so this file stays light. */
 
-/** The folder in `db/` that holds a new database until it is in place. */
-export const UNFINISHED = "restore";
-
 /** The key that is in etcd or PostgreSQL while it is being filled. */
 export const FILLING_KEY = "/proa/filling";
 
-/** Of `server/` in a data directory. */
+/** For `server/` in a data directory, before its database is opened. */
+export async function finishInterruptedRestore(directory: string, log: Logger): Promise<void> {
+  if (!hasUnfinishedReplacement(directory)) return;
+  const [{ lockServer }, { finishReplacing }] = await Promise.all([
+    import("./sqlite-files.ts"),
+    import("./replace.ts"),
+  ]);
+  using _lock = await lockServer(directory);
+  await finishReplacing(directory);
+  log.warn("finished a restore that had been interrupted");
+}
+
 export function hasUnfinishedReplacement(directory: string): boolean {
-  return existsSync(join(directory, "db", UNFINISHED));
+  return existsSync(join(directory, "db/restore"));
 }
 
 export async function isPartlyFilled(store: Store): Promise<boolean> {
