@@ -226,7 +226,9 @@ export function storeContract(open, { keepsOwnTime = false, seeds = [1, 2, 3, 4]
       await store.grantLease({ id: 1n, ttlSeconds: 5 });
       let replaced = Promise.resolve([]);
       clock.after(4999, () => {
-        replaced = Promise.all([store.revokeLease(1n), store.grantLease({ id: 1n, ttlSeconds: 60 })]);
+        // Through a follower, the expiry can be the first to end the old lease.
+        const revoked = store.revokeLease(1n).catch((error) => expect(error).toMatchObject(failure("LeaseNotFound")));
+        replaced = Promise.all([revoked, store.grantLease({ id: 1n, ttlSeconds: 60 })]);
       });
       await clock.advance(5000);
       await replaced;

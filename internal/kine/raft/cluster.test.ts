@@ -1,13 +1,15 @@
 import { cpSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { fullRun } from "../../../test/support/full-run.ts";
 import { systemClock } from "../../clock/clock.ts";
 import { FakeClock } from "../../clock/fake.ts";
 import { ALL, failure, filesHolding, get, keysOf, put, startWatch, temporaryDirectory } from "../helpers.suite.ts";
 import { open as openLone } from "../sqlite/open.suite.ts";
 import { freeUrl, never, openCluster, seat } from "./cluster.suite.ts";
 import { isRaftMember } from "./is-member.ts";
+import { Links } from "./links.ts";
 
 // Time-outs pass in a quarter of the time, for tests that wait one out and need no leader meanwhile.
 const hurried = {
@@ -102,6 +104,22 @@ test("a member that was away gets a snapshot, and a defragment leaves no old val
   await b.store.maintenance.defragment();
   expect(seats.flatMap(({ directory }) => filesHolding(directory, "PLAINTEXT"))).toEqual([]);
   await expectEqualHashes(seats);
+});
+
+test.runIf(fullRun)("a watch fails rather than skip what its member's snapshot no longer has", async () => {
+  const [a, , c] = await openCluster(3);
+  const watch = startWatch(c.store, ALL);
+  const { send } = Links.prototype;
+  const cut = vi.spyOn(Links.prototype, "send").mockImplementation(function (to, frame) {
+    if (this.urlOf(to) !== c.peerUrl) send.call(this, to, frame);
+  });
+  onTestFinished(() => cut.mockRestore());
+  for (const value of ["1", "2", "3"]) await put(a.store, "k", value);
+  await a.store.compact(4);
+  await expect(a.store.maintenance.defragment()).rejects.toThrow("cannot defragment c");
+  cut.mockRestore();
+  await expect(watch.next()).rejects.toMatchObject(failure("Compacted", { compactedRevision: 4 }));
+  expect((await get(c.store, "k")).value).toBe("3");
 });
 
 test("a lease outlasts its leader, and the next one ends it", async () => {

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { type Clock, sleep } from "../../clock/clock.ts";
 import { retry } from "../../lifecycle/run.ts";
 import type { Logger } from "../../log/logger.ts";
@@ -11,6 +12,8 @@ import type { Writer } from "./writer.ts";
 
 /** How long reads and watches that are under way have to get past a revision once it is compacted. */
 export const PURGE_DELAY_MS = 1000;
+// A defragment does not wait that long. A watch reads a page in each turn of the event loop, and gets this many.
+const GRACE_TURNS = 100;
 
 export interface DatabaseParts {
   /** Only read from. */
@@ -53,7 +56,9 @@ export class Database {
 
   /** Leaves no byte of a compacted value in the database's files. */
   async defragment(): Promise<void> {
-    await this.#purge(this.reader.position.compactedRevision);
+    const { compactedRevision } = this.reader.position;
+    for (let turn = 0; turn < GRACE_TURNS; turn++) await setImmediate();
+    await this.#purge(compactedRevision);
     await this.#parts.writer.rewrite();
     this.#measure();
   }

@@ -1,7 +1,17 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { FakeClock } from "../../clock/fake.ts";
-import { ALL, failure, filesHolding, get, keysOf, put, remove, temporaryDirectory } from "../helpers.suite.ts";
+import {
+  ALL,
+  failure,
+  filesHolding,
+  get,
+  keysOf,
+  put,
+  remove,
+  startWatch,
+  temporaryDirectory,
+} from "../helpers.suite.ts";
 import { PURGE_DELAY_MS } from "./database.ts";
 import { openMemoryStore } from "./memory.ts";
 import { open } from "./open.suite.ts";
@@ -25,6 +35,14 @@ test("after a compaction and a defragment no file holds a byte of an old value",
   expect((await put(store, "after")).revision).toBe(written.revision + 1);
   await store[Symbol.asyncDispose]();
   expect(await keysOf(await open(directory))).toHaveLength(202);
+});
+
+test("a defragment right after a burst and a compaction ends no watch that keeps reading", async () => {
+  await using store = openMemoryStore(new FakeClock());
+  const events = startWatch(store, ALL).events(3001);
+  await Promise.all([...Array.from({ length: 3000 }, () => put(store, "k")), store.compact(3001)]);
+  await store.maintenance.defragment();
+  expect(await events).toHaveLength(3000);
 });
 
 test("over its quota a store takes deletes and compactions alone, until there is room", async () => {
