@@ -24,7 +24,12 @@ async function openUpstream(running, parts) {
     "node-startup-grace-period": "24h",
     "pvclaimbinder-sync-period": "1s",
   };
-  const upstream = await startUpstream(host, { parts: ["etcd", "apiserver", ...parts], flags: { controllers } });
+  // Its scheduler can miss that a volume has come, and by default then waits for five minutes.
+  const scheduler = { "pod-max-in-unschedulable-pods-duration": "1s" };
+  const upstream = await startUpstream(host, {
+    parts: ["etcd", "apiserver", ...parts],
+    flags: { controllers, scheduler },
+  });
   const { url, tls } = await upstream.connect();
   return (headers = {}) =>
     new Client(new HttpTransport({ server: url, ...tls }, { "user-agent": "scenarios", ...headers }));
