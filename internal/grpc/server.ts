@@ -16,7 +16,7 @@ import type { Init, Method, Rpc, Service } from "./schema.ts";
 
 /**
  * A `GrpcError` that a handler throws reaches the caller with its code, and any other as Unknown. A method without a
- * handler is Unimplemented. A stream's signal aborts when the caller leaves.
+ * handler is Unimplemented. A stream's signal aborts when the caller leaves, or its handler ends.
  */
 export type Handlers<Rpcs> = {
   [Name in keyof Rpcs]?: Rpcs[Name] extends Rpc<"unary", infer Request, infer Response>

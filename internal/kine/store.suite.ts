@@ -151,6 +151,13 @@ export function storeContract(open, { keepsOwnTime = false, seeds = [1, 2, 3, 4]
       expect(revisions.map((each) => each.at(-1))).toEqual(batches.map(({ revision }) => revision));
       expect(Math.max(...revisions.map((each) => new Set(each).size))).toBeLessThan(100);
     });
+
+    test("what was replaced counts towards a batch's bound", async () => {
+      await many(12, "x".repeat(400_000));
+      await many(12);
+      const batches = await startWatch(store, { ...ALL, fromRevision: 14, previous: true }).until(25);
+      expect(Math.max(...batches.map(({ events }) => events.length))).toBeLessThan(6);
+    });
   });
 
   describe("compaction", () => {

@@ -80,7 +80,7 @@ export async function startPostgres({ tls = false } = {}) {
   writeFileSync(join(data, "pg_hba.conf"), tls ? "hostssl all all all cert\n" : "host all all all scram-sha-256\n");
   const settings = {
     ...{ port, listen_addresses: "127.0.0.1", unix_socket_directories: "", fsync: "off" },
-    ...{ shared_memory_type: "mmap", dynamic_shared_memory_type: "mmap", jit: "off" },
+    ...{ shared_memory_type: "mmap", dynamic_shared_memory_type: "mmap" },
     ...(files && { ssl: "on", ssl_ca_file: files.server.caFile }),
     ...(files && { ssl_cert_file: files.server.certFile, ssl_key_file: files.server.keyFile }),
   };
@@ -145,6 +145,7 @@ export async function startEtcd({ size = 1, tls = false, flags = [] as string[] 
         await program.untilLogged("serving client traffic");
       },
       stop: () => program.stop(),
+      erase: () => rmSync(settings["data-dir"], { recursive: true }),
       signal: (signal: NodeJS.Signals) => program.signal(signal),
     };
   });

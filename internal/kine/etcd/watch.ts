@@ -82,6 +82,7 @@ export class EtcdWatch implements AsyncIterable<WatchBatch> {
         await endpoint.kv.range({ key: Buffer.of(0), countOnly: true }, { ...options, signal }),
       );
       if (revision < this.#seenRevision) throw wentBackError(this.#seenRevision, revision);
+      this.#seenRevision = revision;
       this.#fromRevision ||= revision + 1;
       // etcd tells of progress only when asked. But each revision changes some key, so a watch of all sees each.
       const keys = keysMessage(progress ? prefixRange("") : this.#request);
@@ -111,7 +112,7 @@ export class EtcdWatch implements AsyncIterable<WatchBatch> {
       held = all.filter(({ entry }) => entry.modRevision === unfinished);
       for (const batch of inBatches(all.slice(0, all.length - held.length))) {
         this.#running.throwIfAborted();
-        this.#seenRevision = batch.revision;
+        this.#seenRevision = Math.max(this.#seenRevision, batch.revision);
         this.#fromRevision = batch.revision + 1;
         const events = batch.events.filter(({ entry }) => rangeContains(this.#request, entry.key));
         if (events.length > 0 || this.#request.progress) yield { revision: batch.revision, events };

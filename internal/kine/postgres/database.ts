@@ -10,10 +10,12 @@ const ANSWER_TIMEOUT_MS = 60_000;
 // Every writer waits for the one that holds the state's row, so a server that hangs or is cut off must lose it.
 const STALLED_WRITER_MS = 10_000;
 
-// A standby's answers may be stale. And whatever the default, a commit must be on disk when it is acknowledged.
+// Whatever the default, a commit must be on disk when it is acknowledged. Every query has an index to walk, which
+// the planner would overlook while the statistics trail a quick growth. And a standby's answers may be stale.
 const SET_UP = `
   SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
   SET default_transaction_isolation = 'read committed';
+  SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off;
   SELECT pg_is_in_recovery() AS "isStandby"`;
 
 /** A few connections, made as they are needed. Failures are `StoreError`s, with the driver's as their cause. */

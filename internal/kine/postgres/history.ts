@@ -103,13 +103,17 @@ type ChangeRow = Record<"page_end" | "purged_revision", string> & {
     | null;
 };
 
+const REPLACED_ROW = `FROM proa_history
+  WHERE $2 AND change.version <> 1 AND key = change.key AND revision < change.revision ORDER BY revision DESC LIMIT 1`;
+
 // One statement, so that the rows, the page's end and the purged revision are of one moment.
 const READ_PAGE = `
   WITH sizes AS (
     SELECT revision, row_number() OVER running AS rows, sum(bytes) OVER running AS bytes
     FROM (
-      SELECT revision, place, octet_length(value) AS bytes FROM proa_history
-      WHERE revision >= $1 ORDER BY revision, place LIMIT ${PAGE_ROWS}
+      SELECT revision, place,
+        octet_length(value) + coalesce((SELECT octet_length(value) ${REPLACED_ROW}), 0) AS bytes
+      FROM proa_history change WHERE revision >= $1 ORDER BY revision, place LIMIT ${PAGE_ROWS}
     ) first
     WINDOW running AS (ORDER BY revision, place)
   ), page AS (
@@ -124,8 +128,7 @@ const READ_PAGE = `
   LEFT JOIN LATERAL (
     SELECT revision AS old_revision, create_revision AS old_create_revision, version AS old_version,
       lease AS old_lease, value AS old_value
-    FROM proa_history WHERE $2 AND change.version <> 1 AND key = change.key AND revision < change.revision
-    ORDER BY revision DESC LIMIT 1
+    ${REPLACED_ROW}
   ) replaced ON true
   ORDER BY change.revision, change.place`;
 

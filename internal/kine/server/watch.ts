@@ -60,11 +60,7 @@ class WatchStream {
   async run(): Promise<void> {
     this.#readRequests().catch(this.#failed.reject);
     this.#keepInformed().catch(this.#failed.reject);
-    try {
-      await Promise.race([this.#failed.promise, untilAborted(this.#call.signal)]);
-    } finally {
-      for (const watcher of this.#watchers.values()) this.#remove(watcher);
-    }
+    await Promise.race([this.#failed.promise, untilAborted(this.#call.signal)]);
   }
 
   async #readRequests(): Promise<void> {
@@ -91,8 +87,6 @@ class WatchStream {
       return refuse("mvcc: duplicate watch ID provided on the WatchStream");
     }
     if (this.#watchers.size >= MAX_WATCHES) return refuse(`a stream has at most ${MAX_WATCHES} watches`);
-    this.#call.signal.throwIfAborted();
-
     while (this.#watchers.has(this.#nextId)) this.#nextId++;
     const id = request.watchId || this.#nextId++;
     const fromRevision = toNumber(request.startRevision) || revision + 1;
@@ -100,7 +94,7 @@ class WatchStream {
     const watcher = { id, request, stop, position: fromRevision - 1, floor: fromRevision - 1, isQuiet: true };
     const batches = this.#context.backend.watch(
       { ...range, fromRevision, previous: request.prevKv, progress: true },
-      stop.signal,
+      AbortSignal.any([stop.signal, this.#call.signal]),
     );
     this.#watchers.set(id, watcher);
     const created = this.#send(revision, { watchId: id, created: true });

@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { MAINTENANCE } from "../../../internal/grpc/generated/etcd.ts";
 import { openGrpcServer } from "../../../internal/grpc/server.ts";
 import { checkSharedCounter, openExternal } from "../../../internal/kine/external.suite.ts";
-import { failure, put, temporaryDirectory } from "../../../internal/kine/helpers.suite.ts";
+import { failure, put, startWatch, temporaryDirectory } from "../../../internal/kine/helpers.suite.ts";
 import { storeContract } from "../../../internal/kine/store.suite.ts";
 import { freePorts, startEtcd, writeTlsFiles } from "../../support/datastores.ts";
 import { fullRun } from "../../support/full-run.ts";
@@ -77,6 +77,19 @@ test("etcd's quota and its limits are reported, and its alarm can be cleared", a
   await maintenance.disarmAlarm();
   expect((await put(store, "a")).revision).toBe(2);
   expect(await maintenance.hash(0)).toEqual({ hash: expect.any(Number), revision: 2, compactedRevision: 0 });
+});
+
+test("an etcd that went back is not followed", async () => {
+  const [member] = (await start()).members;
+  const store = await openExternal(member.url);
+  await put(store, "a");
+  const watch = startWatch(store, { key: "a" });
+  await put(store, "b");
+  await watch.until(3);
+  await member.stop();
+  member.erase();
+  await member.start();
+  await expect(watch.next()).rejects.toThrow("went back from revision 3 to 1");
 });
 
 test("an old etcd, and members of different clusters, are refused", async () => {

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { inspect } from "node:util";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { systemClock } from "../../../internal/clock/clock.ts";
 import { FakeClock } from "../../../internal/clock/fake.ts";
 import { checkSharedCounter, openExternal } from "../../../internal/kine/external.suite.ts";
@@ -17,8 +17,17 @@ import {
 } from "../../../internal/kine/helpers.suite.ts";
 import { storeContract } from "../../../internal/kine/store.suite.ts";
 import { createLogger } from "../../../internal/log/logger.ts";
-import { openRelay, POSTGRES_PASSWORD, startPostgres, writeTlsFiles } from "../../support/datastores.ts";
+import { run } from "../../../internal/process/run.ts";
+import {
+  freePorts,
+  openRelay,
+  POSTGRES_PASSWORD,
+  startPostgres,
+  startProgram,
+  writeTlsFiles,
+} from "../../support/datastores.ts";
 import { fullRun } from "../../support/full-run.ts";
+import { proaPath, toolPath } from "../../support/index.ts";
 
 let postgres;
 beforeAll(async () => {
@@ -179,6 +188,18 @@ test("servers agree on the hash, the revision can be raised, and a long key is r
   await first.maintenance.defragment();
   await expect(get(second, "a", 3)).rejects.toMatchObject(failure("Compacted"));
   expect((await put(second, "a")).revision).toBe(2 ** 40 + 1);
+});
+
+test("the executable serves it to etcdctl", async () => {
+  const [port] = await freePorts(1);
+  const url = `http://127.0.0.1:${port}`;
+  const flags = ["--listen", url, "-d", temporaryDirectory(), "--datastore-endpoint", postgres.endpoint("served")];
+  const store = startProgram([proaPath(), "store", "--debug", ...flags]);
+  onTestFinished(() => store.stop());
+  await store.untilLogged("serving etcd's API");
+  await run(toolPath("etcdctl"), ["--endpoints", url, "put", "a", "v"]);
+  expect(await get(await openExternal(postgres.endpoint("served")), "a")).toMatchObject({ value: "v" });
+  expect([await store.stop("SIGTERM"), store.log()]).toEqual([0, expect.not.stringContaining("s3cr3t")]);
 });
 
 describe("opening", () => {
