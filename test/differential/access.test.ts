@@ -1,6 +1,7 @@
 import { describe } from "vitest";
 import { escalationSuite } from "./access/escalation.suite.ts";
 import { identitySuite } from "./access/identity.suite.ts";
+import { matrixSuite } from "./access/matrix.suite.ts";
 import { nodeAuthorizerSuite } from "./access/node-authorizer.suite.ts";
 import { nodeRestrictionSuite } from "./access/node-restriction.suite.ts";
 import { rbacSuite } from "./access/rbac.suite.ts";
@@ -11,6 +12,7 @@ const pair = usePair();
 
 describe("identity", () => identitySuite(pair));
 describe("RBAC", () => rbacSuite(pair));
+describe("the matrix of identities", () => matrixSuite(pair));
 describe("escalation", () => escalationSuite(pair));
 describe("tokens", () => tokensSuite(pair));
 describe("the Node authorizer", () => nodeAuthorizerSuite(pair));

@@ -4,10 +4,16 @@ import { readFile } from "node:fs/promises";
 import { createServer } from "node:https";
 import { join as joinPath } from "node:path";
 import { connect as connectTls } from "node:tls";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { endpointOf, join } from "../../internal/agent/join/join.ts";
+import { saveIdentity } from "../../internal/agent/join/identity.ts";
+import { Renewal } from "../../internal/agent/join/renewal.ts";
+import { askServer } from "../../internal/agent/join/request.ts";
+import { FakeClock } from "../../internal/clock/fake.ts";
+import { runAll } from "../../internal/lifecycle/run.ts";
+import { signLeaf } from "../../internal/pki/sign.ts";
 import { Tunnel } from "../../internal/agent/join/tunnel.ts";
-import { NODES, PODS, SECRETS } from "../../internal/api/generated/core-v1.ts";
+import { NODES, PODS, SECRETS, SERVICE_ACCOUNTS } from "../../internal/api/generated/core-v1.ts";
 import { connect } from "../../internal/client/http/connect.ts";
 import { systemClock } from "../../internal/clock/clock.ts";
 import { freeDeletedNames } from "../../internal/control/cluster/join/joining.ts";
@@ -42,6 +48,8 @@ function machine(nodeName) {
   const options = { ...own, server: api.url, addresses: ["192.0.2.12"], identityPath };
   return {
     lines,
+    options,
+    password: own.password,
     join: (text, more = {}) =>
       join({ ...options, token: text && { flag: "--token", text }, ...more }, new AbortController().signal),
     tunnel: (identity) => new Tunnel({ ...own, endpoint: endpointOf(api.url, identity, "kubelet") }),
@@ -148,6 +156,87 @@ test.each([
   const send = (headers) => api.request("POST", "/v1-proa/join", { body, headers, tls: {} });
   expect((await send({ authorization: `Basic ${btoa("node:for-agents")}` })).status).toBe(400);
   expect((await send({})).status).toBe(401);
+});
+
+test("one node's credentials cannot read another's Secrets, change its pods or take its tunnel", async () => {
+  const [thief, victim] = [machine("thief"), machine("victim")];
+  const [stolen] = [await thief.join(token), await victim.join(token)];
+  await Promise.all([register("thief"), register("victim")]);
+  const key = { namespace: "kube-public", name: "victims" };
+  await api.client.create(SECRETS, { metadata: key });
+  await api.client.create(SERVICE_ACCOUNTS, { metadata: { ...key, name: "default" } });
+  const spec = { nodeName: "victim", containers: [{ name: "a", image: "a", envFrom: [{ secretRef: { name: key.name } }] }] };
+  await api.client.create(PODS, { metadata: key, spec });
+  const mirror = { namespace: key.namespace, name: "bait", annotations: { "kubernetes.io/config.mirror": "x" } };
+  const merge = (body) => ({ type: "merge", body });
+  for (const name of ["kubelet", "network"]) {
+    const client = await connect(endpointOf(api.url, stolen, name), { userAgent: name });
+    const attempts = [
+      client.get(SECRETS, key),
+      client.list(SECRETS, { namespace: key.namespace }),
+      client.get(SECRETS, { namespace: "kube-system", name: "victim.node-password.proa" }),
+      client.create(PODS, { metadata: mirror, spec: { ...spec, nodeName: "thief" } }),
+      client.create(SERVICE_ACCOUNTS, { metadata: key, spec: {} }, { subresource: "token" }),
+      client.patch(PODS, key, merge({ metadata: { labels: { a: "b" } } })),
+      client.patch(PODS, key, merge({ status: { phase: "Failed" } }), { subresource: "status" }),
+      client.create(PODS, { metadata: key }, { subresource: "eviction" }),
+      client.delete(PODS, key),
+      client.patch(NODES, { name: "victim" }, merge({ status: { addresses: [] } }), { subresource: "status" }),
+      client.delete(NODES, { name: "victim" }),
+    ];
+    expect((await Promise.allSettled(attempts)).map(({ reason }) => reason?.code)).toEqual(attempts.map(() => 403));
+  }
+  for (const text of [token, undefined]) {
+    await expect(machine("victim").join(text)).rejects.toThrow(/is taken|has no token/);
+  }
+  const attach = vi.spyOn(api.access.tunnels, "attach");
+  const headers = { connection: "Upgrade", upgrade: "proa-tunnel", "x-proa-node-password": thief.password };
+  const posing = { "impersonate-user": "system:node:victim", "x-remote-user": "system:node:victim", "x-remote-group": "system:nodes" };
+  const open = (name) =>
+    askServer(endpointOf(api.url, stolen, name), { path: "/v1-proa/tunnel", headers: { ...headers, ...posing }, timeoutMs: 30_000 }, new AbortController().signal);
+  await expect(open("network")).rejects.toMatchObject({ code: 401 });
+  const { socket } = await open("kubelet");
+  await expect.poll(() => attach.mock.calls.map(([name]) => name)).toEqual(["thief"]);
+  socket.destroy();
+});
+
+test("a running node renews its certificates near their end, and when it is asked to", async () => {
+  const clock = new FakeClock(Date.now());
+  const { options, join: joinWith } = machine("renewing");
+  const renewal = new Renewal({ ...options, clock }, await joinWith(token));
+  await using _running = startPart((signal) => runAll([(own) => renewal.run(own)], signal));
+  const renewedAfter = async (cause) => {
+    const before = renewal.identity;
+    await clock.advance(3_600_000);
+    expect(renewal.identity).toBe(before);
+    await cause();
+    await expect.poll(() => clock.advance(10_000).then(() => renewal.identity)).not.toBe(before);
+  };
+  await renewedAfter(() => renewal.request("moved", ["192.0.2.99"]));
+  expect(new X509Certificate(renewal.identity.certificates.serving).subjectAltName).toContain("192.0.2.99");
+  await renewedAfter(() => clock.step(300 * 86_400_000));
+});
+
+test("a node whose certificate has expired joins again with no token, unless its Node has been deleted", async () => {
+  const lapsed = machine("lapsed");
+  const expire = async (identity) => {
+    const profile = { usage: "client", commonName: "system:node:lapsed", organizations: ["system:nodes"] };
+    const kubelet = await signLeaf({ authority: api.certificates.clientCa, profile, key: identity.keys.kubelet, expiresMs: Date.now() - 86_400_000 });
+    const expired = { ...identity, certificates: { ...identity.certificates, kubelet } };
+    await saveIdentity(lapsed.options.identityPath, expired);
+    return connect(endpointOf(api.url, expired, "kubelet"), { userAgent: "test" });
+  };
+  const client = await expire(await lapsed.join(token));
+  await register("lapsed");
+  await expect(client.get(NODES, { name: "lapsed" })).rejects.toMatchObject({ code: 401 });
+  await expect(lapsed.join(undefined, { password: "another machine's password" })).rejects.toThrow("refuses");
+  const renewed = await lapsed.join(undefined);
+  expect(new X509Certificate(renewed.certificates.kubelet).validToDate.getTime()).toBeGreaterThan(Date.now());
+
+  await expire(renewed);
+  await api.client.delete(NODES, { name: "lapsed" });
+  await expect.poll(() => api.client.list(SECRETS).then(JSON.stringify)).not.toContain("lapsed.node-password");
+  await expect(lapsed.join(undefined)).rejects.toThrow("its Node has been deleted");
 });
 
 describe("through a node's tunnel", () => {

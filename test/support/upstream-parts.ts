@@ -41,7 +41,9 @@ const TOOLS: Record<Exclude<UpstreamPart, "containerd">, Tool> = {
 
 /** A part's command line on the host at `address`. An extra flag replaces ours of the same name. */
 export function commandOf(part: UpstreamPart, address: string, extra: Flags = {}): [string, string[]] {
-  const flags = Object.entries({ ...defaultFlags(address)[part], ...extra });
+  const flags = Object.entries({ ...defaultFlags(address)[part], ...extra }).filter(
+    ([name]) => !(name === "authorization-mode" && "authorization-config" in extra),
+  );
   return [part === "containerd" ? part : toolPath(TOOLS[part]), flags.map(([name, value]) => `--${name}=${value}`)];
 }
 

@@ -3,7 +3,7 @@ import { NAMESPACES, SERVICE_ACCOUNTS } from "../../../internal/api/generated/co
 import { clone } from "../../../internal/api/json.ts";
 import { Api, type Step } from "./api.ts";
 import { disagreementOf } from "./compare.ts";
-import { type ApiServerSettings, openServers, openUpstream, type Server, type Servers } from "./servers.ts";
+import { type ApiServerSettings, openServers, openUpstream, type Server, type ServerOptions, type Servers } from "./servers.ts";
 
 export type Script = (api: Api) => Promise<unknown>;
 
@@ -23,9 +23,11 @@ export class Pair {
   /** How many answers have agreed so far. */
   agreed = 0;
   readonly #settings: ApiServerSettings;
+  readonly #options: ServerOptions | undefined;
   #scripts = 0;
 
-  constructor(settings: ApiServerSettings) {
+  constructor(settings: ApiServerSettings, options?: ServerOptions) {
+    this.#options = options;
     this.#settings = settings;
   }
 
@@ -52,7 +54,7 @@ export class Pair {
     const first = compared(upstream, proa);
     for (let count = 0; count < furtherRuns && first.disagreements.length > 0; count++) {
       await using running = new AsyncDisposableStack();
-      const further = compared(await run(script, await openUpstream(running, this.#settings), namespace), proa);
+      const further = compared(await run(script, await openUpstream(running, this.#settings, this.#options), namespace), proa);
       if (further.disagreements.length > 0) continue;
       console.warn(`upstream's answers varied between runs:\n${first.disagreements[0]}`);
       return further;
@@ -75,8 +77,8 @@ function compared(upstream, proa): Comparison {
 }
 
 /** Starts a pair for the file, or the `describe` block, that calls it. */
-export function usePair(settings: ApiServerSettings = {}, options?: { fromSource: boolean }): Pair {
-  const pair = new Pair(settings);
+export function usePair(settings: ApiServerSettings = {}, options?: ServerOptions): Pair {
+  const pair = new Pair(settings, options);
   const running = new AsyncDisposableStack();
   beforeAll(async () => {
     pair.servers = await openServers(running, settings, options);

@@ -1,5 +1,6 @@
 import { Agent } from "node:https";
 import type { FlagValues } from "../../../internal/config/server-flags.ts";
+import type { TestHost } from "../../../internal/sandbox/test-host.ts";
 import { openTestApiServer } from "../../support/api-server.ts";
 import type { Cluster } from "../../support/cluster.ts";
 import { openNetwork, startProa, startUpstream } from "../../support/index.ts";
@@ -22,6 +23,12 @@ export interface Servers {
 /** Settings of the API server by upstream's names, given to both. */
 export type ApiServerSettings = Record<string, string>;
 
+export interface ServerOptions {
+  fromSource?: boolean;
+  /** Gets each server's host before the server starts. */
+  prepare?(host: TestHost): Promise<void>;
+}
+
 const SERVICE_NETWORK = "10.43.0.0/16";
 const API_ALONE = [
   "--disable=dns,ingress,local-storage,metrics-server",
@@ -36,7 +43,7 @@ const API_ALONE = [
 export async function openServers(
   running: AsyncDisposableStack,
   settings: ApiServerSettings,
-  { fromSource = process.env.PROA_TEST_FROM_SOURCE === "1" } = {},
+  { prepare, fromSource = !prepare && process.env.PROA_TEST_FROM_SOURCE === "1" }: ServerOptions = {},
 ): Promise<Servers> {
   // proa has a flag of its own for this one.
   const { "service-cluster-ip-range": serviceCidr = SERVICE_NETWORK, ...others } = settings;
@@ -48,21 +55,23 @@ export async function openServers(
         "service-cidr": serviceCidr.split(","),
         "kube-apiserver-arg": pairs,
       })
-    : await reach(running, "proa", await startProa(await addHost(running), { flags }));
-  return { proa, upstream: await openUpstream(running, settings) };
+    : await reach(running, "proa", await startProa(await addHost(running, prepare), { flags }));
+  return { proa, upstream: await openUpstream(running, settings, { prepare }) };
 }
 
-export async function openUpstream(running: AsyncDisposableStack, settings: ApiServerSettings): Promise<Server> {
+export async function openUpstream(running: AsyncDisposableStack, settings: ApiServerSettings, { prepare }: ServerOptions = {}): Promise<Server> {
   const flags = { etcd: { "unsafe-no-fsync": true }, apiserver: settings };
   return reach(
     running,
     "upstream",
-    await startUpstream(await addHost(running), { parts: ["etcd", "apiserver"], flags }),
+    await startUpstream(await addHost(running, prepare), { parts: ["etcd", "apiserver"], flags }),
   );
 }
 
-async function addHost(running: AsyncDisposableStack) {
-  return await running.use(await openNetwork()).addHost();
+async function addHost(running: AsyncDisposableStack, prepare: ServerOptions["prepare"]) {
+  const host = await running.use(await openNetwork()).addHost();
+  await prepare?.(host);
+  return host;
 }
 
 async function reach(running: AsyncDisposableStack, name: Server["name"], cluster: Cluster): Promise<Server> {
