@@ -4,9 +4,12 @@ import { OperatorError } from "../../internal/errors/operator-error.ts";
 import { nameProcess } from "../../internal/lifecycle/process-name.ts";
 import { agentCommand } from "./agent.ts";
 import { certificateCommand } from "./certificate.ts";
+import { etcdSnapshotCommand } from "./etcd-snapshot.ts";
 import { ingressCommand } from "./ingress.ts";
+import { migrateCommand } from "./migrate.ts";
 import { secretsEncryptCommand } from "./secrets-encrypt.ts";
 import { serverCommand } from "./server.ts";
+import { storeCommand } from "./store.ts";
 import { tokenCommand } from "./token.ts";
 
 nameProcess("proa");
@@ -17,9 +20,12 @@ const program = new Command("proa")
   .enablePositionalOptions()
   .addCommand(serverCommand())
   .addCommand(agentCommand())
+  .addCommand(storeCommand())
   .addCommand(tokenCommand())
   .addCommand(certificateCommand())
   .addCommand(secretsEncryptCommand())
+  .addCommand(etcdSnapshotCommand())
+  .addCommand(migrateCommand())
   .addCommand(ingressCommand(), { hidden: true });
 
 // A log that nobody reads any more, as after a closed terminal, must not end the cluster.

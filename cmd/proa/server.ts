@@ -7,6 +7,7 @@ import { readHostFacts } from "../../internal/config/host-facts.ts";
 import { resolveServerConfig, type ServerConfig } from "../../internal/config/server-config.ts";
 import { SERVER_FLAGS } from "../../internal/config/server-flags.ts";
 import { runControl } from "../../internal/control/control.ts";
+import { resetCluster } from "../../internal/control/store/open-store.ts";
 import { abortable, type Part, runAll } from "../../internal/lifecycle/run.ts";
 import { stopSignal } from "../../internal/lifecycle/stop-signal.ts";
 import { createLogger } from "../../internal/log/logger.ts";
@@ -26,6 +27,7 @@ async function runServer(config: ServerConfig): Promise<void> {
     const { runDetached } = await import("../../internal/control/components/detached.ts");
     return await runDetached({ config, kubeconfig: config.remoteKubeconfig, clock, log }, signal);
   }
+  if (config.store.resets) return await resetCluster({ config, clock, log }, signal);
   const locked = Promise.withResolvers<void>();
   const access = Promise.withResolvers<ClusterAccess>();
   const agent = config.disabled.agent ? undefined : await import("../../internal/agent/agent.ts");

@@ -11,7 +11,7 @@ import {
 } from "./node-config.ts";
 import type { AgentFlag } from "./node-flags.ts";
 import { readSecretSource, type SecretSource } from "./secret-source.ts";
-import { badValue, readNamedValues, readPath } from "./values.ts";
+import { badValue, readNamedValues, readPath, readServerUrl } from "./values.ts";
 
 export interface AgentCommandConfig extends NodeConfig {
   access: JoinAccess | KubeconfigAccess;
@@ -106,10 +106,4 @@ function readAccess(flags: Flags<AgentFlag>): JoinAccess | KubeconfigAccess {
   refuseAny(["token", "token-file"], "--kubeconfig", "leave it out, or join with --server");
   const path = readNamedValues("--kube-proxy-arg", flags.texts("kube-proxy-arg"), ["kubeconfig"])("kubeconfig").at(-1);
   return { kubeconfig, proxyKubeconfig: path && readPath("--kube-proxy-arg kubeconfig", path) };
-}
-
-function readServerUrl(flag: string, text: string): string {
-  const url = URL.parse(text);
-  if (url?.protocol === "https:" && url.href === `${url.origin}/`) return url.origin;
-  throw badValue(flag, text.replace(/\/\/.*@/, "//"), "give https://HOST:PORT, as in https://192.168.1.10:6443");
 }

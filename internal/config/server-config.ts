@@ -20,6 +20,8 @@ import {
 import { readSchedulerArguments, type SchedulerArguments } from "./scheduler-arguments.ts";
 import { readSecretSource, type SecretSource } from "./secret-source.ts";
 import type { ServerFlag } from "./server-flags.ts";
+import { resolveSnapshotConfig, type SnapshotConfig } from "./snapshot-config.ts";
+import { readStoreSettings, type StoreSettings } from "./store-settings.ts";
 import {
   badValue,
   readFileMode,
@@ -40,6 +42,8 @@ export interface ServerConfig extends NodeConfig {
   tlsNames: string[];
   /** Without a cipher, the one in use stays. */
   secretsEncryption: { isOn: boolean; cipher: Cipher | undefined };
+  store: StoreSettings;
+  snapshots: SnapshotConfig;
   kubeconfig: { path: string; mode: number };
   nodePortRange: { first: number; last: number };
   apiServer: ApiServerArguments;
@@ -93,6 +97,8 @@ export function resolveServerConfig(values: FlagValues<ServerFlag>, host: HostFa
       isOn: flags.one("secrets-encryption", readSwitch) ?? true,
       cipher: flags.one("secrets-encryption-provider", (flag, text) => readChoice(flag, text, CIPHERS)),
     },
+    store: readStoreSettings(flags, shared.node.ips[0] ?? "127.0.0.1"),
+    snapshots: resolveSnapshotConfig(values, shared.dataDirectory),
     kubeconfig: {
       path: flags.one("write-kubeconfig", readPath) ?? defaultKubeconfig(host),
       mode: flags.one("write-kubeconfig-mode", readFileMode) ?? 0o600,

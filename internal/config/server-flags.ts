@@ -1,9 +1,13 @@
 import type { Flag } from "./flags.ts";
 import { NODE_FLAGS } from "./node-flags.ts";
+import { SNAPSHOT_FLAGS } from "./snapshot-flags.ts";
+import { STORE_SETTING_FLAGS } from "./store-settings.ts";
 
 /** The flags of `proa server`. Where k3s has one for the job, it has the same name and meaning here. */
 export const SERVER_FLAGS = {
   ...NODE_FLAGS,
+  ...STORE_SETTING_FLAGS,
+  ...SNAPSHOT_FLAGS,
   "bind-address": { value: "ip", help: "the address that the API server listens on (default: all)" },
   "https-listen-port": { value: "port", help: "the API server's port (default: 6443)" },
   "advertise-address": { value: "ip", help: "where pods reach the API server (default: the node's address)" },

@@ -55,7 +55,7 @@ export function readListenUrl(flag: string, text: string): Pick<StoreConfig, "ad
   throw badValue(flag, text, `give one URL with an IP address of this host, such as ${DEFAULT_URL}`);
 }
 
-function readQuota(flag: string, text: string): number {
+export function readQuota(flag: string, text: string): number {
   if (/^\d{1,15}$/.test(text) && Number(text) >= MIN_QUOTA_BYTES) return Number(text);
   throw badValue(flag, text, `give a number of bytes, at least ${MIN_QUOTA_BYTES}`);
 }

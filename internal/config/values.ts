@@ -120,3 +120,9 @@ export function readTaint(flag: string, text: string): Taint {
   const [key, value] = readLabel(flag, text.slice(0, -effect.length - 1));
   return { key, value: value || undefined, effect };
 }
+
+export function readServerUrl(flag: string, text: string): string {
+  const url = URL.parse(text);
+  if (url?.protocol === "https:" && url.href === `${url.origin}/`) return url.origin;
+  throw badValue(flag, text.replace(/\/\/.*@/, "//"), "give https://HOST:PORT, as in https://192.168.1.10:6443");
+}

@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import type { Clock } from "../clock/clock.ts";
 import type { ServerConfig } from "../config/server-config.ts";
-import { openSqliteStore } from "../kine/sqlite/open.ts";
 import { runAll } from "../lifecycle/run.ts";
 import type { Logger } from "../log/logger.ts";
 import { hostAndPort } from "../net/ip.ts";
@@ -10,15 +9,19 @@ import { TokenKey } from "./apiserver/authn/service-account-token-key.ts";
 import { apiServerOptions } from "./apiserver/options.ts";
 import type { ApiServer } from "./apiserver/server.ts";
 import { addOnParts } from "./cluster/add-ons.ts";
-import { ownKubeconfigPath, writeAdminKubeconfig } from "./cluster/admin-kubeconfig.ts";
+import { writeAdminKubeconfigs } from "./cluster/admin-kubeconfig.ts";
 import { followHostAddress } from "./cluster/advertise.ts";
-import { CertificateKeeper, localAddress } from "./cluster/certificate-keeper.ts";
+import { type CertificateKeeper, localAddress } from "./cluster/certificate-keeper.ts";
 import { commandRoutes } from "./cluster/commands/routes.ts";
 import { EncryptionAtRest } from "./cluster/encryption/encryption-at-rest.ts";
 import { joinInterceptor } from "./cluster/join/joining.ts";
 import { TokenFiles } from "./cluster/join/token-files.ts";
-import { planComponents } from "./components/components.ts";
-import { openComponents } from "./components/open.ts";
+import { SharedRecord } from "./cluster/shared-record.ts";
+import { type Component, planComponents } from "./components/components.ts";
+import { type OpenComponents, openComponents } from "./components/open.ts";
+import type { AmongServers } from "./servers/among-servers.ts";
+import { mayHaveRivals, type OpenStore, openStore, serverDirectory } from "./store/open-store.ts";
+import { openStorePort } from "./store/store-port.ts";
 
 export interface ControlDeps {
   config: ServerConfig;
@@ -33,34 +36,76 @@ export interface ControlDeps {
 /** Runs the store, the API server, the scheduler, the controllers and the add-ons until the signal aborts. */
 export async function runControl(deps: ControlDeps, signal: AbortSignal): Promise<void> {
   const { config, clock, log } = deps;
-  // No second server can open the same SQLite file.
-  const components = await planComponents({ config, clock, log, mayHaveRivals: false });
-  const directory = join(config.dataDirectory, "server");
+  const hasRivals = mayHaveRivals(config);
+  const components = await planComponents({ config, clock, log, mayHaveRivals: hasRivals });
   // Disposal goes in reverse, after a failed start too, so the store outlives all its users.
-  await using backend = await openSqliteStore(
-    { directory: join(directory, "db"), clock, log: log.named("store") },
+  await using store = await openStore(deps, signal);
+  deps.onLocked();
+  const { backend, raft, keeper, backups } = store;
+  const { certificates } = keeper;
+  const among = hasRivals ? (await import("./servers/among-servers.ts")).AmongServers : undefined;
+  await using servers = await among?.open(
+    { config, store: backend, raft, certificates, clock, log: log.named("servers") },
     signal,
   );
-  deps.onLocked();
-  const keeper = await CertificateKeeper.open({ config, tlsDirectory: join(directory, "tls"), clock, log });
-  const { certificates } = keeper;
   const encryption = await EncryptionAtRest.open({
     backend,
     config,
-    directory: join(directory, "cred"),
+    directory: join(serverDirectory(config), "cred"),
+    shared: hasRivals ? new SharedRecord(backend, "encryption-keys", certificates.etcdPeerCa.key) : undefined,
     clock,
     log: log.named("encryption"),
   });
   const serverUrl = `https://${hostAndPort(localAddress(config), config.listen.port)}`;
-  const writeKubeconfigs = () => writeAdminKubeconfigs(deps, { serverUrl, certificates });
+  await using _storePort = await openStorePort(deps, store);
+  await using api = await openApi(deps, { store, servers, encryption, serverUrl }, signal);
+  await using opened = await openComponentsOn(deps, components, { api, keeper });
+  log.info("the API server is ready", { url: serverUrl, kubeconfig: config.kubeconfig.path });
+  deps.onServing(api, keeper);
+  keeper.subscribe(() => writeAdminKubeconfigs(deps, { serverUrl, certificates }));
+  const advertise = async (address: string): Promise<void> => {
+    await servers?.move(address);
+    await api.advertise({ address });
+  };
+  await runAll(
+    [
+      // It goes first, since its reason for stopping explains the others'.
+      async (own) => await raft?.run(own),
+      api.run,
+      ...opened.parts,
+      ...addOnParts({ config, clock, log, api, serverUrl, certificates, hasRivals }),
+      backups.part(backend, api),
+      (own) => keeper.run(own),
+      (own) => encryption.run(api.catchUp, own),
+      (own) => followHostAddress({ ...deps, advertise, keeper, isMember: raft !== undefined }, own),
+      async (own) => await servers?.run(api, own),
+    ],
+    signal,
+  );
+}
+
+async function openApi(
+  deps: ControlDeps,
+  parts: { store: OpenStore; servers: AmongServers | undefined; encryption: EncryptionAtRest; serverUrl: string },
+  signal: AbortSignal,
+): Promise<ApiServer> {
+  const { config, clock, log } = deps;
+  const { store, servers, encryption, serverUrl } = parts;
+  const { keeper, raft } = store;
+  const { certificates } = keeper;
   const { openApiServer } = await import("./apiserver/server.ts");
-  const tokens = new TokenFiles(directory, certificates.serverCa.certificate);
-  await using api = await openApiServer(
+  const tokens = new TokenFiles(serverDirectory(config), certificates.serverCa.certificate);
+  const options = apiServerOptions(config, certificates);
+  options.settings.advertise = { ...config.advertise, others: servers?.otherAddresses };
+  const api = await openApiServer(
     {
-      ...apiServerOptions(config, certificates),
+      ...options,
       // Whoever sees the server ready may read the kubeconfig at once, and one that fails to start leaves another's alone.
-      beforeServing: async () => void (await Promise.all([writeKubeconfigs(), tokens.ensure(config.tokens)])),
-      intercept: joinInterceptor({ config, certificates, tokens, clock, log: log.named("join") }),
+      async beforeServing(access) {
+        servers?.shareTunnels(access);
+        await Promise.all([writeAdminKubeconfigs(deps, { serverUrl, certificates }), tokens.ensure(config.tokens)]);
+      },
+      intercept: joinInterceptor({ config, certificates, tokens, raft, clock, log: log.named("join") }),
       commands: commandRoutes(encryption, keeper),
       store: encryption.store,
       clock,
@@ -68,12 +113,22 @@ export async function runControl(deps: ControlDeps, signal: AbortSignal): Promis
     },
     signal,
   );
-  const componentTls = () => ({ ...tlsOf(certificates.apiServer), clientCa: certificates.clientCa.certificate });
-  await using opened = await openComponents(components, {
+  keeper.subscribe(() => api.replaceCertificate(tlsOf(certificates.apiServer)));
+  return api;
+}
+
+async function openComponentsOn(
+  { config, clock }: ControlDeps,
+  components: readonly Component[],
+  { api, keeper }: { api: ApiServer; keeper: CertificateKeeper },
+): Promise<OpenComponents> {
+  const { certificates } = keeper;
+  const tlsNow = () => ({ ...tlsOf(certificates.apiServer), clientCa: certificates.clientCa.certificate });
+  const opened = await openComponents(components, {
     clock,
     nodeName: config.node.name,
     clientFor: api.clientFor,
-    tls: componentTls(),
+    tls: tlsNow(),
     credentials: {
       rootCa: certificates.serverCa.certificate,
       authorities: { client: certificates.clientCa, server: certificates.serverCa },
@@ -81,35 +136,7 @@ export async function runControl(deps: ControlDeps, signal: AbortSignal): Promis
     },
   });
   keeper.subscribe(() => {
-    api.replaceCertificate(tlsOf(certificates.apiServer));
-    for (const listener of opened.listeners) listener.replaceTls(componentTls());
+    for (const listener of opened.listeners) listener.replaceTls(tlsNow());
   });
-  log.info("the API server is ready", { url: serverUrl, kubeconfig: config.kubeconfig.path });
-  deps.onServing(api, keeper);
-  keeper.subscribe(writeKubeconfigs);
-  await runAll(
-    [
-      api.run,
-      ...opened.parts,
-      ...addOnParts({ config, clock, log, api, serverUrl, certificates }),
-      (own) => keeper.run(own),
-      (own) => encryption.run(api.catchUp, own),
-      (own) => followHostAddress({ ...deps, api, keeper }, own),
-    ],
-    signal,
-  );
-}
-
-async function writeAdminKubeconfigs(
-  { config, log }: ControlDeps,
-  content: { serverUrl: string; certificates: CertificateKeeper["certificates"] },
-): Promise<void> {
-  const own = { path: ownKubeconfigPath(config.dataDirectory), mode: 0o600, directoryMode: 0o700 };
-  await Promise.all([
-    writeAdminKubeconfig({ ...config.kubeconfig, ...content }),
-    // A full disk must not stop a start.
-    writeAdminKubeconfig({ ...own, ...content }).catch((error: unknown) =>
-      log.warn("proa's commands may not find this server", { error }),
-    ),
-  ]);
+  return opened;
 }

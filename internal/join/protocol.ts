@@ -6,6 +6,10 @@ export const CA_PATH = "/cacerts";
 export const JOIN_PREFIX = "/v1-proa/";
 export const JOIN_PATH = `${JOIN_PREFIX}join`;
 export const TUNNEL_PATH = `${JOIN_PREFIX}tunnel`;
+/** Where a further server asks for the cluster's keys. */
+export const SERVER_JOIN_PATH = `${JOIN_PREFIX}join-server`;
+/** Where a server asks another for a connection through a tunnel that ends there. */
+export const RELAY_PATH = `${JOIN_PREFIX}relay`;
 /** After this upgrade the roles turn round: the server speaks HTTP/2 to the node, and each CONNECT is one connection. */
 export const TUNNEL_PROTOCOL = "proa-tunnel";
 export const NODE_PASSWORD_HEADER = "x-proa-node-password";
@@ -27,6 +31,17 @@ export interface JoinAnswer {
   certificates: NodeKeys;
   clientCa: string;
   settings: ClusterSettings;
+}
+
+export interface ServerJoinRequest {
+  /** Those that must be the same on every server. */
+  settings: Record<string, string>;
+}
+
+export interface ServerJoinAnswer {
+  /** Sealed by the server's token, in base64. */
+  keys: string;
+  peerUrls: string[];
 }
 
 export const TUNNEL_OPTIONS = {

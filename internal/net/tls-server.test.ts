@@ -19,7 +19,8 @@ async function open(settings) {
   const options = { host: "127.0.0.1", port: server.address().port, rejectUnauthorized: false };
   return {
     options,
-    http2: () => quiet(connectHttp2(`https://127.0.0.1:${options.port}`, { ...options, maxSendHeaderBlockLength: 2 ** 20 })),
+    http2: () =>
+      quiet(connectHttp2(`https://127.0.0.1:${options.port}`, { ...options, maxSendHeaderBlockLength: 2 ** 20 })),
     /** Resolves once an answer has begun, or the connection has closed. */
     async ask(path, { headers = "", localAddress } = {}) {
       const socket = quiet(connect({ ...options, localAddress }));

@@ -22,14 +22,21 @@ const clock = { ...systemClock, after: (delayMs, callback) => systemClock.after(
 
 const put = (store, name, text = `hunter2 ${name}`) =>
   store.transact({ success: [{ kind: "put", key: SECRETS + name, value: Buffer.from(text) }] });
-const valuesIn = async (store) => (await store.range(prefixRange(SECRETS))).entries.map(({ value }) => Buffer.from(value).toString("latin1"));
-const keysInUse = async (store) => [...new Set((await valuesIn(store)).map((it) => it.split(":").slice(2, 5).join(":")))];
-const keyNames = (server) => server.status().rules.flatMap(({ providers }) => providers.flatMap(({ name }) => name ?? []));
+const valuesIn = async (store) =>
+  (await store.range(prefixRange(SECRETS))).entries.map(({ value }) => Buffer.from(value).toString("latin1"));
+const keysInUse = async (store) => [
+  ...new Set((await valuesIn(store)).map((it) => it.split(":").slice(2, 5).join(":"))),
+];
+const keyNames = (server) =>
+  server.status().rules.flatMap(({ providers }) => providers.flatMap(({ name }) => name ?? []));
 
 /** A store as a release without encryption left it, with the history of a Secret that has been deleted. */
 async function oldCluster() {
   const directory = mkdtempSync(join(write.directory, "cluster-"));
-  const backend = await openSqliteStore({ directory: join(directory, "db"), clock: systemClock, log }, new AbortController().signal);
+  const backend = await openSqliteStore(
+    { directory: join(directory, "db"), clock: systemClock, log },
+    new AbortController().signal,
+  );
   onTestFinished(() => backend[Symbol.asyncDispose]());
   await Promise.all([...NAMES, "default/gone"].map((name) => put(backend, name)));
   await backend.transact({ success: [{ kind: "delete", key: `${SECRETS}default/gone` }] });
@@ -47,7 +54,8 @@ async function settle(server) {
   await expect.poll(() => server.status().isSettled).toBe(true);
   return server;
 }
-const expectWhole = async (server) => expect(await valuesIn(server.store)).toEqual(NAMES.map((name) => `hunter2 ${name}`));
+const expectWhole = async (server) =>
+  expect(await valuesIn(server.store)).toEqual(NAMES.map((name) => `hunter2 ${name}`));
 
 test("earlier plaintext is rewritten and purged, and a later start has nothing to do", async () => {
   const { directory, backend, open } = await oldCluster();
@@ -69,7 +77,8 @@ test.each(["the first write", "a later write", "compact", "defragment"])(
     let writesLeft = { "the first write": 0, "a later write": 300 }[step] ?? Infinity;
     const cut = () => Promise.reject(new Error("cut off"));
     vi.spyOn(backend, "transact").mockImplementation((it) => (writesLeft-- > 0 ? transact(it) : cut()));
-    if (writesLeft === Infinity) vi.spyOn(step === "compact" ? backend : backend.maintenance, step).mockImplementation(cut);
+    if (writesLeft === Infinity)
+      vi.spyOn(step === "compact" ? backend : backend.maintenance, step).mockImplementation(cut);
     {
       await using _running = run(first);
       await first.rotate();

@@ -29,7 +29,9 @@ const as = (user, group = []) => ({ headers: { "impersonate-user": user, "impers
 
 async function metric(name, level) {
   const lines = (await api.request("GET", "/metrics")).text.split("\n");
-  const own = lines.filter((it) => it.startsWith(`apiserver_flowcontrol_${name}{`) && it.includes(`priority_level="${level}"`));
+  const own = lines.filter(
+    (it) => it.startsWith(`apiserver_flowcontrol_${name}{`) && it.includes(`priority_level="${level}"`),
+  );
   return own.reduce((sum, line) => sum + Number(line.split(" ").at(-1)), 0);
 }
 
@@ -52,7 +54,10 @@ function hold(user, group?) {
   const sent = request(api.url + MAPS, { ...tls, agent: false, method: "POST", headers }).on("error", () => {});
   onTestFinished(() => sent.destroy());
   sent.write('{"metadata": {"generateName": "a"');
-  const answer = once(sent, "response").then(([response]) => response.resume(), () => undefined);
+  const answer = once(sent, "response").then(
+    ([response]) => response.resume(),
+    () => undefined,
+  );
   return { answer, finish: () => sent.end("}}") && answer, leave: () => sent.destroy() };
 }
 
@@ -63,7 +68,11 @@ test("requests wait in their queue for the seat, and past its length or their ti
   await expect.poll(() => metric("current_executing_requests", level)).toBe(1);
   const [patient, hasty] = [list(), list("?timeout=4s")];
   await expect.poll(() => metric("current_inqueue_requests", level)).toBe(2);
-  expect(await list()).toMatchObject({ status: 429, headers: { "retry-after": "1" }, json: { reason: "TooManyRequests" } });
+  expect(await list()).toMatchObject({
+    status: 429,
+    headers: { "retry-after": "1" },
+    json: { reason: "TooManyRequests" },
+  });
   await clock.advance(1000);
   expect((await hasty).status).toBe(429);
   expect((await holder.finish()).statusCode).toBe(201);

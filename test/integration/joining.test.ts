@@ -5,21 +5,21 @@ import { createServer } from "node:https";
 import { join as joinPath } from "node:path";
 import { connect as connectTls } from "node:tls";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { endpointOf, join } from "../../internal/agent/join/join.ts";
 import { saveIdentity } from "../../internal/agent/join/identity.ts";
+import { endpointOf, join } from "../../internal/agent/join/join.ts";
 import { Renewal } from "../../internal/agent/join/renewal.ts";
-import { askServer } from "../../internal/agent/join/request.ts";
-import { FakeClock } from "../../internal/clock/fake.ts";
-import { runAll } from "../../internal/lifecycle/run.ts";
-import { signLeaf } from "../../internal/pki/sign.ts";
 import { Tunnel } from "../../internal/agent/join/tunnel.ts";
 import { NODES, PODS, SECRETS, SERVICE_ACCOUNTS } from "../../internal/api/generated/core-v1.ts";
 import { connect } from "../../internal/client/http/connect.ts";
 import { systemClock } from "../../internal/clock/clock.ts";
+import { FakeClock } from "../../internal/clock/fake.ts";
 import { freeDeletedNames } from "../../internal/control/cluster/join/joining.ts";
 import { BootstrapTokens, rotateServerToken } from "../../internal/control/cluster/join/token-commands.ts";
 import { TokenFiles } from "../../internal/control/cluster/join/token-files.ts";
+import { askServer } from "../../internal/join/request.ts";
+import { runAll } from "../../internal/lifecycle/run.ts";
 import { createLogger, silentLogger } from "../../internal/log/logger.ts";
+import { signLeaf } from "../../internal/pki/sign.ts";
 import { openTestApiServer } from "../support/api-server.ts";
 import { startPart } from "../support/running.ts";
 
@@ -165,7 +165,10 @@ test("one node's credentials cannot read another's Secrets, change its pods or t
   const key = { namespace: "kube-public", name: "victims" };
   await api.client.create(SECRETS, { metadata: key });
   await api.client.create(SERVICE_ACCOUNTS, { metadata: { ...key, name: "default" } });
-  const spec = { nodeName: "victim", containers: [{ name: "a", image: "a", envFrom: [{ secretRef: { name: key.name } }] }] };
+  const spec = {
+    nodeName: "victim",
+    containers: [{ name: "a", image: "a", envFrom: [{ secretRef: { name: key.name } }] }],
+  };
   await api.client.create(PODS, { metadata: key, spec });
   const mirror = { namespace: key.namespace, name: "bait", annotations: { "kubernetes.io/config.mirror": "x" } };
   const merge = (body) => ({ type: "merge", body });
@@ -191,9 +194,17 @@ test("one node's credentials cannot read another's Secrets, change its pods or t
   }
   const attach = vi.spyOn(api.access.tunnels, "attach");
   const headers = { connection: "Upgrade", upgrade: "proa-tunnel", "x-proa-node-password": thief.password };
-  const posing = { "impersonate-user": "system:node:victim", "x-remote-user": "system:node:victim", "x-remote-group": "system:nodes" };
+  const posing = {
+    "impersonate-user": "system:node:victim",
+    "x-remote-user": "system:node:victim",
+    "x-remote-group": "system:nodes",
+  };
   const open = (name) =>
-    askServer(endpointOf(api.url, stolen, name), { path: "/v1-proa/tunnel", headers: { ...headers, ...posing }, timeoutMs: 30_000 }, new AbortController().signal);
+    askServer(
+      endpointOf(api.url, stolen, name),
+      { path: "/v1-proa/tunnel", headers: { ...headers, ...posing }, timeoutMs: 30_000 },
+      new AbortController().signal,
+    );
   await expect(open("network")).rejects.toMatchObject({ code: 401 });
   const { socket } = await open("kubelet");
   await expect.poll(() => attach.mock.calls.map(([name]) => name)).toEqual(["thief"]);
@@ -221,7 +232,12 @@ test("a node whose certificate has expired joins again with no token, unless its
   const lapsed = machine("lapsed");
   const expire = async (identity) => {
     const profile = { usage: "client", commonName: "system:node:lapsed", organizations: ["system:nodes"] };
-    const kubelet = await signLeaf({ authority: api.certificates.clientCa, profile, key: identity.keys.kubelet, expiresMs: Date.now() - 86_400_000 });
+    const kubelet = await signLeaf({
+      authority: api.certificates.clientCa,
+      profile,
+      key: identity.keys.kubelet,
+      expiresMs: Date.now() - 86_400_000,
+    });
     const expired = { ...identity, certificates: { ...identity.certificates, kubelet } };
     await saveIdentity(lapsed.options.identityPath, expired);
     return connect(endpointOf(api.url, expired, "kubelet"), { userAgent: "test" });

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { dirname, resolve } from "node:path";
 import { explainWriteError } from "../../errors/explain.ts";
+import { OperatorError } from "../../errors/operator-error.ts";
 import { makeDirectoryDurably, writeFileDurably } from "../../files/durable.ts";
 import { readTextIfPresent } from "../../files/read.ts";
 import type { JoinAnswer, NodeKeys } from "../../join/protocol.ts";
@@ -55,4 +56,11 @@ async function savePrivately(path: string, text: string): Promise<void> {
   } catch (cause) {
     throw explainWriteError(cause, path, "--data-dir");
   }
+}
+
+export function nameTakenError(nodeName: string, cause: unknown): OperatorError {
+  return new OperatorError(`the node name ${nodeName} is taken: another machine has joined with it`, {
+    fix: `choose another with --node-name; or, if that machine is gone or this one has lost ${PASSWORD_PATH}, run "kubectl delete node ${nodeName}"`,
+    cause,
+  });
 }

@@ -7,11 +7,11 @@ import type { JoinAccess } from "../../config/agent-config.ts";
 import { readSecret } from "../../config/secret-source.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
 import * as protocol from "../../join/protocol.ts";
+import { ANSWER_MS, askServer, authorizationOf, describeFailure, fetchCa } from "../../join/request.ts";
 import { caHashOf, type JoinToken, parseJoinToken } from "../../join/token.ts";
 import type { Logger } from "../../log/logger.ts";
-import { generateKey, parseCertificates } from "../../pki/credential.ts";
-import { type Identity, readIdentity, saveIdentity } from "./identity.ts";
-import { askServer, describeFailure, nameTakenError } from "./request.ts";
+import { generateKey } from "../../pki/credential.ts";
+import { type Identity, nameTakenError, readIdentity, saveIdentity } from "./identity.ts";
 
 export interface JoinOptions extends JoinAccess {
   nodeName: string;
@@ -23,7 +23,6 @@ export interface JoinOptions extends JoinAccess {
 }
 
 const RETRY = { initialMs: 250, maxMs: 10_000 };
-const TIMEOUT_MS = 30_000;
 // A node that has joined starts without its server rather than wait for it.
 const RENEWAL_TIMEOUT_MS = 5000;
 // Tokens and requested certificates allow for about this much.
@@ -68,28 +67,6 @@ export function endpointOf(server: string, identity: Identity, name: keyof proto
   return { server, serverName: protocol.SERVER_NAME, ca, cert: certificates[name], key: keys[name] };
 }
 
-/** Nothing secret is sent until the server has shown a certificate from this CA. */
-async function fetchCa(
-  { server, log }: JoinOptions,
-  token: JoinToken | undefined,
-  signal: AbortSignal,
-): Promise<string> {
-  const { text } = await askServer(
-    { server },
-    { path: protocol.CA_PATH, isUnverified: true, timeoutMs: TIMEOUT_MS },
-    signal,
-  );
-  if (parseCertificates(text).length === 0) throw new StatusError(404, "", "it sent no certificate authority");
-  if (token?.caHash === undefined)
-    log.warn("the token does not name the cluster's CA, so this server is believed: prefer the long form");
-  else if (token.caHash !== caHashOf(text)) {
-    throw new OperatorError(`the CA of ${server} is not the one that the token names`, {
-      fix: "check that the URL and the token are of the same cluster; if they are, something in between answers for the server",
-    });
-  }
-  return text;
-}
-
 async function enrol(
   { server, nodeName, addresses, password, clock, log }: JoinOptions,
   { token, own, serverCa }: { token: JoinToken | undefined; own: Identity | undefined; serverCa: string },
@@ -107,7 +84,7 @@ async function enrol(
   const endpoint = own
     ? endpointOf(server, own, "kubelet")
     : { server, serverName: protocol.SERVER_NAME, ca: serverCa };
-  const timeoutMs = own ? RENEWAL_TIMEOUT_MS : TIMEOUT_MS;
+  const timeoutMs = own ? RENEWAL_TIMEOUT_MS : ANSWER_MS;
   const { text, dateMs } = await askServer(endpoint, { path: protocol.JOIN_PATH, headers, body, timeoutMs }, signal);
   const skewMs = Math.round((clock.nowMs() - dateMs) / 1000) * 1000;
   if (Math.abs(skewMs) > MAX_SKEW_MS) {
@@ -121,10 +98,6 @@ async function enrol(
   }
   const { certificates, clientCa, settings }: protocol.JoinAnswer = JSON.parse(text);
   return { nodeName, serverCa, clientCa, keys, certificates, settings };
-}
-
-function authorizationOf({ secret, isBootstrap }: JoinToken): string {
-  return isBootstrap ? `Bearer ${secret}` : `Basic ${Buffer.from(`node:${secret}`).toString("base64")}`;
 }
 
 function explainRefusal(cause: StatusError, { server, nodeName, token }: JoinOptions): OperatorError {

@@ -20,9 +20,10 @@ export class Renewal {
   #reason: string | undefined;
   #renewedMs: number;
 
+  /** `options.server` is read at each renewal. */
   constructor(options: JoinOptions, identity: Identity) {
     this.identity = identity;
-    this.#options = { ...options };
+    this.#options = options;
     this.#renewedMs = options.clock.monotonicMs();
   }
 

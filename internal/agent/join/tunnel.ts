@@ -5,8 +5,10 @@ import { StatusError } from "../../api/status.ts";
 import type { Endpoint } from "../../client/http/kubeconfig.ts";
 import { backoffMs, type Clock, sleep } from "../../clock/clock.ts";
 import * as protocol from "../../join/protocol.ts";
+import { askServer, describeFailure } from "../../join/request.ts";
 import type { Logger } from "../../log/logger.ts";
-import { askServer, describeFailure, nameTakenError } from "./request.ts";
+import { nameTakenError } from "./identity.ts";
+import type { ServerList } from "./server-list.ts";
 
 export interface TunnelOptions {
   endpoint: Endpoint;
@@ -14,6 +16,8 @@ export interface TunnelOptions {
   password: string;
   /** Called when the server does not take this node's certificate. */
   onRefused?(): void;
+  /** The tunnel is how a node notices that its server has gone. */
+  servers?: Pick<ServerList, "hasOthers" | "moveOn">;
   clock: Clock;
   log: Logger;
 }
@@ -22,6 +26,8 @@ const RETRY = { initialMs: 100, maxMs: 5000 };
 const OPEN_MS = 10_000;
 // Also keeps a NAT in between from forgetting the connection.
 const PING_MS = 25_000;
+// With another server to turn to, a node must find out long before it would count as lost.
+const FAIL_OVER_MS = 3000;
 
 /** A connection to the server, through which it reaches this node's kubelet and pods. So the node needs no open port. */
 export class Tunnel {
@@ -38,7 +44,7 @@ export class Tunnel {
 
   /** Rejects if the node's name has gone to another machine. */
   async run(signal: AbortSignal): Promise<void> {
-    const { endpoint, nodeName, password, clock, log } = this.#options;
+    const { endpoint, nodeName, password, servers, clock, log } = this.#options;
     const headers = {
       connection: "Upgrade",
       upgrade: protocol.TUNNEL_PROTOCOL,
@@ -50,11 +56,15 @@ export class Tunnel {
       try {
         const { socket } = await askServer(
           endpoint,
-          { path: protocol.TUNNEL_PATH, headers, timeoutMs: OPEN_MS },
+          {
+            path: protocol.TUNNEL_PATH,
+            headers,
+            timeoutMs: servers?.hasOthers && failures <= 3 ? FAIL_OVER_MS : OPEN_MS,
+          },
           signal,
         );
         if (socket === undefined) throw new Error("the server did not switch protocols");
-        log.info("the tunnel to the server is open");
+        log.info("the tunnel to the server is open", { server: endpoint.server });
         [failures, lastFailure] = [1, undefined];
         await this.#serve(socket);
       } catch (error) {
@@ -64,13 +74,15 @@ export class Tunnel {
         const why = describeFailure(error, clock.nowMs());
         if (why !== lastFailure) log.warn("cannot open the tunnel to the server", { why });
         lastFailure = why;
+        servers?.moveOn();
       }
       await sleep(clock, backoffMs(RETRY, failures), signal);
     }
   }
 
   async #serve(socket: Duplex): Promise<void> {
-    const { clock } = this.#options;
+    const { clock, servers } = this.#options;
+    const pingMs = (): number => (servers?.hasOthers ? FAIL_OVER_MS : PING_MS);
     const session = performServerHandshake(socket, protocol.TUNNEL_OPTIONS);
     const close = (): void => {
       session.destroy();
@@ -86,9 +98,10 @@ export class Tunnel {
       session.ping((error) => {
         isAnswered = error === null;
       });
-      cancelPing = clock.after(PING_MS, ping);
+      cancelPing = clock.after(pingMs(), ping);
     };
-    let cancelPing = clock.after(PING_MS, ping);
+    // By then the node knows whether there are others.
+    let cancelPing = clock.after(servers ? FAIL_OVER_MS : PING_MS, ping);
     await new Promise((resolve) => session.once("close", resolve));
     cancelPing();
   }

@@ -28,8 +28,8 @@ export interface ClusterSettings {
   /** One range, or one of each family. The first is the primary. */
   serviceCidrs: readonly Cidr[];
   nodePortRange: { first: number; last: number };
-  /** Where pods reach this server: the endpoint of `default/kubernetes`. */
-  advertise: { address: string; port: number };
+  /** Where pods reach this server and the others: the endpoints of `default/kubernetes`. */
+  advertise: { address: string; port: number; others?: readonly string[] };
   /** The audiences are those that this server accepts in any token. */
   serviceAccounts: ServiceAccountArguments & { audiences: string[] };
   serving: ServingArguments;

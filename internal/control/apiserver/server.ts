@@ -18,7 +18,7 @@ import { certificateOf } from "./authn/certificate.ts";
 import { ensureDefaultObjects } from "./bootstrap/defaults.ts";
 import { markDanglingSchemas } from "./bootstrap/flow-schemas.ts";
 import { WatchCache } from "./cache/watch-cache.ts";
-import { SERVER_USER } from "./cluster.ts";
+import { type ClusterSettings, SERVER_USER } from "./cluster.ts";
 import { runCompactor } from "./compactor.ts";
 import { keepDefinitions } from "./custom/controller.ts";
 import { FlowControl } from "./flow/flow-control.ts";
@@ -39,7 +39,7 @@ export interface ApiServerOptions extends PipelineOptions {
   clusterDns?: string;
   commands?: readonly CommandRoute[];
   /** Runs once the port is ours. Requests wait for it. */
-  beforeServing?(): Promise<void>;
+  beforeServing?(api: ApiAccess): Promise<void>;
   /** Sees each request first, and returns true for one that it answers itself. */
   intercept?(exchange: Exchange, api: ApiAccess): boolean;
   /** Which resources are served. All, if unset. */
@@ -61,8 +61,8 @@ export interface ApiAccess {
 
 export interface ApiServer extends ApiAccess, AsyncDisposable {
   port: number;
-  /** Has pods reach this server at another address. */
-  advertise(address: string): Promise<void>;
+  /** Changes where pods reach this server, or the others. */
+  advertise(change: Partial<ClusterSettings["advertise"]>): Promise<void>;
   /** For connections from now on. */
   replaceCertificate(tls: ServingCertificate): void;
   /** Resolves once its cache holds every write so far. */
@@ -142,7 +142,7 @@ export async function openApiServer(options: ApiServerOptions, signal: AbortSign
     );
   const withCas = (tls: ServingCertificate) => ({ ...tls, clientCa: cluster.authentication.acceptedCas });
   const listener = resources.use(await openListener({ ...options.listen, tls: withCas(options.listen.tls) }, handle));
-  await options.beforeServing?.();
+  await options.beforeServing?.(access);
   serving.resolve();
   const owned = resources.move();
   return {
@@ -150,8 +150,8 @@ export async function openApiServer(options: ApiServerOptions, signal: AbortSign
     port: listener.port,
     replaceCertificate: (tls) => listener.replaceTls(withCas(tls)),
     catchUp: (own) => cache.catchUp(own),
-    async advertise(address) {
-      cluster.settings.advertise = { ...cluster.settings.advertise, address };
+    async advertise(change) {
+      cluster.settings.advertise = { ...cluster.settings.advertise, ...change };
       await ensureServiceBootstrap(cluster, { clusterDns });
     },
     async run(running) {

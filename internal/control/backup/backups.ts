@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { authenticatedUser, MASTERS_GROUP } from "../../api/user.ts";
+import { authenticatedUser } from "../../api/user.ts";
 import type { Clock } from "../../clock/clock.ts";
 import type { SecretSource } from "../../config/secret-source.ts";
 import type { SnapshotConfig } from "../../config/snapshot-config.ts";
@@ -68,7 +68,7 @@ export class Backups {
     return async (signal) => {
       const { runSnapshots } = await import("./run.ts");
       const { config, clock, log } = this.#deps;
-      const client = api.clientFor(authenticatedUser("system:etcd-snapshot", MASTERS_GROUP), "etcd-snapshot");
+      const client = api.clientFor(authenticatedUser("system:etcd-snapshot"), "etcd-snapshot");
       const own = { config: config.snapshots, nodeName: config.node.name, directory: this.#directory };
       await runSnapshots({ ...own, report: this.#report, store, client, clock, log }, signal);
     };

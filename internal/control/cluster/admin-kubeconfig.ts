@@ -1,9 +1,11 @@
 import { chmod, realpath, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import type { ServerConfig } from "../../config/server-config.ts";
 import { explainWriteError } from "../../errors/explain.ts";
 import { hasCode } from "../../errors/inspect.ts";
 import { makeDirectoryDurably, writeFileDurably } from "../../files/durable.ts";
 import { readTextIfPresent } from "../../files/read.ts";
+import type { Logger } from "../../log/logger.ts";
 import type { Certificates } from "./certificates.ts";
 
 export interface AdminKubeconfigOptions {
@@ -17,6 +19,21 @@ export interface AdminKubeconfigOptions {
 /** A copy by which proa's commands find the server of a data directory. */
 export function ownKubeconfigPath(dataDirectory: string): string {
   return join(dataDirectory, "server/cred/admin.kubeconfig");
+}
+
+/** The operator's, and that copy. */
+export async function writeAdminKubeconfigs(
+  { config, log }: { config: ServerConfig; log: Logger },
+  content: Pick<AdminKubeconfigOptions, "serverUrl" | "certificates">,
+): Promise<void> {
+  const own = { path: ownKubeconfigPath(config.dataDirectory), mode: 0o600, directoryMode: 0o700 };
+  await Promise.all([
+    writeAdminKubeconfig({ ...config.kubeconfig, ...content }),
+    // A full disk must not stop a start.
+    writeAdminKubeconfig({ ...own, ...content }).catch((error: unknown) =>
+      log.warn("proa's commands may not find this server", { error }),
+    ),
+  ]);
 }
 
 /** Writes the administrator's kubeconfig, unless the file already says the same. */

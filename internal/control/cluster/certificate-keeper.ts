@@ -97,6 +97,7 @@ function optionsOf({ config, ...rest }: KeeperDeps, addresses: readonly string[]
     ...rest,
     names: [...new Set([...inCluster, ...clusterIps, ...onHost, ...given])],
     nodeName: node.name,
+    peerHost: new URL(config.store.peers.url).hostname.replace(/^\[|\]$/g, ""),
     nodeAddresses: [...addresses, ...node.externalIps, "127.0.0.1"],
   };
 }

@@ -16,6 +16,8 @@ export interface CertificateOptions {
   names: readonly string[];
   nodeName: string;
   nodeAddresses: readonly string[];
+  /** Where the store's other members reach this one. */
+  peerHost?: string;
   clock: Clock;
   log?: Logger;
 }
@@ -67,6 +69,27 @@ export const LEAVES = {
     authority: "requestHeaderCa",
     profile: () => ({ usage: "client", commonName: "system:auth-proxy" }),
   },
+  /** What the store presents to etcd's clients. */
+  etcdServer: {
+    file: "etcd/server-client",
+    service: "etcd",
+    authority: "etcdServerCa",
+    profile: ({ names }) => ({ usage: "server", commonName: "etcd-server", names }),
+  },
+  /** For etcdctl. */
+  etcdClient: {
+    file: "etcd/client",
+    service: "etcd",
+    authority: "etcdServerCa",
+    profile: () => ({ usage: "client", commonName: "etcd-client" }),
+  },
+  /** What the store's members present to each other. */
+  etcdPeer: {
+    file: "etcd/peer-server-client",
+    service: "etcd",
+    authority: "etcdPeerCa",
+    profile: ({ nodeName, peerHost = "127.0.0.1" }) => ({ usage: "peer", commonName: nodeName, names: [peerHost] }),
+  },
 } satisfies Record<string, Leaf>;
 
 export type LeafName = keyof typeof LEAVES;
@@ -88,8 +111,8 @@ export async function ensureCertificates(options: CertificateOptions): Promise<C
       return { name, leaf, old: { certificate, key } };
     }),
   );
-  // Leaves are written only once every CA is on disk, so with any leaf there, a missing CA was lost.
-  const isFirstStart = stored.every(({ old }) => old.certificate === "");
+  // Leaves are written only once every CA is on disk, so with any there, a missing CA was lost. `proa store` makes its own.
+  const isFirstStart = stored.every(({ old, leaf }) => old.certificate === "" || leaf.service === "etcd");
   const authorities = await ensureAuthorities(directory, { isFirstStart });
   const { serverCa, clientCa, requestHeaderCa } = authorities;
   for (const authority of [serverCa, clientCa, requestHeaderCa]) warnIfOutOfDate(authority, clock.nowMs(), log);

@@ -3,14 +3,23 @@ import { NODES, SECRETS, SERVICE_ACCOUNTS } from "../../../internal/api/generate
 import { CLUSTER_ROLES, ROLE_BINDINGS } from "../../../internal/api/generated/rbac-v1.ts";
 import { apiVersionOf } from "../../../internal/api/object.ts";
 import { RESOURCE_FACTS } from "../../../internal/api/schema.ts";
-import { issueClientCertificate } from "../../../internal/pki/leaf.ts";
 import { systemClock } from "../../../internal/clock/clock.ts";
 import { tlsOf } from "../../../internal/pki/credential.ts";
+import { issueClientCertificate } from "../../../internal/pki/leaf.ts";
 import { openRequest } from "../../support/raw-request.ts";
 import { bearing } from "../../support/security-files.ts";
 import { make, until, untilAllowed } from "./setup.ts";
 
-const METHODS = { get: "GET", list: "GET", watch: "GET", create: "POST", update: "PUT", patch: "PATCH", delete: "DELETE", deletecollection: "DELETE" };
+const METHODS = {
+  get: "GET",
+  list: "GET",
+  watch: "GET",
+  create: "POST",
+  update: "PUT",
+  patch: "PATCH",
+  delete: "DELETE",
+  deletecollection: "DELETE",
+};
 const NAME = "matrix";
 
 /** Each with its own kind of credential. No controller runs here, so the three roles are put together by hand. */
@@ -31,7 +40,11 @@ async function identitiesOf(api) {
     await untilAllowed(api, { user }, { verb: "get", resource: "pods", namespace: api.namespace });
     identities[name] = await tokenOf(name);
   }
-  const stringData = { "token-id": "matrix", "token-secret": "0123456789abcdef", "usage-bootstrap-authentication": "true" };
+  const stringData = {
+    "token-id": "matrix",
+    "token-secret": "0123456789abcdef",
+    "usage-bootstrap-authentication": "true",
+  };
   const secret = { metadata: { name: "bootstrap-token-matrix" }, type: "bootstrap.kubernetes.io/token", stringData };
   await api.quiet.post(api.path(SECRETS).replace(api.namespace, "kube-system"), secret);
   identities.bootstrap = bearing("matrix.0123456789abcdef");
@@ -42,7 +55,12 @@ async function identitiesOf(api) {
   const { host } = api.server.cluster;
   const ca = api.server.name === "proa" ? "/var/lib/proa/server/tls/client-ca" : "/etc/kubernetes/pki/ca";
   const authority = { certificate: await host.readFile(`${ca}.crt`), key: await host.readFile(`${ca}.key`) };
-  const node = await issueClientCertificate({ authority, user: `system:node:${NAME}`, groups: ["system:nodes"], clock: systemClock });
+  const node = await issueClientCertificate({
+    authority,
+    user: `system:node:${NAME}`,
+    groups: ["system:nodes"],
+    clock: systemClock,
+  });
   await make(api, NODES, NAME);
   return { ...identities, node: { tls: tlsOf(node) } };
 }
@@ -54,7 +72,9 @@ function requestsIn(namespace) {
     const onObject = ["get", "update", "patch", "delete"];
     return [
       ...Object.keys(METHODS).map((verb) => [verb, onObject.includes(verb) ? `${collection}/${NAME}` : collection]),
-      ...facts.subresources.flatMap(({ name }) => [...onObject, "create"].map((verb) => [verb, `${collection}/${NAME}/${name}`])),
+      ...facts.subresources.flatMap(({ name }) =>
+        [...onObject, "create"].map((verb) => [verb, `${collection}/${NAME}/${name}`]),
+      ),
     ];
   });
 }
@@ -64,7 +84,12 @@ async function verdictOf(api, identity, verb, path) {
   const query = verb === "watch" ? "watch&timeoutSeconds=x" : "dryRun=x&limit=x";
   const response = await openRequest(api.server, METHODS[verb], `${path}?${query}`, identity);
   const text = (await response.toArray()).join("");
-  return response.statusCode === 401 ? "unknown" : response.statusCode === 403 && / cannot \w+ resource /.test(text) ? "no" : "yes";
+  if (response.statusCode === 500) return "failed";
+  return response.statusCode === 401
+    ? "unknown"
+    : response.statusCode === 403 && / cannot \w+ resource /.test(text)
+      ? "no"
+      : "yes";
 }
 
 export function matrixSuite(pair) {
@@ -74,14 +99,16 @@ export function matrixSuite(pair) {
       const rows = await Promise.all(
         Object.entries(await identitiesOf(api)).map(async ([who, identity]) => {
           const verdicts = [];
-          for (const [verb, path] of requests) verdicts.push([`${who} ${verb} ${path}`, await verdictOf(api, identity, verb, path)]);
+          for (const [verb, path] of requests)
+            verdicts.push([`${who} ${verb} ${path}`, await verdictOf(api, identity, verb, path)]);
           return verdicts;
         }),
       );
       for (const [label, verdict] of rows.flat()) api.note(label, verdict);
       await api.quiet.delete(api.path(NODES, NAME));
     });
-    const allowed = (who) => steps.filter(({ request, outcome }) => request.label.startsWith(`${who} `) && outcome.body === "yes").length;
+    const allowed = (who) =>
+      steps.filter(({ request, outcome }) => request.label.startsWith(`${who} `) && outcome.body === "yes").length;
     expect(steps.filter(({ outcome }) => outcome.body === "unknown")).toEqual([]);
     expect(allowed("anonymous")).toBe(0);
     const rising = ["account", "view", "edit", "admin"].map(allowed);

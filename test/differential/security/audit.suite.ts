@@ -10,7 +10,10 @@ function comparable({ requestReceivedTimestamp, stageTimestamp, annotations = {}
   expect(`${requestReceivedTimestamp} ${stageTimestamp}`).toMatch(/^(\S+\.\d{6}Z ?){2}$/);
   const kept = Object.entries(annotations).filter(([key]) => /^(authorization|pod-security)/.test(key));
   for (const status of [event.responseStatus, event.responseObject]) delete status?.message;
-  return { ...event, annotations: Object.fromEntries(kept.map(([key, text]) => [key, text.replaceAll(/ \([^()]*\)/g, "")])) };
+  return {
+    ...event,
+    annotations: Object.fromEntries(kept.map(([key, text]) => [key, text.replaceAll(/ \([^()]*\)/g, "")])),
+  };
 }
 
 export function auditSuite(pair) {
@@ -49,10 +52,17 @@ export function auditSuite(pair) {
           return events;
         }, 60_000);
       const { host } = api.server.cluster;
-      const logged = await whole(async () => (await host.readFile(AUDIT_LOG)).trim().split("\n").map((it) => JSON.parse(it)));
+      const logged = await whole(async () =>
+        (await host.readFile(AUDIT_LOG))
+          .trim()
+          .split("\n")
+          .map((it) => JSON.parse(it)),
+      );
       const sent = await whole(async () => (await callsTo(api, "/audit")).flatMap(({ body }) => body.items));
       expect(JSON.stringify(logged)).not.toMatch(/hunter2|aHVudGVyMg/);
-      expect(sent.map(({ auditID, stage }) => [auditID, stage])).toEqual(logged.map(({ auditID, stage }) => [auditID, stage]));
+      expect(sent.map(({ auditID, stage }) => [auditID, stage])).toEqual(
+        logged.map(({ auditID, stage }) => [auditID, stage]),
+      );
       for (const event of logged) api.note(`${event.verb} ${event.requestURI} ${event.stage}`, comparable(event));
       api.note("mode", (await host.run("stat", ["-c", "%a", AUDIT_LOG])).stdout);
     }));

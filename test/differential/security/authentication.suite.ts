@@ -67,7 +67,11 @@ export function authenticationSuite(pair, { signer, proxies, outside }) {
     }));
 
   test("a front proxy is believed by its CA and its name, and nobody else's headers are", async () => {
-    const callers = [await proxies.client("proxy"), await proxies.client("other", "system:masters"), await outside.client("proxy")];
+    const callers = [
+      await proxies.client("proxy"),
+      await proxies.client("other", "system:masters"),
+      await outside.client("proxy"),
+    ];
     const headers = {
       "x-remote-user": "frida",
       "x-remote-uid": "9",
@@ -96,7 +100,10 @@ export function authenticationSuite(pair, { signer, proxies, outside }) {
       const discovery = await api.quiet.get("/.well-known/openid-configuration");
       const keys = await api.quiet.get("/openid/v1/jwks");
       api.note("discovery", { ...discovery.json, id_token_signing_alg_values_supported: "by the key" });
-      api.note("headers", [discovery, keys].map(({ headers }) => [headers["content-type"], headers["cache-control"]]));
+      api.note(
+        "headers",
+        [discovery, keys].map(({ headers }) => [headers["content-type"], headers["cache-control"]]),
+      );
       const spec = { expirationSeconds: 86_400 };
       const { json } = await api.quiet.post(api.path(SERVICE_ACCOUNTS, "default/token"), { spec });
       const { payload } = await jwtVerify(json.status.token, createLocalJWKSet(keys.json));

@@ -11,7 +11,8 @@ export function flowControlSuite(pair) {
     pair.agree(async (api) => {
       const names = new Map();
       for (const resource of [FLOW_SCHEMAS, PRIORITY_LEVEL_CONFIGURATIONS]) {
-        for (const { metadata } of (await api.quiet.get(api.path(resource))).json.items) names.set(metadata.uid, metadata.name);
+        for (const { metadata } of (await api.quiet.get(api.path(resource))).json.items)
+          names.set(metadata.uid, metadata.name);
       }
       const callers = [
         undefined,
@@ -21,12 +22,17 @@ export function flowControlSuite(pair) {
         { user: "system:node:a", groups: ["system:nodes"] },
         ...["kube-system:x", "default:x"].map((it) => ({ user: `system:serviceaccount:${it}` })),
       ];
-      const leases = ["kube-node-lease", "kube-system"].map((it) => `/apis/coordination.k8s.io/v1/namespaces/${it}/leases/a`);
+      const leases = ["kube-node-lease", "kube-system"].map(
+        (it) => `/apis/coordination.k8s.io/v1/namespaces/${it}/leases/a`,
+      );
       for (const as of callers) {
         for (const path of ["/healthz", "/healthz/ping", "/api", "/api/v1/pods", "/api/v1/nodes/a/status", ...leases]) {
           const { headers } = await api.quiet.get(path, { as });
           const uids = [headers[SCHEMA_HEADER], headers["x-kubernetes-pf-prioritylevel-uid"]];
-          api.note(`${as?.user} ${path}`, uids.map((uid) => names.get(uid)));
+          api.note(
+            `${as?.user} ${path}`,
+            uids.map((uid) => names.get(uid)),
+          );
         }
       }
     }));
@@ -39,7 +45,9 @@ export function flowControlSuite(pair) {
       await make(api, PRIORITY_LEVEL_CONFIGURATIONS, name, { spec: { type: "Limited", limited } });
       const resourceRules = [{ verbs: ["*"], apiGroups: ["*"], resources: ["*"], namespaces: ["*"] }];
       const rules = [{ subjects: [{ kind: "User", user: { name: as.user } }], resourceRules }];
-      const { metadata } = await make(api, FLOW_SCHEMAS, name, { spec: { priorityLevelConfiguration: { name }, rules } });
+      const { metadata } = await make(api, FLOW_SCHEMAS, name, {
+        spec: { priorityLevelConfiguration: { name }, rules },
+      });
       const list = () => api.quiet.get(api.path(CONFIG_MAPS), { as });
       await until(list, ({ headers, status }) => headers[SCHEMA_HEADER] === metadata.uid && status === 200);
 

@@ -65,12 +65,20 @@ export async function setUp() {
     name: type.toLowerCase(),
     webhook: index === 0 ? webhook : undefined,
   }));
-  const issuer = { url: ISSUER, certificateAuthority: outside.ca, audiences: ["a", "b"], audienceMatchPolicy: "MatchAny" };
+  const issuer = {
+    url: ISSUER,
+    certificateAuthority: outside.ca,
+    audiences: ["a", "b"],
+    audienceMatchPolicy: "MatchAny",
+  };
   const anonymous = { enabled: true, conditions: [{ path: "/readyz" }, { path: "/metrics" }] };
-  const policyOf = (spec) => JSON.stringify({ apiVersion: "abac.authorization.kubernetes.io/v1beta1", kind: "Policy", spec });
+  const policyOf = (spec) =>
+    JSON.stringify({ apiVersion: "abac.authorization.kubernetes.io/v1beta1", kind: "Policy", spec });
   const settings = {
     "token-auth-file": write('plain,pat,1\ngrouped,gus,2,"a,b"\nauditee,auditee,3,"audited,system:masters"\n'),
-    "authentication-config": write(configuration("AuthenticationConfiguration", { jwt: [{ issuer, ...JWT }], anonymous })),
+    "authentication-config": write(
+      configuration("AuthenticationConfiguration", { jwt: [{ issuer, ...JWT }], anonymous }),
+    ),
     "authentication-token-webhook-config-file": kubeconfigOf("/authenticate"),
     "api-audiences": "first,second",
     "service-account-max-token-expiration": "2h",

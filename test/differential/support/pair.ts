@@ -3,7 +3,14 @@ import { NAMESPACES, SERVICE_ACCOUNTS } from "../../../internal/api/generated/co
 import { clone } from "../../../internal/api/json.ts";
 import { Api, type Step } from "./api.ts";
 import { disagreementOf } from "./compare.ts";
-import { type ApiServerSettings, openServers, openUpstream, type Server, type ServerOptions, type Servers } from "./servers.ts";
+import {
+  type ApiServerSettings,
+  openServers,
+  openUpstream,
+  type Server,
+  type ServerOptions,
+  type Servers,
+} from "./servers.ts";
 
 export type Script = (api: Api) => Promise<unknown>;
 
@@ -54,7 +61,10 @@ export class Pair {
     const first = compared(upstream, proa);
     for (let count = 0; count < furtherRuns && first.disagreements.length > 0; count++) {
       await using running = new AsyncDisposableStack();
-      const further = compared(await run(script, await openUpstream(running, this.#settings, this.#options), namespace), proa);
+      const further = compared(
+        await run(script, await openUpstream(running, this.#settings, this.#options), namespace),
+        proa,
+      );
       if (further.disagreements.length > 0) continue;
       console.warn(`upstream's answers varied between runs:\n${first.disagreements[0]}`);
       return further;

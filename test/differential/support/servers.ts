@@ -59,7 +59,11 @@ export async function openServers(
   return { proa, upstream: await openUpstream(running, settings, { prepare }) };
 }
 
-export async function openUpstream(running: AsyncDisposableStack, settings: ApiServerSettings, { prepare }: ServerOptions = {}): Promise<Server> {
+export async function openUpstream(
+  running: AsyncDisposableStack,
+  settings: ApiServerSettings,
+  { prepare }: ServerOptions = {},
+): Promise<Server> {
   const flags = { etcd: { "unsafe-no-fsync": true }, apiserver: settings };
   return reach(
     running,

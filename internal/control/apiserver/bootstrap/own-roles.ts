@@ -54,6 +54,8 @@ export const OWN_ROLES: OwnRole[] = [
   partRole("join", undefined, rule("get list watch", "", "nodes")),
   partRole("join", "kube-system", rule("get create delete", "", "secrets")),
   partRole("runtimes", undefined, rule("list watch", "", "nodes"), rule("create", "node.k8s.io", "runtimeclasses")),
+  partRole("etcd-snapshot", undefined, EVENTS),
+  partRole("etcd-snapshot", "kube-system", rule("get", "", "configmaps secrets")),
   partRole("dns", undefined, rule("list watch", "", "nodes")),
   partRole("dns", DNS_SERVICE.namespace, rule("create", "", "endpoints"), {
     ...rule("list watch update patch delete", "", "endpoints services"),
@@ -77,7 +79,7 @@ export const OWN_ROLES: OwnRole[] = [
 ];
 
 /** For the server's part that acts as `system:NAME`. */
-export function partRole(name: string, namespace: string | undefined, ...rules: PolicyRule[]): OwnRole {
+function partRole(name: string, namespace: string | undefined, ...rules: PolicyRule[]): OwnRole {
   const subject = { kind: "User", apiGroup: ROLES.group, name: `system:${name}` } as const;
   return { metadata: { name: `proa:${name}`, ...(namespace && { namespace }) }, subject, rules };
 }

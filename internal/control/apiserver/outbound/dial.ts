@@ -35,7 +35,7 @@ function throughTunnel({ host, port, nodeName = "", isKubelet, tls }: Backend, c
   // TLS drops what its reader has yet to take as soon as the stream below it closes, so it must be the first to close.
   const socket = cluster
     .shared(createTunnels)
-    .open(nodeName, isKubelet ? "127.0.0.1" : host, port, { autoDestroy: !tls });
+    .open({ nodeName, host: isKubelet ? "127.0.0.1" : host, port }, { autoDestroy: !tls });
   if (socket === undefined || tls === undefined) return socket;
   const secure = connectTls({ ...tls, ...(isKubelet && { checkServerIdentity: () => undefined }), host, socket });
   return secure.once("close", () => socket.destroy());

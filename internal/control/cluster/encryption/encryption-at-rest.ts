@@ -1,5 +1,4 @@
 import { hash } from "node:crypto";
-import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { REGISTRY_PREFIX } from "../../../api/storage-keys.ts";
 import { WorkQueue } from "../../../client/work-queue.ts";
@@ -50,6 +49,7 @@ export interface EncryptionStatus {
 
 // Lets the other servers read the rewritten values before their history goes.
 const RIVALS_GRACE_MS = 2000;
+const UNSETTLED = "unsettled";
 
 /**
  * Keeps the store under the current keys. After any change of them it rewrites what is stale, purges the history, and
@@ -67,7 +67,8 @@ export class EncryptionAtRest implements Keyring {
   /** What is already on its way from the store may be under any key that this process has known. */
   readonly #known: EncryptionRule[] = [];
   #settledFor: string | undefined;
-  #isNewStore = false;
+  /** Whether nothing can be left from before this start: the store is new, or the keys are another server's doing. */
+  #hasNoPast = false;
   #failure: string | undefined;
 
   static async open(deps: EncryptionDeps): Promise<EncryptionAtRest> {
@@ -136,7 +137,7 @@ export class EncryptionAtRest implements Keyring {
         throw error;
       });
     };
-    if (this.store.hasSeenStale) this.#settledFor = undefined;
+    if (this.store.hasSeenStale) [this.#settledFor, this.#hasNoPast] = [undefined, false];
     this.#queue.add("settle");
     const followed = config.apiServer.encryption.reloads ? this.#followed : undefined;
     const failure = "cannot follow the cluster's encryption keys";
@@ -165,10 +166,12 @@ export class EncryptionAtRest implements Keyring {
   }
 
   async #load(): Promise<void> {
-    const { backend, config, log } = this.#deps;
+    const { backend, config, shared, log } = this.#deps;
     const { file } = config.apiServer.encryption;
-    this.#isNewStore = (await backend.currentRevision()) === 1;
     this.#settledFor = await readTextIfPresent(this.#markPath);
+    const isEmpty = (await backend.range({ ...prefixRange(REGISTRY_PREFIX), limit: 1, keysOnly: true })).entries.length === 0;
+    this.#hasNoPast = isEmpty || (this.#settledFor === undefined && (await shared?.read()) !== undefined);
+    if (shared !== undefined && this.#settledFor === undefined && !this.#hasNoPast) await this.#mark(UNSETTLED);
     await this.#own.load();
     if (file !== undefined) {
       this.#followed = await loadFile(file.path, () => this.#readGiven(file));
@@ -203,19 +206,25 @@ export class EncryptionAtRest implements Keyring {
   }
 
   async #settle(catchUp: (signal: AbortSignal) => Promise<void>, signal: AbortSignal): Promise<void> {
-    if (this.#isSettled) return;
+    if (this.#isSettled) {
+      this.#hasNoPast = false;
+      return;
+    }
     const fingerprint = fingerprintOf(this.#rules);
-    const isNew = this.#isNewStore;
-    this.#isNewStore = false;
-    if (!isNew && this.#rules.length > 0) {
-      this.#settledFor = undefined;
-      await rm(this.#markPath, { force: true });
+    const isClean = this.#hasNoPast && withoutOldKeys(this.#own.rules) === this.#own.rules;
+    this.#hasNoPast = false;
+    if (!isClean && this.#rules.length > 0) {
+      await this.#mark(UNSETTLED);
       await this.#rewriteAndPurge(catchUp, signal);
     }
     // After a further change meanwhile, the keys before it are still needed.
     await this.#own.change((rules) =>
       fingerprintOf(this.#given ?? rules) === fingerprint ? withoutOldKeys(rules) : rules,
     );
+    await this.#mark(fingerprint);
+  }
+
+  async #mark(fingerprint: string): Promise<void> {
     await makeDirectoryDurably(dirname(this.#markPath), { mode: 0o700 });
     await writeFileDurably(this.#markPath, fingerprint, { mode: 0o600 });
     this.#settledFor = fingerprint;

@@ -24,9 +24,20 @@ export function joinInterceptor(deps: Omit<JoinDeps, "api" | "client">): ApiServ
 export function freeDeletedNames(deps: InformerDeps, { tunnels }: ApiAccess, signal: AbortSignal): Promise<void> {
   const nodes = new Informer(deps, NODES, { metadataOnly: true });
   const queue = new WorkQueue(deps);
-  nodes.subscribe(({ current, object }) => current === undefined && queue.add(object.metadata.name));
+  const deletedAt = new Map<string, number>();
+  nodes.subscribe(({ current, object: { metadata } }) => {
+    if (current !== undefined) return;
+    deletedAt.set(metadata.name, Number(metadata.resourceVersion));
+    queue.add(metadata.name);
+  });
   const free = async (name: string): Promise<undefined> => {
-    await ignoring("NotFound", deps.client.delete(SECRETS, passwordKey(name), { signal }));
+    const { metadata } = (await ignoring("NotFound", deps.client.get(SECRETS, passwordKey(name), { signal }))) ?? {};
+    // Another server may have freed it already, and the name been taken anew.
+    if (metadata !== undefined && Number(metadata.resourceVersion) < (deletedAt.get(name) ?? 0)) {
+      const preconditions = { uid: metadata.uid };
+      await ignoring(["NotFound", "Conflict"], deps.client.delete(SECRETS, metadata, { preconditions, signal }));
+    }
+    deletedAt.delete(name);
     tunnels.drop(name);
   };
   return runAll([(own) => nodes.run(own), (own) => queue.run(free, own)], signal);

@@ -10,6 +10,7 @@ import type { InformerDeps } from "../../../client/informer.ts";
 import { clusterSettingsOf } from "../../../config/agent-config.ts";
 import type { ServerConfig } from "../../../config/server-config.ts";
 import * as protocol from "../../../join/protocol.ts";
+import type { Backend } from "../../../kine/backend.ts";
 import { parseIp } from "../../../net/ip.ts";
 import { planExpiry } from "../../../pki/leaf.ts";
 import type { LeafProfile } from "../../../pki/profile.ts";
@@ -17,6 +18,7 @@ import { signLeaf } from "../../../pki/sign.ts";
 import { readBody } from "../../apiserver/http/body.ts";
 import { type Exchange, headerOf } from "../../apiserver/http/exchange.ts";
 import type { ApiAccess } from "../../apiserver/server.ts";
+import { serveRelay } from "../../servers/relay.ts";
 import type { Certificates } from "../certificates.ts";
 import { claimName, holdsName, nameTakenError } from "./node-password.ts";
 import type { TokenFiles } from "./token-files.ts";
@@ -26,6 +28,8 @@ export interface JoinDeps extends InformerDeps {
   config: ServerConfig;
   certificates: Certificates;
   tokens: TokenFiles;
+  /** The store, if further servers can become its members. */
+  raft?: Backend;
 }
 
 const BODY_MS = 60_000;
@@ -42,6 +46,9 @@ export async function serveJoining(deps: JoinDeps, exchange: Exchange): Promise<
     if (method === "GET" && url === protocol.CA_PATH) send(200, "text/plain", deps.certificates.serverCa.certificate);
     else if (method === "POST" && url === protocol.JOIN_PATH)
       send(200, "application/json", JSON.stringify(await join(deps, exchange)));
+    else if (method === "POST" && url === protocol.SERVER_JOIN_PATH)
+      send(200, "application/json", JSON.stringify(await joinServer(deps, exchange)));
+    else if (method === "POST" && url === protocol.RELAY_PATH) await serveRelay(deps.api, exchange);
     else if (url === protocol.TUNNEL_PATH) await acceptTunnel(deps, exchange);
     else throw new StatusError(404, "NotFound", "the server could not find the requested resource");
   } catch (error) {
@@ -54,12 +61,7 @@ export async function serveJoining(deps: JoinDeps, exchange: Exchange): Promise<
 async function join(deps: JoinDeps, exchange: Exchange): Promise<protocol.JoinAnswer> {
   const { api, config, certificates, tokens, clock, log } = deps;
   const user = await api.authenticate(exchange).catch(() => ANONYMOUS);
-  const [, basic] = /^basic (\S+)$/i.exec(headerOf(exchange, "authorization")) ?? [];
-  const password =
-    basic &&
-    Buffer.from(basic, "base64")
-      .toString()
-      .replace(/^[^:]*:/, "");
+  const password = passwordIn(exchange);
   const isInvited = user.groups.includes(JOINING_GROUP) || (password !== undefined && (await tokens.admits(password)));
   const certifiedName = await certifiedNodeOf(deps, exchange, user);
   if (!isInvited && certifiedName === undefined) throw unauthorizedError();
@@ -95,6 +97,26 @@ async function join(deps: JoinDeps, exchange: Exchange): Promise<protocol.JoinAn
   return { certificates: { kubelet, network, serving }, clientCa, settings: clusterSettingsOf(config) };
 }
 
+async function joinServer(
+  { config, tokens, raft, log }: JoinDeps,
+  exchange: Exchange,
+): Promise<protocol.ServerJoinAnswer> {
+  const password = passwordIn(exchange);
+  if (password === undefined || !(await tokens.admits(password, "server"))) throw unauthorizedError();
+  const { bytes } = await readBody(exchange, AbortSignal.timeout(BODY_MS));
+  const { admitServer } = await import("../../servers/admit-server.ts");
+  const body = attempt(() => JSON.parse(bytes.toString()));
+  const answer = await admitServer({ config, directory: tokens.directory, raft }, { body, password });
+  log.info("gave a further server the cluster's keys", { to: exchange.request.socket?.remoteAddress });
+  return answer;
+}
+
+function passwordIn(exchange: Exchange): string | undefined {
+  const [, basic] = /^basic (\S+)$/i.exec(headerOf(exchange, "authorization")) ?? [];
+  const pair = basic && Buffer.from(basic, "base64").toString();
+  return pair?.replace(/^[^:]*:/, "");
+}
+
 /** A node that was off for long shows a certificate that has expired. That holds while its name is still its own. */
 async function certifiedNodeOf(deps: JoinDeps, exchange: Exchange, user: User): Promise<string | undefined> {
   const nodeName = nodeNameOf(deps.api.certifiedUser(exchange) ?? ANONYMOUS);
@@ -112,6 +134,7 @@ async function acceptTunnel(deps: JoinDeps, exchange: Exchange): Promise<void> {
   }
   // A certificate cannot be taken back, but its name may have gone to another machine.
   await claimName(deps, { nodeName, password: nodePasswordOf(exchange), isProven: true });
+  await deps.api.tunnels.others?.claim(nodeName);
   const { socket } = exchange.upgrade;
   const head = `HTTP/1.1 101 Switching Protocols\r\nconnection: Upgrade\r\nupgrade: ${protocol.TUNNEL_PROTOCOL}\r\n\r\n`;
   await new Promise((resolve) => socket.write(head, resolve));

@@ -9,11 +9,11 @@ import { formatJoinToken, isSameSecret, parseJoinToken } from "../../../join/tok
 
 /** The cluster's lasting tokens, in the server's folder. They are read at each use, so a new one holds at once. */
 export class TokenFiles {
-  readonly #directory: string;
+  readonly directory: string;
   readonly #serverCa: string;
 
   constructor(directory: string, serverCa: string) {
-    this.#directory = directory;
+    this.directory = directory;
     this.#serverCa = serverCa;
   }
 
@@ -26,7 +26,7 @@ export class TokenFiles {
     ];
     if (wanted !== undefined && stored !== undefined && wanted !== stored) {
       throw new OperatorError(`${given.server?.flag} is not this cluster's token`, {
-        fix: `give the one in ${join(this.#directory, "token")}, or none; "proa token rotate --new-token" changes it`,
+        fix: `give the one in ${join(this.directory, "token")}, or none; "proa token rotate --new-token" changes it`,
       });
     }
     await this.#writeAll(stored ?? wanted ?? randomPassword(), agents);
@@ -47,8 +47,8 @@ export class TokenFiles {
     return await this.#writeAll((await passwordIn(next)) ?? randomPassword(), agents === stored ? undefined : agents);
   }
 
-  async admits(password: string): Promise<boolean> {
-    const known = await Promise.all([this.#read("token"), this.#read("agent-token")]);
+  async admits(password: string, joiner: "agent" | "server" = "agent"): Promise<boolean> {
+    const known = await Promise.all([this.#read("token"), joiner === "agent" ? this.#read("agent-token") : undefined]);
     return known.some((it) => it !== undefined && isSameSecret(it, password));
   }
 
@@ -61,13 +61,13 @@ export class TokenFiles {
   }
 
   async #read(name: string): Promise<string | undefined> {
-    const path = join(this.#directory, name);
+    const path = join(this.directory, name);
     const text = (await readTextIfPresent(path))?.trim();
     return text ? parseJoinToken(text, path).secret : undefined;
   }
 
   async #write(name: string, text: string): Promise<void> {
-    const path = join(this.#directory, name);
+    const path = join(this.directory, name);
     try {
       if ((await readTextIfPresent(path)) !== text) await writeFileDurably(path, text, { mode: 0o600 });
     } catch (cause) {

@@ -171,10 +171,11 @@ function serviceFixture(
 
 function apiEndpointFixtures(cluster: Cluster): Fixture[] {
   const { client, settings } = cluster;
-  const { address, port } = settings.advertise;
+  const { address, port, others = [] } = settings.advertise;
   const ip = parseIp(address);
+  const addresses = [...new Set([address, ...others.filter((it) => parseIp(it)?.family === ip?.family)])].sort();
   const ports = [{ name: "https", port, protocol: "TCP" as const }];
-  const subsets = [{ addresses: [{ ip: address }], ports }];
+  const subsets = [{ addresses: addresses.map((it) => ({ ip: it })), ports }];
   const endpoints = {
     metadata: { ...API_KEY, labels: { "endpointslice.kubernetes.io/skip-mirror": "true" } },
     subsets,
@@ -182,7 +183,7 @@ function apiEndpointFixtures(cluster: Cluster): Fixture[] {
   const slice = {
     metadata: { ...API_KEY, labels: { "kubernetes.io/service-name": API_KEY.name } },
     addressType: ip && familyOf(ip),
-    endpoints: [{ addresses: [ip ? formatIp(ip) : address], conditions: { ready: true } }],
+    endpoints: addresses.map((it) => ({ addresses: [it], conditions: { ready: true } })),
     ports,
   };
   return [

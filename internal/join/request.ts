@@ -1,12 +1,15 @@
 import type { OutgoingHttpHeaders } from "node:http";
 import { type Duplex, Readable } from "node:stream";
-import { StatusError } from "../../api/status.ts";
-import { dialEndpoint } from "../../client/http/connections.ts";
-import type { Endpoint } from "../../client/http/kubeconfig.ts";
-import { hasCode, messageOf } from "../../errors/inspect.ts";
-import { OperatorError } from "../../errors/operator-error.ts";
-import { readRefusal, send } from "../../streams/upgrade.ts";
-import { PASSWORD_PATH } from "./identity.ts";
+import { StatusError } from "../api/status.ts";
+import { dialEndpoint } from "../client/http/connections.ts";
+import type { Endpoint } from "../client/http/kubeconfig.ts";
+import { hasCode, messageOf } from "../errors/inspect.ts";
+import { OperatorError } from "../errors/operator-error.ts";
+import type { Logger } from "../log/logger.ts";
+import { parseCertificates } from "../pki/credential.ts";
+import { readRefusal, send } from "../streams/upgrade.ts";
+import { CA_PATH } from "./protocol.ts";
+import { caHashOf, type JoinToken } from "./token.ts";
 
 export interface ServerRequest {
   path: string;
@@ -24,6 +27,8 @@ export interface ServerAnswer {
   /** Set after an upgrade. */
   socket?: Duplex;
 }
+
+export const ANSWER_MS = 30_000;
 
 /** One request to a server's joining paths. A refusal is a `StatusError`. */
 export async function askServer(
@@ -50,15 +55,34 @@ export async function askServer(
     const text = await readRefusal(response);
     connection.destroy();
     if (response.statusCode === 200) return { text, dateMs };
-    throw new StatusError(
-      response.statusCode ?? 0,
-      "",
-      /"message":"([^"]{0,500})"/.exec(text)?.[1] ?? `status ${response.statusCode}`,
-    );
+    const [, quoted] = /"message":("(?:[^"\\\p{Cc}]|\\["\\n]){0,500}")/u.exec(text) ?? [];
+    throw new StatusError(response.statusCode ?? 0, "", quoted ? JSON.parse(quoted) : `status ${response.statusCode}`);
   } finally {
     clearTimeout(timer);
     signal.removeEventListener("abort", giveUp);
   }
+}
+
+/** Nothing secret is sent until the server has shown a certificate from this CA. */
+export async function fetchCa(
+  { server, log }: { server: string; log: Logger },
+  token: JoinToken | undefined,
+  signal: AbortSignal,
+): Promise<string> {
+  const { text } = await askServer({ server }, { path: CA_PATH, isUnverified: true, timeoutMs: ANSWER_MS }, signal);
+  if (parseCertificates(text).length === 0) throw new StatusError(404, "", "it sent no certificate authority");
+  if (token?.caHash === undefined)
+    log.warn("the token does not name the cluster's CA, so this server is believed: prefer the long form");
+  else if (token.caHash !== caHashOf(text)) {
+    throw new OperatorError(`the CA of ${server} is not the one that the token names`, {
+      fix: "check that the URL and the token are of the same cluster; if they are, something in between answers for the server",
+    });
+  }
+  return text;
+}
+
+export function authorizationOf({ secret, isBootstrap }: JoinToken): string {
+  return isBootstrap ? `Bearer ${secret}` : `Basic ${Buffer.from(`node:${secret}`).toString("base64")}`;
 }
 
 /** Why a server cannot be talked to, in words that name the cause. */
@@ -78,11 +102,4 @@ export function describeFailure(error: unknown, nowMs: number): string {
     return "the server's certificate is not from the CA of this node's cluster: check --server, or give the new cluster's token";
   }
   return messageOf(error);
-}
-
-export function nameTakenError(nodeName: string, cause: unknown): OperatorError {
-  return new OperatorError(`the node name ${nodeName} is taken: another machine has joined with it`, {
-    fix: `choose another with --node-name; or, if that machine is gone or this one has lost ${PASSWORD_PATH}, run "kubectl delete node ${nodeName}"`,
-    cause,
-  });
 }
