@@ -68,12 +68,12 @@ test("without credentials, every listening socket gives only what the manual lis
     2379: [],
     653: [],
     8472: [],
-    18000: [],
+    10280: [],
   };
   const LOOPBACK_ONLY = ["2379", "10010", "10257", "10258", "10259"];
   for (const [where, other, expected] of [
     [server, node, Object.keys(OPEN)],
-    [node, server, ["653", "8472", "10010", "10250", "10256", "18000"]],
+    [node, server, ["653", "8472", "10010", "10250", "10256", "10280"]],
   ]) {
     const sockets = await eventually(async () => {
       const lines = (await shell(where, "ss -Hltun")).trim().split("\n");
