@@ -172,9 +172,14 @@ export class SnapshotCommands implements AsyncDisposable {
     const format = this.#flags.texts("output").at(-1) ?? "table";
     if (format !== "json" && format !== "table") throw badValue("--output", format, "give table or json");
     this.#invocation.print(
-      format === "json" ? JSON.stringify(value, null, 2) : renderTable(rows.map((row) => row.map(String))),
+      format === "json" ? JSON.stringify(value, null, 2) : renderTable(rows.map((row) => row.map(printable))),
     );
   }
+}
+
+/** Anyone who may write to the bucket chooses names. */
+function printable(cell: unknown): string {
+  return String(cell).replace(/\p{Cc}/gu, "?");
 }
 
 /** A token that is given replaces the configured one in either form, and flags for S3 replace its Secret. */

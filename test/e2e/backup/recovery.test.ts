@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { openNetwork, startProa } from "../../support/index.ts";
 import { Proa, proaPath } from "../../support/proa.ts";
+import { toolPath } from "../../support/tools.ts";
 
 // The recipes of docs/backup.md, on the built executable. Each test goes on from the one before.
 
@@ -67,6 +68,29 @@ test("--cluster-reset goes back to a snapshot, and a client that watched is told
   for (const { metadata } of [list, ...list.items]) expect(+metadata.resourceVersion).toBeGreaterThan(+seen + 1e6);
   const watched = await first.kubectl(["get", "--raw", `${CONFIG_MAPS}?watch=1&resourceVersion=${seen}`]);
   expect(JSON.parse(watched)).toMatchObject({ type: "ERROR", object: { code: 410 } });
+});
+
+test("on a full disk, saving and restoring fail with advice and leave nothing behind", async () => {
+  const { host } = first;
+  await host.run("sh", ["-ec", "mkdir /run/full; mount -t tmpfs -o size=8k full /run/full"]);
+  await expect(cli(first, "save", "--dir=/run/full")).rejects.toThrow(/the disk is full\n.*--etcd-snapshot-dir/);
+  const restore = ["restore", `--token-file=${SERVER}/token`, "-d", "/run/full", snapshot];
+  await expect(cli(first, ...restore)).rejects.toThrow(/the disk is full\n.*--data-dir/);
+  expect((await host.run("find", ["/run/full", "-type", "f"])).stdout).toBe("/run/full/server/db/lock\n");
+});
+
+test("what etcdctl saves of proa's store restores", async () => {
+  const host = await network.addHost();
+  const etcdctl = async (...args) => (await host.run(toolPath("etcdctl"), args)).stdout;
+  const start = () => host.start(proaPath(), ["store", "--listen=http://127.0.0.1:2379"]);
+  const store = await start();
+  await etcdctl("--command-timeout=60s", "put", "key", "saved");
+  await etcdctl("snapshot", "save", "/var/lib/saved");
+  await etcdctl("put", "key", "later");
+  await store.stop();
+  await cli({ host }, "restore", "/var/lib/saved");
+  await start();
+  expect(await etcdctl("--command-timeout=60s", "get", "key")).toBe("key\nsaved\n");
 });
 
 test("a restore is undone from the data that it kept aside", async () => {
