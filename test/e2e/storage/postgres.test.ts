@@ -5,9 +5,9 @@ import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { buildPostgresImage, POSTGRES_IMAGE } from "../../../images/postgres.ts";
 import { fullRun, openNetwork, openVirtualMachine, prepareProa, toolsFolder } from "../../support/index.ts";
 import { fromClaim, fromSnapshot, snapshotDefinitions, snapshotOf } from "../../support/snapshot-kinds.ts";
-import { apply, claimOf, DATA_MOUNT, statefulSetOf } from "./local-path-objects.ts";
+import { apply, claimOf, DATA_MOUNT, STORAGE, statefulSetOf } from "./local-path-objects.ts";
 
-const patiently = (assert) => vi.waitFor(assert, { timeout: 400_000, interval: 1000 });
+const patiently = (assert) => vi.waitFor(assert, { timeout: 400_000, interval: 3000 });
 const POSTGRES = {
   containers: [{ name: "postgres", image: POSTGRES_IMAGE, ...DATA_MOUNT }],
   terminationGracePeriodSeconds: 10,
@@ -78,10 +78,14 @@ describe.runIf(fullRun)("PostgreSQL as a StatefulSet on local-path", { timeout: 
     const metadata = { name: "data-copy-0", annotations: { "volume.kubernetes.io/selected-node": vm.name } };
     await patiently(() => apply(proa, { ...claimOf(metadata.name, fromClaim("data-db-0")), metadata }));
     await patiently(() => proa.kubectl(["wait", "pvc/data-copy-0", "--for=jsonpath={.status.phase}=Bound"]));
+    const sumOfClone = async () =>
+      (await vm.run("sh", ["-ec", `cd ${STORAGE}/*_data-copy-0; find postgres -type f | sort | xargs cat | cksum`]))
+        .stdout;
+    const sum = await sumOfClone();
+    expect(Number(sum.split(" ")[1])).toBeGreaterThan(10_000_000);
     await db.addRows();
     await db.cutPower();
-    await patiently(() => apply(proa, statefulSetOf("copy", 1, POSTGRES)));
+    expect(await sumOfClone()).toBe(sum);
     await db.untilRows(2000);
-    await db.untilRows(1000, "copy-0");
   });
 });
