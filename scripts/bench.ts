@@ -5,13 +5,22 @@ import { openNetwork } from "../internal/sandbox/network.ts";
 import { CONTENDERS } from "./bench/contenders.ts";
 import { customKinds } from "./bench/custom-kinds.ts";
 import { firstStart } from "./bench/first-start.ts";
+import { underFlood } from "./bench/flood.ts";
 import { describeHardware } from "./bench/hardware.ts";
 import { leaderDeath } from "./bench/leader-death.ts";
 import { dnsLatency, endpointChanges, ingressThroughput } from "./bench/network.ts";
 import { renderReport, type Sample } from "./bench/report.ts";
 import type { Contender, Scenario, Settings } from "./bench/scenario.ts";
 
-const SCENARIOS: Scenario[] = [firstStart, customKinds, endpointChanges, ingressThroughput, dnsLatency, leaderDeath];
+const SCENARIOS: Scenario[] = [
+  firstStart,
+  customKinds,
+  endpointChanges,
+  ingressThroughput,
+  dnsLatency,
+  underFlood,
+  leaderDeath,
+];
 
 try {
   await bench(parseSettings());

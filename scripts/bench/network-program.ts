@@ -10,6 +10,7 @@ import { INGRESSES } from "../../internal/api/generated/networking-v1.ts";
 import { connect } from "../../internal/client/http/connect.ts";
 import { Connections } from "../../internal/client/http/connections.ts";
 import { readKubeconfig } from "../../internal/client/http/kubeconfig.ts";
+import { inParallel, quantile } from "./load.ts";
 
 const [kubeconfig = "", task = "", ...given] = process.argv.slice(2);
 const client = await connect(kubeconfig, { userAgent: "bench" });
@@ -116,18 +117,6 @@ function greeting(address: string): Promise<string> {
   const socket = dial(80, address);
   const said = once(socket, "data", { signal: AbortSignal.timeout(200) }).then(String, () => "");
   return said.finally(() => socket.destroy());
-}
-
-async function inParallel(count: number, work: (index: number) => Promise<unknown>): Promise<void> {
-  let next = 0;
-  const worker = async (): Promise<void> => {
-    while (next < count) await work(next++);
-  };
-  await Promise.all(Array.from({ length: 16 }, worker));
-}
-
-function quantile(values: readonly number[], share: number): number {
-  return values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)] ?? Number.NaN;
 }
 
 process.stdout.write(JSON.stringify(await TASKS[task]?.(...given)), () => process.exit());

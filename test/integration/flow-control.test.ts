@@ -113,6 +113,14 @@ test("a level borrows the seats that others lend, up to its limit", async () => 
   expect(await metric("current_executing_requests", level)).toBe(3);
 });
 
+test("a default that is deleted comes back", async () => {
+  await api.client.delete(FLOW_SCHEMAS, { name: "catch-all" });
+  await clock.advance(60_000);
+  await expect
+    .poll(() => api.client.get(FLOW_SCHEMAS, { name: "catch-all" }))
+    .toMatchObject({ spec: { matchingPrecedence: 10_000 } });
+});
+
 test("while one user floods the server with lists, a node renews its lease and the administrator is served", async () => {
   const data = { text: "x".repeat(1000) };
   const metadata = { namespace: "default", generateName: "filler" };

@@ -16,7 +16,7 @@ import { toolPath } from "./tools.ts";
 
 export const POSTGRES_PASSWORD = "s3cr3t/p@ss";
 // PostgreSQL refuses to run as root. Under another name, root can still read a checkout that only it may enter.
-const NOT_AS_ROOT = process.getuid?.() === 0 ? ["unshare", "--map-user=65534", "--map-group=65534"] : [];
+export const NOT_AS_ROOT = process.getuid?.() === 0 ? ["unshare", "--map-user=65534", "--map-group=65534"] : [];
 
 export async function freePorts(count: number): Promise<number[]> {
   const servers = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));

@@ -17,6 +17,7 @@ import { authenticate } from "./authn/authenticate.ts";
 import { certificateOf } from "./authn/certificate.ts";
 import { ensureDefaultObjects } from "./bootstrap/defaults.ts";
 import { markDanglingSchemas } from "./bootstrap/flow-schemas.ts";
+import { restoreFlowControl } from "./bootstrap/system.ts";
 import { WatchCache } from "./cache/watch-cache.ts";
 import { type ClusterSettings, SERVER_USER } from "./cluster.ts";
 import { runCompactor } from "./compactor.ts";
@@ -103,6 +104,7 @@ export async function openApiServer(options: ApiServerOptions, signal: AbortSign
       [
         (it) => keepServiceBootstrap(cluster, { clusterDns }, it),
         (it) => markDanglingSchemas(cluster, it),
+        (it) => restoreFlowControl(cluster, it),
         (it) => keepDefinitions(pipeline, it),
         (it) => registerCustomVersions(pipeline, it),
         (it) => keepAvailability(pipeline, it),

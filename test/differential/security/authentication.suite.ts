@@ -22,7 +22,7 @@ export function authenticationSuite(pair, { signer, proxies, outside }) {
     const claims = { iss: ISSUER, aud: "b", exp: now + 3600, sub: "42", email: "ann@example.com", tenant: "shop" };
     const changes = [
       {},
-      { roles: "x,,y", team: ["red", ""], jti: "one", email_verified: true, aud: ["z", "a"] },
+      { roles: ["x", "", "y"], team: ["red", ""], jti: "one", email_verified: true, aud: ["z", "a"] },
       { team: "blue", nbf: now + 30 },
       { email_verified: false },
       { email_verified: "true" },

@@ -16,7 +16,7 @@ const JWT = {
   ],
   claimMappings: {
     username: { claim: "email", prefix: "oidc:" },
-    groups: { expression: "claims.?roles.orValue('').split(',')" },
+    groups: { expression: "claims.?roles.orValue([])" },
     uid: { claim: "sub" },
     extra: [{ key: "example.com/team", valueExpression: "claims.?team.orValue(null)" }],
   },

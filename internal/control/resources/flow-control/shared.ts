@@ -24,8 +24,6 @@ export function flowControlRules<T extends FlowControlObject>(validate: (object:
     },
     validate,
     validateUpdate: validate,
-    warnings: (_object, old) =>
-      old ? [] : ["proa does not act on flow control: it stores this object, and queues no request by it"],
     ignoredFields: ["status"],
     subresources: {
       status: {
