@@ -146,7 +146,7 @@ describe("from proa", () => {
 
   test("the source stays as it is, side files and all", async () => {
     const before = fingerprint(source);
-    await run();
+    expect((await run()).warnings).toEqual([expect.stringContaining("no CAs came along")]);
     expect(fingerprint(source)).toEqual(before);
     await using store = await openStoreOf(target);
     expect(await dump(store)).toEqual({ "/a": "leased for 500s", b: "plain" });

@@ -46,6 +46,9 @@ export interface Migrated extends Totals {
 /** Upstream's note of its last compaction, and the records in which k3s and proa share their keys between servers. */
 const NOT_MOVED = /^(?:compact_rev_key$|\/bootstrap\/|\/proa\/)/;
 
+const NO_KEYS =
+  "no CAs came along, so a server will make new ones, and old credentials will not work; --from-keys brings them";
+
 /** Copies a cluster into an empty store. All of the source is read and opened once before anything is written. */
 export async function migrate(migration: Migration, surroundings: Surroundings): Promise<Migrated> {
   await using stack = new AsyncDisposableStack();
@@ -76,7 +79,8 @@ export async function migrate(migration: Migration, surroundings: Surroundings):
     throw new OperatorError("the source holds no keys", { fix: "check --from, and that it is not the target" });
   }
   const revision = migration.dryRun ? undefined : await write?.(contents);
-  const warnings = await source.warnings();
+  const lacksKeys = plan !== undefined && plan.keys["tls/server-ca.crt"] === undefined;
+  const warnings = [...(await source.warnings()), ...(lacksKeys ? [NO_KEYS] : [])];
   return { ...totals, sourceRevision: contents.revision, revision, resources, directory, addedFiles: added, warnings };
 }
 

@@ -1,18 +1,48 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { fullRun } from "../../support/full-run.ts";
-import { openNetwork } from "../../support/index.ts";
+import { openNetwork, startProa, startUpstream } from "../../support/index.ts";
 import { Proa, proaPath } from "../../support/proa.ts";
+import { toolPath } from "../../support/tools.ts";
 
 // The recipes of docs/backup.md and docs/migrating.md for several servers. Each test goes on from the one before.
 
 const DATABASE = "/var/lib/proa/server/db";
 
+const cli = async ({ host }, ...args) => (await host.run(proaPath(), args)).stdout;
+const marks = async (proa) => (await proa.kubectl(["get", "configmaps", "-o", "name"])).match(/mark-\w+/g);
+
+test.runIf(fullRun)("a server moves to etcd, is saved there while it runs, and is restored", async () => {
+  await using network = await openNetwork();
+  const host = await network.addHost();
+  const datastore = "--datastore-endpoint=http://127.0.0.1:2379";
+  const etcdctl = async (...args) => (await host.run(toolPath("etcdctl"), ["--command-timeout=60s", ...args])).stdout;
+  await startUpstream(host, { parts: ["etcd"] });
+  const proa = await startProa(host, { flags: ["--disable-agent"] });
+  await proa.kubectl(["create", "configmap", "mark-saved"]);
+  await proa.kubectl(["create", "secret", "generic", "password", "--from-literal=word=hunter2"]);
+  await proa.stop();
+
+  // As a migration that was interrupted leaves it.
+  await etcdctl("put", "/proa/filling", "");
+  await expect(cli(proa, "server", "--disable-agent", datastore)).rejects.toThrow("has not finished");
+  expect((await etcdctl("get", "--prefix", "--keys-only", "/")).trim()).toBe("/proa/filling");
+  await cli(proa, "migrate", "--from=/var/lib/proa", "--to=http://127.0.0.1:2379");
+  await expect(cli(proa, "server", "--disable-agent", datastore, "--auto-restore")).rejects.toThrow("not supported");
+  await proa.start([datastore]);
+  const [, snapshot] = /^saved (\S+)/.exec(await cli(proa, "etcd-snapshot", "save"));
+  await proa.kubectl(["create", "configmap", "mark-later"]);
+  await proa.stop();
+
+  await cli(proa, "etcd-snapshot", "restore", datastore, snapshot);
+  await proa.start([datastore]);
+  expect(await marks(proa)).toEqual(["mark-saved"]);
+  expect(await proa.kubectl(["get", "secret", "password", "-o", "jsonpath={.data.word}"])).toBe(btoa("hunter2"));
+});
+
 describe.runIf(fullRun)("three servers", () => {
   let network;
   let servers;
 
-  const cli = async ({ host }, ...args) => (await host.run(proaPath(), args)).stdout;
-  const marks = async (proa) => (await proa.kubectl(["get", "configmaps", "-o", "name"])).match(/mark-\w+/g);
   const stopAll = () => Promise.all(servers.map((server) => server.stop()));
 
   beforeAll(async () => {
