@@ -1,6 +1,8 @@
+import { readJson } from "../api/codec/json-text.ts";
 import { isRecord, own } from "../api/json.ts";
 import { messageOf } from "../errors/inspect.ts";
 import { OperatorError } from "../errors/operator-error.ts";
+import { explainYamlError } from "../files/slips.ts";
 import { readSettingsText } from "./settings-file.ts";
 
 /** The files of upstream's that say who may do what. A field that is not known is refused: it may be a typo in a guard. */
@@ -71,11 +73,19 @@ export function required<T>(place: string, value: T | undefined): T {
   throw new DocumentFault(place, "is required");
 }
 
+/** JSON in which no key is repeated: the last would hold, and drop a rule or a key without a word. */
+export function parseWithoutRepeats(json: string): unknown {
+  const { value, complaints } = readJson(json);
+  if (complaints.length > 0) throw new DocumentFault("it", `has a ${complaints[0]}`);
+  return value;
+}
+
 async function parse(text: string): Promise<unknown> {
   try {
     // proa's own file is JSON, and every start reads it: that needs no YAML parser loaded.
-    return JSON.parse(text);
-  } catch {
+    return parseWithoutRepeats(text);
+  } catch (fault) {
+    if (fault instanceof DocumentFault) throw fault;
     const { readYamlDocuments } = await import("../api/codec/yaml.ts");
     try {
       const { value, complaints } = readYamlDocuments(text);
@@ -83,7 +93,7 @@ async function parse(text: string): Promise<unknown> {
       if (value.length > 1) throw new Error("it holds more than one document");
       return value[0];
     } catch (error) {
-      throw new DocumentFault("the file", `cannot be read: ${messageOf(error)}`);
+      throw new DocumentFault("the file", `cannot be read: ${explainYamlError(messageOf(error), text)}`);
     }
   }
 }
@@ -98,7 +108,7 @@ function checkShape(value: unknown, shape: Shape, place: string): unknown {
     if (!Array.isArray(value)) throw new DocumentFault(place, "must be a list");
     return value.map((item, index) => checkShape(item, shape[0], `${place}[${index}]`));
   }
-  if (!isRecord(value)) throw new DocumentFault(place, "must have fields");
+  if (!isRecord(value)) throw new DocumentFault(place, 'must have fields, as "name: value" with a plain space');
   const fields = Object.entries(value).map(([name, item]) => {
     const [inner, at] = [own(shape as Record<string, Shape>, name), place === "" ? name : `${place}.${name}`];
     if (inner === undefined) throw new DocumentFault(at, `is not supported: it takes ${Object.keys(shape).join(", ")}`);

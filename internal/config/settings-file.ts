@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import { isRecord } from "../api/json.ts";
 import { hasCode, messageOf } from "../errors/inspect.ts";
 import { OperatorError } from "../errors/operator-error.ts";
+import { withAdvice } from "../files/slips.ts";
 import { decodeText } from "../files/text.ts";
 
 export interface SettingsFileOptions {
@@ -28,8 +29,9 @@ export async function readSettingsFile(file: string, options: SettingsFileOption
     documents = loadYaml(text, { schema: FAILSAFE_SCHEMA }).filter((document) => document);
   } catch (cause) {
     // The library's message quotes the lines around the fault, which may hold a password.
-    const why =
-      cause instanceof YAMLException ? `${cause.reason} on line ${(cause.mark?.line ?? 0) + 1}` : messageOf(cause);
+    const line = cause instanceof YAMLException ? (cause.mark?.line ?? 0) + 1 : 0;
+    const reason = cause instanceof YAMLException ? `${cause.reason} on line ${line}` : messageOf(cause);
+    const why = withAdvice(reason, text.split(/\r\n?|\n/), line);
     throw new OperatorError(`${file} is not valid YAML: ${why}`, { fix: "correct that line" });
   }
   if (documents.every(isRecord)) return documents.flatMap(Object.entries);

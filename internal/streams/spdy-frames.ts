@@ -58,9 +58,10 @@ export class FrameReader {
 // Kubernetes's SPDY has no flow control, so settings and window updates mean nothing.
 function parseControl(frame: Buffer): Frame | undefined {
   const type = frame.readUInt16BE(2);
-  if (type === SYN_REPLY) return { kind: "reply", streamId: frame.readUInt32BE(HEADER_BYTES) };
-  if (type === RST_STREAM) return { kind: "reset", streamId: frame.readUInt32BE(HEADER_BYTES) };
-  return type === PING ? { kind: "ping", id: frame.readUInt32BE(HEADER_BYTES) } : undefined;
+  if (type !== SYN_REPLY && type !== RST_STREAM && type !== PING) return undefined;
+  if (frame.length < HEADER_BYTES + 4) throw new Error("the peer sent a SPDY frame that is cut short");
+  const id = frame.readUInt32BE(HEADER_BYTES);
+  return type === PING ? { kind: "ping", id } : { kind: type === SYN_REPLY ? "reply" : "reset", streamId: id };
 }
 
 /** A connection's header blocks are one zlib stream, which stream 1 begins. Blocks that stand alone need no state. */

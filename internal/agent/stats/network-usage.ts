@@ -22,7 +22,7 @@ export function readInterfaces(processId: string): InterfaceUsage[] {
 }
 
 export function parseInterfaces(table: string): InterfaceUsage[] {
-  return Array.from(table.matchAll(/^ *([!-9;-~]+): *([\d ]+)$/gm), ([, name = "", columns = ""]) => {
+  return Array.from(table.matchAll(/^ *([!-9;-~]+): *(\d[\d ]*)$/gm), ([, name = "", columns = ""]) => {
     const counts = columns.split(/ +/).map(Number);
     return { name, received: trafficOf(counts), sent: trafficOf(counts.slice(8)) };
   }).filter(({ name }) => !UNCOUNTED.test(name));

@@ -143,6 +143,10 @@ test("interfaces are read without loopback and pods' own ends", () => {
   ]);
 });
 
+test("a long row that is no interface's is passed over at once", { timeout: 5000 }, () => {
+  expect(parseInterfaces(`eth0:${" ".repeat(1e6)}!`)).toEqual([]);
+});
+
 test("a directory is measured without what its links lead to, and a missing one is left out", async () => {
   const folder = await newFolder();
   const [big, linking] = [join(folder, "big"), join(folder, "linking")];

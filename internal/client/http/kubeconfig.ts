@@ -3,6 +3,7 @@ import { dirname, resolve } from "node:path";
 import { isRecord, type JsonObject } from "../../api/json.ts";
 import { messageOf } from "../../errors/inspect.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
+import { explainYamlError } from "../../files/slips.ts";
 import { decodeText } from "../../files/text.ts";
 
 /** Where an API server is, and how to prove who we are. Certificates and keys are PEM. */
@@ -47,12 +48,14 @@ export function readWebhookKubeconfig(path: string): Promise<WebhookEndpoint> {
 
 async function read<T>(path: string, needs: string, interpret: (config: JsonObject) => Promise<T>): Promise<T> {
   const { readYaml } = await import("../../api/codec/yaml.ts");
+  let text = "";
   try {
-    const { value } = readYaml(decodeText(await readFile(path)));
+    text = decodeText(await readFile(path));
+    const { value } = readYaml(text);
     if (!isRecord(value)) throw new Error("it holds no settings");
     return await interpret(value);
   } catch (cause) {
-    throw new OperatorError(`cannot use the kubeconfig ${path}: ${messageOf(cause)}`, {
+    throw new OperatorError(`cannot use the kubeconfig ${path}: ${explainYamlError(messageOf(cause), text)}`, {
       fix: `give one whose current context has ${needs}`,
       cause,
     });
@@ -90,7 +93,10 @@ async function endpointOf(settings: JsonObject, directory: string, schemes: stri
 }
 
 function textIn(settings: JsonObject, name: string): string | undefined {
-  return typeof settings[name] === "string" ? settings[name] : undefined;
+  const value = settings[name] ?? undefined;
+  // YAML reads a password of digits as a number, and the calls would go out without it.
+  if (value !== undefined && typeof value !== "string") throw new Error(`"${name}" must be text: put it in quotes`);
+  return value;
 }
 
 function named(config: JsonObject, section: string, name: unknown): JsonObject {

@@ -24,7 +24,15 @@ export function encode(data: unknown, { leadBytes = 0 } = {}): Buffer {
 
 /** The result shares the input's memory. Its type is taken on trust: only members write what members read. */
 export function decode<Data>(encoded: Uint8Array): Data {
-  const bytes = Buffer.from(encoded.buffer, encoded.byteOffset, encoded.length);
+  try {
+    return unflatten(Buffer.from(encoded.buffer, encoded.byteOffset, encoded.length)) as Data;
+  } catch (cause) {
+    // JSON's own message would quote the data, into the log.
+    throw new Error("the encoded data is damaged", { cause });
+  }
+}
+
+function unflatten(bytes: Buffer): unknown {
   let offset = 4 + bytes.readUInt32BE(0);
   const restore = (data: unknown): unknown => {
     if (typeof data !== "object" || data === null) return data;
@@ -39,7 +47,7 @@ export function decode<Data>(encoded: Uint8Array): Data {
   };
   const data = restore(JSON.parse(bytes.toString("utf8", 4, offset)));
   if (offset !== bytes.length) throw new Error("the encoded data has the wrong length");
-  return data as Data;
+  return data;
 }
 
 function flatten(data: unknown, blobs: Uint8Array[], depth: number): unknown {

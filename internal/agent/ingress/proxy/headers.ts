@@ -23,8 +23,8 @@ export function endToEnd(headers: HeaderMap, isDropped?: RegExp): HeaderMap {
     headers.connection === undefined
       ? []
       : String(headers.connection)
-          .toLowerCase()
-          .split(/\s*,\s*/);
+          .split(",")
+          .map((name) => name.trim().toLowerCase());
   const kept: HeaderMap = {};
   for (const name of Object.keys(headers)) {
     if (HOP_BY_HOP.has(name) || name[0] === ":" || name === "__proto__" || named.includes(name)) continue;

@@ -82,7 +82,7 @@ function readAddress(place: Place): Address {
   if (!isRegistry(host) || !URL.canParse(`https://${host}`)) {
     place.refuse("is not a registry's address", 'write it as in "https://example.com:5000"; a login goes in configs');
   }
-  const root = path.replace(/\/+$/, "");
+  const root = path.replace(/(?<!\/)\/+$/, "");
   return { scheme: scheme?.toLowerCase(), host, path: root === "" || root === "/v2" ? undefined : root };
 }
 

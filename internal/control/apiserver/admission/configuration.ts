@@ -41,7 +41,7 @@ function settingsOf({ defaults = {}, exemptions = {} }: Shaped<typeof POD_SECURI
   const labels = Object.entries({ warn: "privileged", ...defaults }).filter(([, value]) => value);
   const policy = policyOf(Object.fromEntries(labels.map(([name, value]) => [POD_SECURITY_PREFIX + name, value])));
   const [error] = policy.errors;
-  if (error !== undefined) throw new DocumentFault("defaults", `has a value that ${error.detail}`);
+  if (error !== undefined) throw new DocumentFault(`defaults.${error.field.replace(/^.*\/|\]$/g, "")}`, error.detail);
   const { usernames = [], namespaces = [], runtimeClasses = [] } = exemptions;
   return { defaults: policy, exemptions: { usernames, namespaces, runtimeClasses } };
 }

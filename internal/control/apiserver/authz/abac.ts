@@ -1,8 +1,9 @@
 import { AUTHENTICATED_GROUP, type User } from "../../../api/user.ts";
 import type { NamedFile } from "../../../config/apiserver-settings.ts";
-import { checkDocument, DocumentFault, type Shaped } from "../../../config/document.ts";
+import { checkDocument, DocumentFault, parseWithoutRepeats, type Shaped } from "../../../config/document.ts";
 import { readSettingsText } from "../../../config/settings-file.ts";
 import { OperatorError } from "../../../errors/operator-error.ts";
+import { withAdvice } from "../../../files/slips.ts";
 import type { Access, Authorizer } from "./authorizer.ts";
 
 const SPEC = {
@@ -49,16 +50,21 @@ export function parseAbacPolicies(text: string, path: string): Policy[] {
   return text.split(/\r\n?|\n/).flatMap((line, index) => {
     if (/^\s*(?:#|$)/.test(line)) return [];
     try {
-      const { spec = {} } = checkDocument(JSON.parse(line), LINE);
+      const { spec = {} } = checkDocument(parseWithoutRepeats(line), LINE);
       // Everyone means everyone who has a name.
       return spec.user === "*" || spec.group === "*" ? { ...spec, user: "", group: AUTHENTICATED_GROUP } : spec;
     } catch (error) {
-      const why = error instanceof DocumentFault ? error.message : "it is not JSON";
+      const why = error instanceof DocumentFault && !/^\s*\[/.test(line) ? error.message : whyNotAnObject(line);
       throw new OperatorError(`cannot use line ${index + 1} of ${path}: ${why}`, {
         fix: `write each policy on one line, as {"apiVersion": "${LINE.apiVersions[0]}", "kind": "Policy", "spec": {...}}`,
       });
     }
   });
+}
+
+function whyNotAnObject(line: string): string {
+  if (/^\s*\[/.test(line)) return "policies do not go in a list";
+  return line.trimEnd().endsWith("},") ? "no comma goes between policies" : withAdvice("it is not JSON", [line], 1);
 }
 
 function isFor({ user, group }: Policy, { username, groups }: User): boolean {

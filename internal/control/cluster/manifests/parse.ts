@@ -5,6 +5,7 @@ import { readJson } from "../../../api/codec/json-text.ts";
 import { readYamlDocuments } from "../../../api/codec/yaml.ts";
 import { isRecord, type JsonObject } from "../../../api/json.ts";
 import { parseApiVersion } from "../../../api/object.ts";
+import { withAdvice } from "../../../files/slips.ts";
 import { decodeText } from "../../../files/text.ts";
 
 export interface ManifestObject {
@@ -27,15 +28,6 @@ interface Document {
 const SEPARATOR = /^(?:---|\.\.\.)(?:\s|$)/;
 const NO_CONTENT = /^(?:\s*(?:#|$)|%(?:YAML|TAG)\s)/;
 const HEAD_KEY = /^["']?(apiVersion|kind|metadata)["']?\s*:(?:\s|$)/;
-// What the parser's own words do not name.
-const SLIPS: [RegExp, string][] = [
-  [/^```/, "remove the lines of ``` around the text"],
-  [/\u00a0/, "there is a no-break space here: type a plain one"],
-  [/^\s*\/[/*]/, "only # starts a comment"],
-  [/^(?:<{7}|={7}|>{7})/, "resolve the merge conflict"],
-  [/\{\{/, "this looks like a template: render it first"],
-  [/^deficient indentation$/, "close the bracket or quote that is open above"],
-];
 
 /** The objects of a YAML or JSON file, with Lists opened. Throws a `DecodeError` that names the line. */
 export async function parseManifest(bytes: Uint8Array): Promise<ManifestObject[]> {
@@ -94,9 +86,7 @@ function parseDocument({ line, lines }: Document): unknown {
   } catch (error) {
     if (!(error instanceof DecodeError)) throw error;
     const [, within = "1", reason = error.message] = /yaml: line (\d+): (.*)/s.exec(error.message) ?? [];
-    const nearby = [...lines.slice(0, 1), ...lines.slice(Math.max(0, Number(within) - 2), Number(within))];
-    const [, advice] = SLIPS.find(([pattern]) => [...nearby, reason].some((it) => pattern.test(it))) ?? [];
-    throw errorAt(line + Number(within) - 1, advice === undefined ? reason : `${reason}: ${advice}`);
+    throw errorAt(line + Number(within) - 1, withAdvice(reason, lines, Number(within)));
   }
 }
 

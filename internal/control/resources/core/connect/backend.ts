@@ -104,6 +104,6 @@ export function responseOf(answer: IncomingMessage): Response {
 }
 
 function endToEnd(headers: Headers): Headers {
-  const named = (headers.get("connection") ?? "").toLowerCase().split(/\s*,\s*/);
+  const named = (headers.get("connection") ?? "").split(",").map((name) => name.trim().toLowerCase());
   return new Headers([...headers].filter(([name]) => !HOP_BY_HOP.includes(name) && !named.includes(name)));
 }
