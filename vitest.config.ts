@@ -7,7 +7,7 @@ export default defineConfig({
         // Needs nothing but the checkout: no root, no upstream program, no built executable.
         test: {
           name: "unit",
-          include: ["{cmd,internal,scripts,images}/**/*.test.ts", "test/{integration,scenarios}/**/*.test.ts"],
+          include: ["{cmd,internal,scripts,images}/**/*.test.ts", "test/{fuzz,integration,scenarios}/**/*.test.ts"],
           exclude: ["**/*.host.test.ts"],
           // Much of their time is spent waiting, so two at once suit even two cores.
           maxWorkers: 2,
