@@ -9,7 +9,7 @@ test("spaces around a field mean nothing, quoted or not", () => {
   });
 });
 
-test.each(["a;ann;1", 'a;ann;1;"b,c"', "a\tann\t1"])("the wrong separator in %j is named", (line) => {
+test.each(["a;ann;1", "a;ann;1;b,c,d", 'a;ann;1;"b,c"', "a\tann\t1"])("the wrong separator in %j is named", (line) => {
   expect(() => parse(line)).toThrow("line 1 of tokens has semicolons or tabs between its fields");
 });
 

@@ -5,6 +5,8 @@ import { readSettingsText } from "../../../config/settings-file.ts";
 import { OperatorError } from "../../../errors/operator-error.ts";
 
 const FIELD = /(?:[ \t]*"((?:[^"]|"")*)"[ \t]*|([^,"]*))(,|$)/y;
+// The commas between its groups would let such a line pass, as another token of another user.
+const OTHER_SEPARATORS = /^[^\s,";]+[;\t][^\t,";]+[;\t]/;
 
 /** Looks tokens up by their hashes, so that the time taken tells nothing of them. */
 export async function loadTokenFile({ path, flag }: NamedFile): Promise<(token: string) => User | undefined> {
@@ -23,8 +25,9 @@ export function parseTokenFile(text: string, path: string): Map<string, User> {
         fix: 'write TOKEN,USER,UID or TOKEN,USER,UID,"GROUP1,GROUP2"',
       });
     };
-    if (/^[^\s,";]+[;\t][^\s,";][^,"]*(?:"|$)/.test(line))
-      refuse("has semicolons or tabs between its fields: use commas");
+    if (OTHER_SEPARATORS.test(line)) {
+      refuse("has semicolons or tabs between its fields: use commas, or put a token that holds them in quotes");
+    }
     const [token = "", username = "", uid, groups = "", ...more] = fieldsOf(line) ?? refuse("has a stray quote");
     if (token === "" || username === "" || uid === undefined) refuse("lacks a token, a user or a UID");
     if (/\s/.test(token)) refuse("has a space in its token");

@@ -64,6 +64,7 @@ export function parseAbacPolicies(text: string, path: string): Policy[] {
 
 function whyNotAnObject(line: string): string {
   if (/^\s*\[/.test(line)) return "policies do not go in a list";
+  if (/,\s*\}/.test(line)) return "no comma goes after the last field";
   return line.trimEnd().endsWith("},") ? "no comma goes between policies" : withAdvice("it is not JSON", [line], 1);
 }
 
