@@ -3,6 +3,7 @@ import { systemClock as clock } from "../../internal/clock/clock.ts";
 import { type ClusterSettings, resolveAgentConfig } from "../../internal/config/agent-config.ts";
 import { readHostFacts } from "../../internal/config/host-facts.ts";
 import { AGENT_FLAGS } from "../../internal/config/node-flags.ts";
+import { forgetSettingVariables } from "../../internal/lifecycle/environment.ts";
 import { stopSignal } from "../../internal/lifecycle/stop-signal.ts";
 import { createLogger } from "../../internal/log/logger.ts";
 import { addFlags } from "./flags.ts";
@@ -16,6 +17,7 @@ export function agentCommand(): Command {
     const config = configWith();
     const log = createLogger({ clock, write: (line) => process.stderr.write(line), debug: config.debug });
     const signal = stopSignal(log);
+    forgetSettingVariables();
     const { runRemoteAgent } = await import("../../internal/agent/remote.ts");
     await runRemoteAgent({ config, configWith, clock, log }, signal);
   });

@@ -8,6 +8,7 @@ import { resolveServerConfig, type ServerConfig } from "../../internal/config/se
 import { SERVER_FLAGS } from "../../internal/config/server-flags.ts";
 import { runControl } from "../../internal/control/control.ts";
 import { resetCluster } from "../../internal/control/store/open-store.ts";
+import { forgetSettingVariables } from "../../internal/lifecycle/environment.ts";
 import { abortable, type Part, runAll } from "../../internal/lifecycle/run.ts";
 import { stopSignal } from "../../internal/lifecycle/stop-signal.ts";
 import { createLogger } from "../../internal/log/logger.ts";
@@ -23,6 +24,7 @@ export function serverCommand(): Command {
 async function runServer(config: ServerConfig): Promise<void> {
   const log = createLogger({ clock, write: (line) => process.stderr.write(line), debug: config.debug });
   const signal = stopSignal(log);
+  forgetSettingVariables();
   if (config.remoteKubeconfig !== undefined) {
     const { runDetached } = await import("../../internal/control/components/detached.ts");
     return await runDetached({ config, kubeconfig: config.remoteKubeconfig, clock, log }, signal);

@@ -4,6 +4,7 @@ import type { Clock } from "../../clock/clock.ts";
 import type { ServerConfig } from "../../config/server-config.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
 import type { Backend } from "../../kine/backend.ts";
+import { refusePartlyFilled } from "../../kine/migrate/unfinished.ts";
 import { isRaftMember } from "../../kine/raft/is-member.ts";
 import type { PeerTls, RaftBackend, Start } from "../../kine/raft/open.ts";
 import { openSqliteStore } from "../../kine/sqlite/open.ts";
@@ -125,6 +126,8 @@ async function openDatastore(deps: Deps, signal: AbortSignal): Promise<Opened> {
       fix: 'copy it there with "proa migrate"; or move that folder aside to start an empty cluster',
     });
   }
+  // Before the keys, or this server would put its own among another cluster's data.
+  await refusePartlyFilled(backend);
   await fetchKeys(deps, backend, signal);
   const keeper = await openKeeper(deps);
   await new TokenFiles(directory, keeper.certificates.serverCa.certificate).ensure(config.tokens);

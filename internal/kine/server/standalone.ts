@@ -8,6 +8,7 @@ import type { Logger } from "../../log/logger.ts";
 import { parseIp } from "../../net/ip.ts";
 import { isCertifiableName } from "../../pki/leaf.ts";
 import { openExternalBackend } from "../external.ts";
+import { finishInterruptedRestore, refusePartlyFilled } from "../migrate/unfinished.ts";
 import { exportSnapshot } from "../snapshot/export.ts";
 import { openSqliteStore } from "../sqlite/open.ts";
 import { ensureStoreCertificates } from "./certificates.ts";
@@ -21,9 +22,11 @@ export async function runStore(
   const { address, port, isSecure, datastore, quotaBytes } = config;
   if (!isSecure) requireLoopback(address);
   const directory = join(config.dataDirectory, "server");
+  await finishInterruptedRestore(directory, log);
   await using backend = datastore
     ? await openExternalBackend({ ...datastore, clock, log }, signal)
     : await openSqliteStore({ directory: join(directory, "db"), quotaBytes, clock, log }, signal);
+  if (datastore) await refusePartlyFilled(backend);
   const names = [...namesOf(address), ...config.tlsSans];
   const tls = isSecure
     ? await ensureStoreCertificates({ directory: join(directory, "tls/etcd"), names, clock })

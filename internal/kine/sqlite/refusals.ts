@@ -7,9 +7,9 @@ export class DamagedDatabaseError extends OperatorError {
   constructor(path: string, reason: string) {
     const directory = dirname(path);
     const remedy = isRaftMember(directory)
-      ? "join again with --server and the token; restore a backup only if no other server is left"
-      : "restore it from a backup; without that directory, proa starts an empty cluster";
-    super(`the database ${path} is damaged: ${reason}`, { fix: `move ${directory} aside and ${remedy}` });
+      ? `move ${directory} aside and join again with --server and the token; restore a backup only if no other server is left`
+      : `restore it from a backup with "proa etcd-snapshot restore"; or move ${directory} aside, and proa starts an empty cluster`;
+    super(`the database ${path} is damaged: ${reason}`, { fix: remedy });
   }
 }
 

@@ -14,17 +14,21 @@ const stack = new AsyncDisposableStack();
 const [FAKE_TIME] = globSync("/usr/lib/*/faketime/libfaketime.so.1");
 const VALUE = "the-value-of-a-secret";
 const PROBE = join(checkout, "test/e2e/security/port-program.ts");
+const AS_ANYONE = "setpriv --reuid=65534 --regid=65534 --clear-groups";
+let network;
 let server;
 let node;
 let agent;
 let bootstrapToken;
 
-const nodeIsReady = (name) => eventually(() => server.kubectl(["wait", "--for=condition=Ready", `node/${name}`, "--timeout=100s"]));
+const nodeIsReady = (name) =>
+  eventually(() => server.kubectl(["wait", "--for=condition=Ready", `node/${name}`, "--timeout=100s"]));
 const shell = async ({ host }, script) => (await host.run("sh", ["-ec", script])).stdout;
 const expiries = async (where) => JSON.parse(await on.command(where, "certificate", "check", "-o", "json"));
 
 beforeAll(async () => {
-  const { network, servers } = await on.prepareServers(stack, ["server"]);
+  const { servers, ...prepared } = await on.prepareServers(stack, ["server"]);
+  network = prepared.network;
   [server, node] = [servers[0], { host: await network.addHost({ name: "node" }) }];
   // As a release without encryption left it.
   await server.start(["--secrets-encryption=false", "--disable-agent"]);
@@ -39,7 +43,9 @@ beforeAll(async () => {
   agent = await startAgent(node.host, on.joining(server), { PROA_TOKEN: bootstrapToken });
   await server.kubectl(["create", "-f", "-"], { stdin: JSON.stringify(ingress("web")) });
   const overrides = JSON.stringify({ spec: { nodeName: "node" } });
-  await eventually(() => server.kubectl(["run", "web", `--image=${BUSYBOX_IMAGE}`, `--overrides=${overrides}`, "--", "sleep", "3600"]));
+  await eventually(() =>
+    server.kubectl(["run", "web", `--image=${BUSYBOX_IMAGE}`, `--overrides=${overrides}`, "--", "sleep", "3600"]),
+  );
   await server.kubectl(["wait", "--for=condition=Ready", "pod/web", "--timeout=200s"]);
   await nodeIsReady("server");
 });
@@ -55,44 +61,90 @@ test("no Secret's value is in the database's files, and a rotation leaves nothin
   expect([await on.secretOf(server, "early"), await on.secretOf(server, "late")]).toEqual([VALUE, VALUE]);
 });
 
-test("without credentials, every listening socket gives only what the manual lists", async () => {
-  const manual = readFileSync(join(checkout, "docs/security.md"), "utf8");
-  const OPEN = {
-    6443: ["/cacerts", "/healthz", "/livez", "/readyz", "/version"],
-    10250: [],
-    10256: ["/healthz", "/livez"],
-    10257: ["/healthz", "/livez", "/readyz"],
-    10258: ["/healthz", "/livez", "/readyz"],
-    10259: ["/healthz", "/livez", "/readyz"],
-    10010: [],
-    2379: [],
-    653: [],
-    8472: [],
-    10280: [],
-  };
-  const LOOPBACK_ONLY = ["2379", "10010", "10257", "10258", "10259"];
-  for (const [where, other, expected] of [
-    [server, node, Object.keys(OPEN)],
-    [node, server, ["653", "8472", "10010", "10250", "10256", "10280"]],
-  ]) {
-    const sockets = await eventually(async () => {
-      const lines = (await shell(where, "ss -Hltun")).trim().split("\n");
-      const found = lines.map((line) => /^(?<protocol>\w+) +\S+ +\S+ +\S+ +(?<address>\S+):(?<port>\d+) /.exec(line).groups);
-      expect([...new Set(found.map(({ port }) => port))].sort(), lines.join("\n")).toEqual(expected.toSorted());
-      return found;
+const HEALTH = ["/healthz", "/livez", "/readyz"];
+/** By their rows in the manual. */
+const NODE_PORTS = {
+  10250: { open: [] },
+  10256: { open: ["/healthz", "/livez"] },
+  653: { open: [] },
+  8472: { open: [] },
+  10280: { open: [] },
+  "A random one": { open: [], isLoopback: true },
+  "A `healthCheckNodePort`": { open: "every path" },
+};
+const SERVER_PORTS = {
+  ...NODE_PORTS,
+  6443: { open: ["/cacerts", ...HEALTH, "/version"] },
+  2379: { open: [], isLoopback: true },
+  ...Object.fromEntries([10_257, 10_258, 10_259].map((port) => [port, { open: HEALTH, isLoopback: true }])),
+};
+
+async function socketsOf(where) {
+  const checkPort = await server.kubectl([
+    "get",
+    "service",
+    "ingress",
+    "-n",
+    "proa-ingress",
+    "-o",
+    "jsonpath={.spec.healthCheckNodePort}",
+  ]);
+  return (await shell(where, "ss -Hltunp"))
+    .trim()
+    .split("\n")
+    .map((line) => {
+      const { protocol, address, port } = /^(?<protocol>\w+) +\S+ +\S+ +\S+ +(?<address>\S+):(?<port>\d+) /.exec(
+        line,
+      ).groups;
+      const rows = { [checkPort]: "A `healthCheckNodePort`", 10281: "10280" };
+      return { protocol, address, port, row: line.includes('"containerd"') ? "A random one" : (rows[port] ?? port) };
     });
-    for (const { protocol, address, port } of sockets) {
-      expect(manual).toMatch(new RegExp(`^\\| [^|]*\\b${port}\\b`, "m"));
-      expect(address === "127.0.0.1" || !LOOPBACK_ONLY.includes(port), `${address}:${port}`).toBe(true);
-      const target = /^(?:\*|\[::\]|0\.0\.0\.0)$/.test(address) ? where.host.address : address.replace(/%.*/, "");
-      const from = LOOPBACK_ONLY.includes(port) ? where : other;
-      if (protocol !== "tcp") continue;
-      const { stdout } = await from.host.run(process.execPath, [PROBE, target, port]);
-      expect(JSON.parse(stdout), `${address}:${port}`).toEqual(OPEN[port]);
+}
+
+test.for(["server", "node"])(
+  "without credentials, each socket of the %s gives only what the manual lists",
+  async (name) => {
+    const [where, other, ports] = name === "server" ? [server, node, SERVER_PORTS] : [node, server, NODE_PORTS];
+    const manual = readFileSync(join(checkout, "docs/security.md"), "utf8");
+    const rowsIn = (sockets) => [...new Set(sockets.map(({ row }) => row))].sort();
+    await expect.poll(() => socketsOf(where).then(rowsIn)).toEqual(expect.arrayContaining(Object.keys(ports)));
+    const sockets = await socketsOf(where);
+    expect(rowsIn(sockets)).toEqual(Object.keys(ports).sort());
+    for (const { protocol, address, port, row } of sockets) {
+      const { open, isLoopback = false } = ports[row];
+      expect(manual).toMatch(new RegExp(`^\\| [^|]*${row}`, "m"));
+      expect(address === "127.0.0.1", row).toBe(isLoopback);
+      const target = address === "*" ? where.host.address : address;
+      // From elsewhere, the local address of DNS leads to the asker's own.
+      if (protocol !== "tcp" || open === "every path" || address.startsWith("169.254.")) continue;
+      const { stdout } = await (isLoopback ? where : other).host.run(process.execPath, [PROBE, target, port]);
+      expect(JSON.parse(stdout), `${address}:${port}`).toEqual(open);
     }
-    const reachable = "ss -Hlx | grep -o ' /[^ ]*' | xargs setpriv --reuid=65534 --regid=65534 --clear-groups sh -c 'for s; do test ! -w $s || echo $s; done' sh";
-    expect(await shell(where, reachable), "Unix sockets that any user can open").toBe("");
-  }
+    const writable = `ss -Hlx | grep -o ' /[^ ]*' | xargs ${AS_ANYONE} sh -c 'for s; do test ! -w $s || echo $s; done' sh`;
+    expect(await shell(where, writable), "Unix sockets that any user can open").toBe("");
+  },
+);
+
+test("a host outside the cluster gets no answer from a node's DNS, and no packet into the overlay", async () => {
+  const outside = { host: await network.addHost({ name: "outside" }) };
+  const ask = `const r = new dns.promises.Resolver({ timeout: 1000, tries: 1 }); r.setServers(["${node.host.address}:653"]);
+    r.resolve4("kubernetes.default.svc.cluster.local").then(console.log, (error) => console.log(error.code))`;
+  const answerTo = async ({ host }) => (await host.run(process.execPath, ["-e", ask])).stdout;
+  await expect.poll(() => answerTo(node)).toContain("10.43.0.1");
+  expect(await answerTo(outside)).toContain("ETIMEOUT");
+  const podIp = await server.kubectl(["get", "pod", "web", "-o", "jsonpath={.status.podIP}"]);
+  const [{ ifname, address }] = JSON.parse(await shell(node, "ip -j link show type vxlan"));
+  await shell(
+    outside,
+    `ip link add in type vxlan id 1 dstport 8472 remote ${node.host.address}; ip address add 10.42.99.1/16 dev in; ip link set in up
+     ip neighbour add ${podIp} lladdr ${address} dev in`,
+  );
+  const captured = `nft add table ip probe; nft add chain ip probe seen '{ type filter hook prerouting priority -500; }'
+    nft add rule ip probe seen iifname ${ifname} ip saddr 10.42.99.1 counter`;
+  await shell(node, captured);
+  await outside.host.run("busybox", ["ping", "-c2", "-W1", "-i0.2", podIp], { allowFailure: true });
+  expect(await shell(outside, "cat /sys/class/net/in/statistics/tx_packets || ip -s link show in")).not.toBe("0\n");
+  expect(await shell(node, "nft list table ip probe; nft delete table ip probe")).toContain("packets 0");
 });
 
 test("keys, tokens and the database are root's alone, and no secret is in a log or a child's arguments", async () => {
@@ -101,21 +153,34 @@ test("keys, tokens and the database are root's alone, and no secret is in a log 
   const secrets = [on.TOKEN, bootstrapToken.split(".").at(-1), password, VALUE, btoa(VALUE), "PRIVATE KEY"];
   secrets.push(keys.resources[0].providers[0].aescbc.keys[0].secret);
   for (const where of [server, node]) {
-    const asAnyone = "setpriv --reuid=65534 --regid=65534 --clear-groups";
-    const readable = await shell(where, `${asAnyone} find /var/lib/proa /etc/proa -type f -readable 2>/dev/null || true`);
+    const readable = await shell(
+      where,
+      `${AS_ANYONE} find /var/lib/proa /etc/proa -type f -readable 2>/dev/null || true`,
+    );
     expect(readable.split("\n").filter((path) => path !== "" && !path.includes("/agent/images/"))).toEqual([]);
-    const shown = await shell(where, "cat /proc/[0-9]*/cmdline /var/log/proa.log /var/lib/proa/agent/containerd/*.log 2>/dev/null || true");
-    const childrensEnvironments = await shell(where, "for p in $(pgrep 'containerd|ingress'); do cat /proc/$p/environ; done");
+    const shown = await shell(
+      where,
+      "cat /proc/[0-9]*/cmdline /var/log/proa.log /var/lib/proa/agent/containerd/*.log 2>/dev/null || true",
+    );
+    const childrensEnvironments = await shell(
+      where,
+      "for p in $(pgrep 'containerd|ingress'); do cat /proc/$p/environ; done",
+    );
     expect(secrets.filter((secret) => (shown + childrensEnvironments).includes(secret))).toEqual([]);
   }
 });
 
 test("certificates are rotated while server and agent run", async () => {
   const presented = async (where, port) =>
-    await shell(where, `openssl s_client -connect 127.0.0.1:${port} </dev/null 2>/dev/null | openssl x509 -noout -serial`);
+    await shell(
+      where,
+      `openssl s_client -connect 127.0.0.1:${port} </dev/null 2>/dev/null | openssl x509 -noout -serial`,
+    );
   const before = [await presented(server, 6443), await presented(server, 10_250), await presented(node, 10_250)];
   const kubeconfig = await server.host.readFile(server.kubeconfigPath);
-  expect(await on.command(server, "certificate", "check")).toMatch(/^serving-kube-apiserver +CN=kube-apiserver .* 364 +OK$/m);
+  expect(await on.command(server, "certificate", "check")).toMatch(
+    /^serving-kube-apiserver +CN=kube-apiserver .* 364 +OK$/m,
+  );
   await on.command(node, "certificate", "rotate");
   expect(await on.command(server, "certificate", "rotate")).toContain("the server now uses them");
   expect(await server.host.readFile(server.kubeconfigPath)).not.toBe(kubeconfig);
@@ -133,10 +198,13 @@ test("after two years switched off, the server comes up and its agent rejoins wi
   // The agent is back first.
   const again = await startAgent(node.host, on.joining(server), { ...later, PROA_TOKEN: bootstrapToken });
   await expect.poll(() => again.log()).toContain("going on with the old");
-  const running = await server.host.start(proaPath(), ["server", ...kubeletArguments(ON_A_SHARED_DISK)], { env: later });
+  const running = await server.host.start(proaPath(), ["server", ...kubeletArguments(ON_A_SHARED_DISK)], {
+    env: later,
+  });
   await server.untilReady();
   await eventually(async () => expect(await server.kubectl(["exec", "web", "--", "echo", "later"])).toBe("later\n"));
-  for (const where of [server, node]) expect(Math.min(...(await expiries(where)).map((it) => it.daysLeft))).toBeGreaterThan(1000);
+  for (const where of [server, node])
+    expect(Math.min(...(await expiries(where)).map((it) => it.daysLeft))).toBeGreaterThan(1000);
   await Promise.all([again.stop(), running.stop()]);
 });
 
