@@ -86,6 +86,7 @@ describe.runIf(fullRun)("a CSI volume, on the server a and the agent b,", () => 
     await agent.stop("SIGKILL");
     await startB();
     await eventually(async () => expect(await methodsOn(b, id)).toEqual([...before, "Stage", "Publish"]));
+    await pods.run("later", { nodeName: "b", containers: [container("main", "true")] });
     await eventually(async () => expect(await pods.exec("lasting", "stat -c %a /moving/file")).toBe("600\n"));
     await pods.until("lasting", { containerStatuses: [{ restartCount: 0 }] });
 

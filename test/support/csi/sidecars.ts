@@ -24,11 +24,11 @@ export class Sidecars {
   }
 
   async run(signal) {
-    for (let reported; !signal.aborted; await setTimeout(150)) {
+    for (const reported = new Set(); !signal.aborted; await setTimeout(150)) {
       // The server may have been killed.
       await this.#pass().catch(({ message }) => {
-        if (message !== reported) console.log(`the sidecars will retry: ${message}`);
-        reported = message;
+        if (!reported.has(message)) console.log(`the sidecars will retry: ${message}`);
+        reported.add(message);
       });
     }
   }
