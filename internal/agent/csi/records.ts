@@ -31,7 +31,9 @@ export async function recordStage(volume: CsiVolume, nodeName: string): Promise<
 
 export async function forgetStage(volume: CsiVolume): Promise<void> {
   await removeMountPoint(stagingPathOf(volume));
-  await unmountAndRemove(volume.isBlock ? dirname(stageFolderOf(volume)) : stageFolderOf(volume));
+  await unmountAndRemove(stageFolderOf(volume));
+  // A volume that is named `staging` or `publish` shares this folder with all others.
+  if (volume.isBlock) await rmdir(dirname(stageFolderOf(volume))).catch(unless("ENOENT", "ENOTEMPTY"));
 }
 
 /** The driver makes the target itself. A block volume's stage must be recorded, since its link tells only its name. */
