@@ -53,7 +53,7 @@ test("a first start makes certificates that work, and a second changes nothing",
   expect(await handshake(first)).toEqual(ADMIN);
   expect(await cluster.start()).toEqual(first);
   const keys = Object.keys(cluster.contents()).filter((file) => file.endsWith(".key"));
-  expect(keys.map((file) => fs.statSync(cluster.path(file)).mode & 0o777)).toEqual(Array(11).fill(0o600));
+  expect(keys.map((file) => fs.statSync(cluster.path(file)).mode & 0o777)).toEqual(Array(14).fill(0o600));
 });
 
 test.each([0, 3, 6, 8, 11, 12, 14, 18])("a first start cut off after %i files is completed", async (count) => {
@@ -119,7 +119,7 @@ test("only the leaves that need it are reissued", async () => {
     last = await cluster.start({ ...at("2030-01-01"), ...overrides });
     return changed(before, last);
   };
-  expect(await reissued({ names: ["localhost", "127.0.0.1", "api.example"] })).toEqual(["apiServer"]);
+  expect(await reissued({ names: ["localhost", "127.0.0.1", "api.example"] })).toEqual(["apiServer", "etcdServer"]);
   expect(await reissued({ nodeAddresses: ["10.0.0.2", "fd00::2"] })).toEqual(["kubeletServer"]);
   cluster.write("client-admin.crt", "junk");
   cluster.write("client-kube-apiserver.key", generateKey());

@@ -66,8 +66,8 @@ const HEALTH = ["/healthz", "/livez", "/readyz"];
 const NODE_PORTS = {
   10250: { open: [] },
   10256: { open: ["/healthz", "/livez"] },
-  653: { open: [] },
-  8472: { open: [] },
+  653: { open: "see the next test" },
+  8472: { open: "see the next test" },
   10280: { open: [] },
   "A random one": { open: [], isLoopback: true },
   "A `healthCheckNodePort`": { open: "every path" },
@@ -93,11 +93,9 @@ async function socketsOf(where) {
     .trim()
     .split("\n")
     .map((line) => {
-      const { protocol, address, port } = /^(?<protocol>\w+) +\S+ +\S+ +\S+ +(?<address>\S+):(?<port>\d+) /.exec(
-        line,
-      ).groups;
+      const { address, port } = /^\w+ +\S+ +\S+ +\S+ +(?<address>\S+):(?<port>\d+) /.exec(line).groups;
       const rows = { [checkPort]: "A `healthCheckNodePort`", 10281: "10280" };
-      return { protocol, address, port, row: line.includes('"containerd"') ? "A random one" : (rows[port] ?? port) };
+      return { address, port, row: line.includes('"containerd"') ? "A random one" : (rows[port] ?? port) };
     });
 }
 
@@ -110,13 +108,12 @@ test.for(["server", "node"])(
     await expect.poll(() => socketsOf(where).then(rowsIn)).toEqual(expect.arrayContaining(Object.keys(ports)));
     const sockets = await socketsOf(where);
     expect(rowsIn(sockets)).toEqual(Object.keys(ports).sort());
-    for (const { protocol, address, port, row } of sockets) {
+    for (const { address, port, row } of sockets) {
       const { open, isLoopback = false } = ports[row];
       expect(manual).toMatch(new RegExp(`^\\| [^|]*${row}`, "m"));
       expect(address === "127.0.0.1", row).toBe(isLoopback);
       const target = address === "*" ? where.host.address : address;
-      // From elsewhere, the local address of DNS leads to the asker's own.
-      if (protocol !== "tcp" || open === "every path" || address.startsWith("169.254.")) continue;
+      if (typeof open === "string") continue;
       const { stdout } = await (isLoopback ? where : other).host.run(process.execPath, [PROBE, target, port]);
       expect(JSON.parse(stdout), `${address}:${port}`).toEqual(open);
     }

@@ -1,6 +1,6 @@
 import { REGISTRY_PREFIX } from "../../../api/storage-keys.ts";
 import { keyAfter, keyToText, prefixRange } from "../../../kine/keys.ts";
-import type { KeyValue, Store, WatchBatch } from "../../../kine/store.ts";
+import { isStoreError, type KeyValue, type Store, type WatchBatch } from "../../../kine/store.ts";
 import { abortable } from "../../../lifecycle/run.ts";
 import { CUSTOM_FORMAT } from "../custom/stored-format.ts";
 import { type CacheEvent, Collection } from "./collection.ts";
@@ -44,26 +44,21 @@ export class WatchCache {
   }
 
   async load(): Promise<void> {
-    const range = prefixRange(REGISTRY_PREFIX);
-    const revision = await this.#store.currentRevision();
-    for (let more = true; more; ) {
-      const page = await this.#store.range({ ...range, revision, limit: LOAD_PAGE_SIZE });
-      for (const stored of page.entries) {
-        const found = this.#locate(stored);
-        found?.collection.load(found.entry.key, found.entry);
-        range.key = keyAfter(stored.key);
-      }
-      more = page.more;
-    }
-    for (const collection of this.#collections.values()) collection.forget(revision);
-    this.#loadedRevision = revision;
-    this.#revision = revision;
+    this.#beginAt(await this.#readAll((collection, entry) => collection.load(entry.key, entry)));
   }
 
   /** Follows the store until the signal aborts. It rejects if the store fails: a cache that stands still lies. */
   async follow(signal: AbortSignal): Promise<void> {
-    const request = { ...prefixRange(REGISTRY_PREFIX), fromRevision: this.#revision + 1, progress: true };
-    for await (const batch of this.#store.watch(request, signal)) this.#apply(batch);
+    for (let isBehind = false; !signal.aborted; isBehind = true) {
+      try {
+        if (isBehind) await this.#reload();
+        const request = { ...prefixRange(REGISTRY_PREFIX), fromRevision: this.#revision + 1, progress: true };
+        for await (const batch of this.#store.watch(request, signal)) this.#apply(batch);
+        return;
+      } catch (error) {
+        if (!isStoreError(error, "Compacted")) throw error;
+      }
+    }
   }
 
   /** Resolves once the cache holds every write that was acknowledged before this call. */
@@ -81,6 +76,51 @@ export class WatchCache {
     } finally {
       this.#waiters.delete(waiter);
     }
+  }
+
+  /** Resolves with the revision that it read at. */
+  async #readAll(take: (collection: Collection, entry: Entry) => void): Promise<number> {
+    const range = prefixRange(REGISTRY_PREFIX);
+    const revision = await this.#store.currentRevision();
+    for (let more = true; more; ) {
+      const page = await this.#store.range({ ...range, revision, limit: LOAD_PAGE_SIZE });
+      for (const stored of page.entries) {
+        const found = this.#locate(stored);
+        if (found !== undefined) take(found.collection, found.entry);
+        range.key = keyAfter(stored.key);
+      }
+      more = page.more;
+    }
+    return revision;
+  }
+
+  /**
+   * For a server that was cut off while the others compacted. Listeners get the differences in one turn, and watchers,
+   * whose history has a gap, a 410.
+   */
+  async #reload(): Promise<void> {
+    const present = new Set<Entry | undefined>();
+    const changed: { collection: Collection; entry: Entry }[] = [];
+    const revision = await this.#readAll((collection, entry) => {
+      const known = collection.get(entry.key);
+      present.add(known);
+      if (known?.revision !== entry.revision) changed.push({ collection, entry });
+    });
+    const gone = [...this.#collections.values()].flatMap((collection) =>
+      collection.list().flatMap((entry) => (present.has(entry) ? [] : { collection, entry })),
+    );
+    changed.sort((a, b) => a.entry.revision - b.entry.revision);
+    for (const { collection, entry } of changed) collection.apply(entry.key, entry, entry.revision);
+    for (const { collection, entry } of gone) collection.apply(entry.key, undefined, revision);
+    this.#beginAt(revision);
+  }
+
+  #beginAt(revision: number): void {
+    for (const collection of this.#collections.values()) collection.forget(revision);
+    this.#history.clear();
+    this.#historyBytes = 0;
+    this.#loadedRevision = revision;
+    this.#apply({ revision, events: [] });
   }
 
   #apply({ revision, events }: WatchBatch): void {

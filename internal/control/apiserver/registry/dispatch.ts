@@ -13,6 +13,7 @@ import { handleGet, handleList } from "./list.ts";
 import { handlePatch } from "./patch.ts";
 import type { Registry } from "./registry.ts";
 import type { Scope } from "./scope.ts";
+import { explainStoreError } from "./storage.ts";
 import { handleAction, handleConnect } from "./subresources.ts";
 import { handleUpdate } from "./update.ts";
 import { handleWatch } from "./watch.ts";
@@ -57,7 +58,11 @@ export async function dispatch({ cluster, registry, admission }: Pipeline, reque
   const scope = { cluster, user, signal, warn, dryRun: false, request, kind, admission, namespace, name, subresource };
   const handler = handlerFor(scope);
   if (kind.strategy.deprecation !== undefined) warn(kind.strategy.deprecation);
-  return handler(scope);
+  try {
+    return await handler(scope);
+  } catch (error) {
+    return explainStoreError(error);
+  }
 }
 
 export function unknownPathError(): StatusError {

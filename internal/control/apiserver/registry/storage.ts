@@ -143,13 +143,7 @@ export class Storage {
   }
 }
 
-function explainStoreError(error: unknown): never {
-  if (isStoreError(error, "NoSpace")) {
-    throw new StatusError(
-      507,
-      "InsufficientStorage",
-      "the server's disk is full: nothing was written; free some space",
-    );
-  }
+export function explainStoreError(error: unknown): never {
+  if (isStoreError(error, "NoSpace")) throw new StatusError(507, "InsufficientStorage", error.message);
   throw isStoreError(error, "Unavailable") ? unavailableError(`the store is unavailable: ${error.message}`) : error;
 }
