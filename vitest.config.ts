@@ -1,5 +1,21 @@
 import { defineConfig } from "vitest/config";
 
+// These boot test hosts, so they need root and the programs that scripts/test.sh installs.
+const ON_HOSTS = {
+  fileParallelism: false,
+  testTimeout: 300_000,
+  hookTimeout: 300_000,
+  expect: { poll: { timeout: 120_000, interval: 100 } },
+};
+
+// They run no container, and so can run beside those that do.
+const CONTROL_PLANE = [
+  "{internal/kine,test/scenarios}/**/*.host.test.ts",
+  "test/differential/**/*.test.ts",
+  "test/e2e/{backup,raft,store}/*.test.ts",
+  "test/e2e/{components,control-plane,scheduler-upstream,servers/datastore,upstream-controllers,watchers}.test.ts",
+];
+
 export default defineConfig({
   test: {
     projects: [
@@ -18,16 +34,14 @@ export default defineConfig({
           expect: { poll: { timeout: 30_000, interval: 10 } },
         },
       },
+      { test: { ...ON_HOSTS, name: "control-plane", include: CONTROL_PLANE, sequence: { groupOrder: 1 } } },
       {
-        // Boots test hosts, so it needs root and the programs that scripts/test.sh installs.
         test: {
-          name: "hosts",
-          include: ["{internal,test/scenarios}/**/*.host.test.ts", "test/{e2e,differential}/**/*.test.ts"],
-          fileParallelism: false,
-          sequence: { groupOrder: 1 },
-          testTimeout: 300_000,
-          hookTimeout: 300_000,
-          expect: { poll: { timeout: 120_000, interval: 100 } },
+          ...ON_HOSTS,
+          name: "nodes",
+          include: ["internal/**/*.host.test.ts", "test/e2e/**/*.test.ts"],
+          exclude: CONTROL_PLANE,
+          sequence: { groupOrder: 2 },
         },
       },
     ],

@@ -65,4 +65,17 @@ build
 say "Running the unit tests"
 vitest run --project unit
 say "Running the tests on test hosts"
-vitest run --project hosts
+if [ "${PROA_TEST_FULL:-}" = 1 ]; then
+  vitest run --project control-plane --project nodes
+  exit
+fi
+# Tests with pods mostly wait, which leaves the processor to the others.
+printed=$(mktemp)
+vitest run --project control-plane >"$printed" 2>&1 &
+beside=$!
+status=0
+vitest run --project nodes || status=$?
+wait "$beside" || status=$?
+cat "$printed"
+rm "$printed"
+exit "$status"

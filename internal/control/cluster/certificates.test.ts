@@ -13,7 +13,16 @@ import { writeAdminKubeconfig } from "./admin-kubeconfig.ts";
 import { ensureCertificates } from "./certificates.ts";
 import { TlsDirectory } from "./tls-directory.ts";
 
-const LEAVES = ["apiServer", "admin", "kubeletClient", "kubeletServer", "authProxyClient"];
+const LEAVES = [
+  "apiServer",
+  "admin",
+  "kubeletClient",
+  "kubeletServer",
+  "authProxyClient",
+  "etcdServer",
+  "etcdClient",
+  "etcdPeer",
+];
 const at = (date) => ({ clock: new FakeClock(Date.parse(date)) });
 const changed = (before, after) =>
   Object.keys(after).filter((name) => JSON.stringify(before[name]) !== JSON.stringify(after[name]));

@@ -169,7 +169,8 @@ export class EncryptionAtRest implements Keyring {
     const { backend, config, shared, log } = this.#deps;
     const { file } = config.apiServer.encryption;
     this.#settledFor = await readTextIfPresent(this.#markPath);
-    const isEmpty = (await backend.range({ ...prefixRange(REGISTRY_PREFIX), limit: 1, keysOnly: true })).entries.length === 0;
+    const isEmpty =
+      (await backend.range({ ...prefixRange(REGISTRY_PREFIX), limit: 1, keysOnly: true })).entries.length === 0;
     this.#hasNoPast = isEmpty || (this.#settledFor === undefined && (await shared?.read()) !== undefined);
     if (shared !== undefined && this.#settledFor === undefined && !this.#hasNoPast) await this.#mark(UNSETTLED);
     await this.#own.load();
