@@ -10,6 +10,7 @@ import { describeHardware } from "./bench/hardware.ts";
 import { leaderDeath } from "./bench/leader-death.ts";
 import { dnsLatency, endpointChanges, ingressThroughput } from "./bench/network.ts";
 import { renderReport, type Sample } from "./bench/report.ts";
+import { sandboxRun } from "./bench/sandbox-run.ts";
 import type { Contender, Scenario, Settings } from "./bench/scenario.ts";
 
 const SCENARIOS: Scenario[] = [

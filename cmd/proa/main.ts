@@ -7,6 +7,7 @@ import { certificateCommand } from "./certificate.ts";
 import { etcdSnapshotCommand } from "./etcd-snapshot.ts";
 import { ingressCommand } from "./ingress.ts";
 import { migrateCommand } from "./migrate.ts";
+import { sandboxCommand } from "./sandbox.ts";
 import { secretsEncryptCommand } from "./secrets-encrypt.ts";
 import { serverCommand } from "./server.ts";
 import { storeCommand } from "./store.ts";
@@ -20,6 +21,7 @@ const program = new Command("proa")
   .enablePositionalOptions()
   .addCommand(serverCommand())
   .addCommand(agentCommand())
+  .addCommand(sandboxCommand())
   .addCommand(storeCommand())
   .addCommand(tokenCommand())
   .addCommand(certificateCommand())

@@ -34,7 +34,10 @@ import {
 } from "./values.ts";
 
 export interface ServerConfig extends NodeConfig {
+  /** Port 0 stands for any free one, until the server has chosen it. */
   listen: { address: string; port: number };
+  /** Whether the store and the components open ports that nobody asked for. */
+  opensDefaultPorts: boolean;
   advertise: { address: string; port: number };
   /** Whether that address is the node's, and so changes with it. */
   advertisesNode: boolean;
@@ -76,13 +79,14 @@ export function resolveServerConfig(values: FlagValues<ServerFlag>, host: HostFa
     : refuseRemoteSettings(flags, controllers);
   const bindAddress = flags.one("bind-address", readIp) ?? "0.0.0.0";
   const shared = resolveNodeConfig(flags, host, { runsPods: !disabled.agent });
-  const port = flags.one("https-listen-port", readPort) ?? 6443;
+  const port = flags.one("https-listen-port", (flag, text) => (text === "0" ? 0 : readPort(flag, text))) ?? 6443;
   const isBoundToOne = parseIp(bindAddress)?.value !== 0n && !isLoopback(bindAddress);
   const advertised = flags.one("advertise-address", readIp) ?? (isBoundToOne ? bindAddress : undefined);
   const cloudValues = readNamedValues(`--${CLOUD_FLAG}`, flags.texts(CLOUD_FLAG), COMPONENT_ARGUMENT_NAMES);
   return {
     ...shared,
     listen: { address: bindAddress, port },
+    opensDefaultPorts: port !== 0,
     advertise: {
       address: advertised ?? shared.node.ips[0] ?? "",
       port: flags.one("advertise-port", readPort) ?? port,

@@ -9,7 +9,7 @@ export const SERVER_FLAGS = {
   ...STORE_SETTING_FLAGS,
   ...SNAPSHOT_FLAGS,
   "bind-address": { value: "ip", help: "the address that the API server listens on (default: all)" },
-  "https-listen-port": { value: "port", help: "the API server's port (default: 6443)" },
+  "https-listen-port": { value: "port", help: "the API server's port, or 0 for any free one (default: 6443)" },
   "advertise-address": { value: "ip", help: "where pods reach the API server (default: the node's address)" },
   "advertise-port": { value: "port", help: "the port that pods reach it on (default: the one it listens on)" },
   "tls-san": { value: "name", repeatable: true, help: "a further name or address for the API server's certificate" },

@@ -12,6 +12,7 @@ import { addOnParts } from "./cluster/add-ons.ts";
 import { writeAdminKubeconfigs } from "./cluster/admin-kubeconfig.ts";
 import { followHostAddress } from "./cluster/advertise.ts";
 import { type CertificateKeeper, localAddress } from "./cluster/certificate-keeper.ts";
+import { withChosenPort } from "./cluster/chosen-port.ts";
 import { commandRoutes } from "./cluster/commands/routes.ts";
 import { EncryptionAtRest } from "./cluster/encryption/encryption-at-rest.ts";
 import { joinInterceptor } from "./cluster/join/joining.ts";
@@ -34,7 +35,8 @@ export interface ControlDeps {
 }
 
 /** Runs the store, the API server, the scheduler, the controllers and the add-ons until the signal aborts. */
-export async function runControl(deps: ControlDeps, signal: AbortSignal): Promise<void> {
+export async function runControl(given: ControlDeps, signal: AbortSignal): Promise<void> {
+  const deps = { ...given, config: await withChosenPort(given.config) };
   const { config, clock, log } = deps;
   const hasRivals = mayHaveRivals(config);
   const components = await planComponents({ config, clock, log, mayHaveRivals: hasRivals });

@@ -1,23 +1,47 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Server, type Socket } from "node:net";
-import { fileURLToPath } from "node:url";
+import { join } from "node:path";
+import { isSea } from "node:sea";
 import type { Namespaces } from "./namespaces.ts";
+
+export interface Endpoint {
+  host: string;
+  port: number;
+}
+
+export interface Publication extends Disposable {
+  /** The machine's port, where any free one was asked for. */
+  port: number;
+}
+
+export const LOOPBACK = "127.0.0.1";
 
 /**
  * Loopback ports of the machine that lead to a host's, with no route between the two: each accepted socket is
  * handed to a relay in the host's network namespace. The relay is not one of the host's processes.
  */
 export class Forwarder {
-  readonly #servers = new Map<number, Promise<Server>>();
+  readonly #forwarded = new Map<number, Promise<Publication>>();
+  readonly #servers: Server[] = [];
   #namespaces: Namespaces | undefined;
   #relay: Promise<ChildProcess> | undefined;
 
   async forward(port: number): Promise<number> {
-    const server = this.#servers.get(port) ?? this.#listen(port);
-    this.#servers.set(port, server);
+    const publication =
+      this.#forwarded.get(port) ?? this.publish({ host: LOOPBACK, port: 0 }, { host: LOOPBACK, port });
+    this.#forwarded.set(port, publication);
     await this.#startRelay();
-    return ((await server).address() as AddressInfo).port;
+    return (await publication).port;
+  }
+
+  async publish(from: Endpoint, to: Endpoint): Promise<Publication> {
+    const server = createServer({ pauseOnConnect: true }, (socket) => {
+      this.#handOver(socket, to).catch(() => socket.destroy());
+    });
+    this.#servers.push(server);
+    await once(server.listen(from), "listening");
+    return { port: (server.address() as AddressInfo).port, [Symbol.dispose]: () => server.close() };
   }
 
   attach(namespaces: Namespaces): void {
@@ -34,22 +58,15 @@ export class Forwarder {
   }
 
   async close(): Promise<void> {
-    for (const server of this.#servers.values()) (await server).close();
-    this.#servers.clear();
+    await Promise.allSettled(this.#forwarded.values());
+    for (const server of this.#servers.splice(0)) server.close();
+    this.#forwarded.clear();
   }
 
-  async #listen(port: number): Promise<Server> {
-    const server = createServer({ pauseOnConnect: true }, (socket) => {
-      this.#handOver(socket, port).catch(() => socket.destroy());
-    });
-    await once(server.listen(0, "127.0.0.1"), "listening");
-    return server;
-  }
-
-  async #handOver(socket: Socket, port: number): Promise<void> {
+  async #handOver(socket: Socket, to: Endpoint): Promise<void> {
     const relay = await this.#startRelay();
     if (relay === undefined) socket.destroy();
-    else relay.send(port, socket, (error) => error && socket.destroy());
+    else relay.send(to, socket, (error) => error && socket.destroy());
   }
 
   #startRelay(): Promise<ChildProcess> | undefined {
@@ -59,8 +76,8 @@ export class Forwarder {
 }
 
 function spawnRelay(namespaces: Namespaces): Promise<ChildProcess> {
-  const program = fileURLToPath(new URL("relay-program.ts", import.meta.url));
-  const relay = spawn("env", [...namespaces.enter(["net"]), process.execPath, program], {
+  const args = isSea() ? ["sandbox", "relay"] : [join(import.meta.dirname, "relay-program.ts")];
+  const relay = spawn("env", [...namespaces.enter(["net"]), process.execPath, ...args], {
     stdio: ["ignore", "ignore", "inherit", "ipc"],
     detached: true,
   });

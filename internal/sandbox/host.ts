@@ -3,9 +3,10 @@ import { type RunResult, run } from "../process/run.ts";
 import { BackgroundProcess } from "./background.ts";
 import { type HostCgroups, inCgroups } from "./cgroups.ts";
 import { type Disk, HOME } from "./disk.ts";
-import { Forwarder } from "./forwarder.ts";
+import { type Endpoint, Forwarder, type Publication } from "./forwarder.ts";
 import { mountHost } from "./mounts.ts";
 import { Namespaces, SYSTEM_PATH } from "./namespaces.ts";
+import { mountOwnRoot, type SharedPath } from "./own-root.ts";
 import type { Port, Switch } from "./switch.ts";
 import { type CommandOptions, type HostRunOptions, type StartOptions, TestHost } from "./test-host.ts";
 
@@ -16,6 +17,7 @@ export interface HostParts {
   networkSwitch: Switch;
   port: Port;
   path: readonly string[];
+  shareOnly: readonly SharedPath[] | undefined;
 }
 
 // No namespace covers the clock, raw hardware or kexec.
@@ -55,6 +57,16 @@ export class Host extends TestHost {
     return this.#forwarder.forward(port);
   }
 
+  /** Makes an address of the machine lead to one that the host can reach. */
+  publish(from: Endpoint, to: Endpoint): Promise<Publication> {
+    return this.#forwarder.publish(from, to);
+  }
+
+  /** A process in its namespaces, by which another program can enter them. */
+  get holderPid(): number | undefined {
+    return this.#namespaces?.pid;
+  }
+
   /** The host's processes, containers included, by the machine's numbers. */
   pids(): number[] {
     return this.#parts.cgroups.pids();
@@ -79,14 +91,15 @@ export class Host extends TestHost {
   }
 
   protected async powerOn(): Promise<void> {
-    const { cgroups, disk, networkSwitch, port } = this.#parts;
+    const { cgroups, disk, networkSwitch, port, shareOnly } = this.#parts;
     cgroups.create();
     const namespaces = await Namespaces.open(["net", "mount", "uts", "ipc", "cgroup", "pid"], cgroups.roots);
     this.#namespaces = namespaces;
     cgroups.vacateRoots();
     await namespaces.run(["hostname", this.name]);
     await networkSwitch.connect(port, namespaces);
-    await mountHost(namespaces, disk, cgroups.hierarchies);
+    if (shareOnly === undefined) await mountHost(namespaces, disk, cgroups.hierarchies);
+    else await mountOwnRoot(namespaces, { disk, hierarchies: cgroups.hierarchies, shared: shareOnly });
     this.#forwarder.attach(namespaces);
   }
 

@@ -4,6 +4,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { HostCgroups } from "./cgroups.ts";
 import { isBelow, readMounts, readProcessStatus } from "./procfs.ts";
+import { StrayCatcher } from "./strays.ts";
 
 // Every host has a /var/lib of its own, so hosts see no one's disk, and a network inside a host is apart from these.
 const STATE_FOLDER = "/var/lib";
@@ -21,13 +22,19 @@ export function folderOf(networkId: string): string {
 /** Removes what killed owners left. Their processes and namespaces ended with them; cgroups and disks did not. */
 export async function removeLeftovers(): Promise<void> {
   for (const name of readdirSync(STATE_FOLDER)) {
-    const [, pid, startTicks] = NETWORK_ID.exec(name) ?? [];
-    if (pid !== undefined && readProcessStatus(Number(pid))?.startTicks !== startTicks) await removeTraces(name);
+    if (NETWORK_ID.test(name) && livingOwnerOf(name) === undefined) await removeTraces(name);
   }
+}
+
+/** The process that opened the network, unless it has ended. */
+export function livingOwnerOf(networkId: string): number | undefined {
+  const [, pid, startTicks] = NETWORK_ID.exec(networkId) ?? [];
+  return pid !== undefined && readProcessStatus(Number(pid))?.startTicks === startTicks ? Number(pid) : undefined;
 }
 
 /** The folder goes last, since it is how an unfinished removal is found again. */
 export async function removeTraces(networkId: string): Promise<void> {
+  await new StrayCatcher(networkId).killAll();
   for (const cgroups of HostCgroups.find(`${networkId}-`)) await cgroups.remove();
   const folder = folderOf(networkId);
   const mount = readMounts("self").find(({ path }) => isBelow(path, folder));

@@ -7,6 +7,12 @@ import { isBelow, outermost, readMounts } from "./procfs.ts";
 
 type Command = string[];
 
+export interface NewMount {
+  type: string;
+  path: string;
+  options: string;
+}
+
 /** No disk, console or kernel log is among them, so not even a privileged pod is handed one. */
 const DEVICES = ["null", "zero", "full", "random", "urandom", "tty", "fuse", "fd", "stdin", "stdout", "stderr"];
 
@@ -27,7 +33,8 @@ function listCommands(disk: Disk, hierarchies: readonly Hierarchy[]): Command[] 
   return [
     ...machineSettings().map((path) => mount("--bind", "-o", "ro", path, path)),
     mountNew("sysfs", "/sys", "ro,nosuid,nodev,noexec"),
-    ...mountCgroups(hierarchies),
+    ...cgroupMounts(hierarchies).map(({ type, path, options }) => mountNew(type, path, options)),
+    ...cgroupAliases(hierarchies).map(({ target, path }) => ["ln", "-s", target, path]),
     mountNew("tmpfs", "/run", "mode=755"),
     ...mountDevices(),
     ...disk.overlays.map(({ path, upper, work }) =>
@@ -41,34 +48,47 @@ function listCommands(disk: Disk, hierarchies: readonly Hierarchy[]): Command[] 
 }
 
 /** What in /proc belongs to the whole machine. Only `net` is per namespace. */
-function machineSettings(): string[] {
+export function machineSettings(): string[] {
   const groups = readdirSync("/proc/sys").filter((group) => group !== "net");
   const others = ["/proc/sysrq-trigger", "/proc/irq", "/proc/bus", "/proc/acpi", "/proc/scsi"];
   return [...groups.map((group) => `/proc/sys/${group}`), ...others.filter((path) => existsSync(path))];
 }
 
-function mountCgroups(hierarchies: readonly Hierarchy[]): Command[] {
-  if (hierarchies.some(({ path }) => path === CGROUP_ROOT)) return [mountNew("cgroup2", CGROUP_ROOT, "rw")];
+export function cgroupMounts(hierarchies: readonly Hierarchy[]): NewMount[] {
+  if (hierarchies.some(({ path }) => path === CGROUP_ROOT))
+    return [{ type: "cgroup2", path: CGROUP_ROOT, options: "rw" }];
   const versionOne = hierarchies.filter(({ controllers }) => controllers.length > 0);
   return [
-    mountNew("tmpfs", CGROUP_ROOT, "mode=755"),
-    ...versionOne.flatMap(({ path, controllers }) => {
-      const isNamedOnly = controllers.every((controller) => controller.startsWith("name="));
-      const aliases = isNamedOnly ? [] : controllers.filter((controller) => controller !== basename(path));
-      return [
-        mountNew("cgroup", path, [...(isNamedOnly ? ["none"] : []), ...controllers].join(",")),
-        ...aliases.map((alias) => ["ln", "-s", basename(path), join(CGROUP_ROOT, alias)]),
-      ];
+    { type: "tmpfs", path: CGROUP_ROOT, options: "mode=755" },
+    ...versionOne.map(({ path, controllers }) => {
+      const options = [...(controllers.every(isName) ? ["none"] : []), ...controllers].join(",");
+      return { type: "cgroup", path, options };
     }),
   ];
 }
 
+/** The links by which each controller of a shared v1 hierarchy is found. */
+export function cgroupAliases(hierarchies: readonly Hierarchy[]): { target: string; path: string }[] {
+  return hierarchies.flatMap(({ path, controllers }) =>
+    controllers
+      .filter((controller) => !isName(controller) && controller !== basename(path))
+      .map((alias) => ({ target: basename(path), path: join(CGROUP_ROOT, alias) })),
+  );
+}
+
+function isName(controller: string): boolean {
+  return controller.startsWith("name=");
+}
+
+export function machineDevices(): string[] {
+  return DEVICES.map((name) => `/dev/${name}`).filter((path) => existsSync(path));
+}
+
 function mountDevices(): Command[] {
   const staging = "/run/dev";
-  const devices = DEVICES.map((name) => `/dev/${name}`).filter((path) => existsSync(path));
   return [
     mountNew("tmpfs", staging, "mode=755"),
-    ["cp", "--archive", ...devices, staging],
+    ["cp", "--archive", ...machineDevices(), staging],
     mount("--move", staging, "/dev"),
     ["rmdir", staging],
     mountNew("devpts", "/dev/pts", "newinstance,ptmxmode=666,mode=620"),

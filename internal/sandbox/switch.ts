@@ -1,8 +1,8 @@
 import { Namespaces } from "./namespaces.ts";
 
 // TEST-NET-1, which no real network uses. Every switch has its own namespace, so all can use it at once.
-const SUBNET = "192.0.2";
-export const GATEWAY = `${SUBNET}.1`;
+const DEFAULT_SUBNET = "192.0.2";
+export const GATEWAY = `${DEFAULT_SUBNET}.1`;
 const FIRST_HOST_BYTE = 11;
 const LAST_HOST_BYTE = 254;
 const MAIN_BRIDGE = "br0";
@@ -18,36 +18,41 @@ export interface Port {
   hasCable: boolean;
 }
 
-/** Bridges in a network namespace that has no other link: that is why there is no route out. */
+/** Bridges in a network namespace that has no other link: there is no route out, unless one is added to it. */
 export class Switch {
-  readonly #namespaces: Namespaces;
+  readonly namespaces: Namespaces;
+  readonly gateway: string;
+  readonly #subnet: string;
   readonly #ports: Port[] = [];
   #sides = 0;
 
-  private constructor(namespaces: Namespaces) {
-    this.#namespaces = namespaces;
+  private constructor(namespaces: Namespaces, subnet: string) {
+    this.namespaces = namespaces;
+    this.gateway = `${subnet}.1`;
+    this.#subnet = subnet;
   }
 
-  static async open(): Promise<Switch> {
+  /** `subnet` is the first three bytes of its addresses. */
+  static async open(subnet = DEFAULT_SUBNET): Promise<Switch> {
     const namespaces = await Namespaces.open(["net"]);
     try {
       // A new namespace inherits this from the machine.
       await namespaces.run(["tee", "/proc/sys/net/ipv4/ip_forward"], { stdin: "0" });
       await namespaces.ip(
         `link add ${MAIN_BRIDGE} address ${macAddressOf(1)} up type bridge`,
-        `address add ${GATEWAY}/24 dev ${MAIN_BRIDGE}`,
+        `address add ${subnet}.1/24 dev ${MAIN_BRIDGE}`,
       );
     } catch (error) {
       await namespaces.close();
       throw error;
     }
-    return new Switch(namespaces);
+    return new Switch(namespaces, subnet);
   }
 
   addPort(): Port {
     const byte = FIRST_HOST_BYTE + this.#ports.length;
     if (byte > LAST_HOST_BYTE) throw new Error(`a network holds at most ${this.#ports.length} hosts`);
-    const identity = { name: `port${byte}`, address: `${SUBNET}.${byte}`, macAddress: macAddressOf(byte) };
+    const identity = { name: `port${byte}`, address: `${this.#subnet}.${byte}`, macAddress: macAddressOf(byte) };
     const port = { ...identity, bridge: MAIN_BRIDGE, isPlugged: true, hasCable: false };
     this.#ports.push(port);
     return port;
@@ -55,14 +60,14 @@ export class Switch {
 
   /** Gives a host its eth0, with an address and a default route that leads nowhere. */
   async connect(port: Port, host: Namespaces): Promise<void> {
-    await this.#namespaces.ip(`link add ${port.name} type veth peer eth0 address ${port.macAddress} netns ${host.pid}`);
+    await this.namespaces.ip(`link add ${port.name} type veth peer eth0 address ${port.macAddress} netns ${host.pid}`);
     port.hasCable = true;
     await this.#apply([port]);
     await host.ip(
       "link set lo up",
       "link set eth0 up",
       `address add ${port.address}/24 dev eth0`,
-      `route add default via ${GATEWAY}`,
+      `route add default via ${this.gateway}`,
     );
   }
 
@@ -70,7 +75,7 @@ export class Switch {
     if (!port.hasCable) return;
     port.hasCable = false;
     // The cable has gone by itself if the host's namespace has.
-    await this.#namespaces.run(["ip", "link", "delete", port.name], { allowFailure: true });
+    await this.namespaces.run(["ip", "link", "delete", port.name], { allowFailure: true });
   }
 
   setPlugged(port: Port, isPlugged: boolean): Promise<void> {
@@ -80,7 +85,7 @@ export class Switch {
 
   async split(ports: readonly Port[]): Promise<void> {
     const bridge = `br${++this.#sides}`;
-    await this.#namespaces.ip(`link add ${bridge} up type bridge`);
+    await this.namespaces.ip(`link add ${bridge} up type bridge`);
     for (const port of ports) port.bridge = bridge;
     await this.#apply(ports);
   }
@@ -92,12 +97,12 @@ export class Switch {
   }
 
   close(): Promise<void> {
-    return this.#namespaces.close();
+    return this.namespaces.close();
   }
 
   #apply(ports: readonly Port[]): Promise<void> {
     const cabled = ports.filter(({ hasCable }) => hasCable);
-    return this.#namespaces.ip(
+    return this.namespaces.ip(
       ...cabled.map(({ name, bridge, isPlugged }) => `link set ${name} master ${bridge} ${isPlugged ? "up" : "down"}`),
     );
   }

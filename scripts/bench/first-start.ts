@@ -44,7 +44,7 @@ export const firstStart: Scenario = {
   },
 };
 
-async function runPod(cluster: Cluster): Promise<void> {
+export async function runPod(cluster: Cluster): Promise<void> {
   const api = await cluster.connect();
   await cluster.waitFor("the pod to be accepted", async () => {
     const { status, body } = await api.request("POST", PODS, POD);

@@ -104,7 +104,7 @@ function controllers(deps: ComponentDeps): Component {
 }
 
 function common(
-  { mayHaveRivals }: ComponentDeps,
+  { config, mayHaveRivals }: ComponentDeps,
   name: Component["name"],
   { port, given, fromFile = {} }: { port: number; given: ComponentArguments; fromFile?: Partial<ElectionSettings> },
 ): Pick<Component, "name" | "address" | "port" | "needsPort" | "election"> {
@@ -112,7 +112,7 @@ function common(
   return {
     name,
     address: given.address ?? "127.0.0.1",
-    port: given.port ?? port,
+    port: given.port ?? (config.opensDefaultPorts ? port : 0),
     needsPort: given.port !== undefined,
     election,
   };

@@ -12,7 +12,7 @@ export async function openStorePort(
   { backend, keeper }: OpenStore,
 ): Promise<AsyncDisposable | undefined> {
   const { datastore, clients } = config.store;
-  if (datastore !== undefined) return undefined;
+  if (datastore !== undefined || (clients === undefined && !config.opensDefaultPorts)) return undefined;
   const { address, port, isSecure } = clients ?? DEFAULT;
   const { certificates } = keeper;
   const tlsNow = () => ({ ...tlsOf(certificates.etcdServer), clientCa: certificates.etcdServerCa.certificate });

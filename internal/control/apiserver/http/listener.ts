@@ -12,6 +12,8 @@ export interface ListenOptions {
   port: number;
   tls: ServerTls;
   settings?: PortSettings;
+  /** What has kept the port free for us. It is closed at the last moment. */
+  placeholder?: { close(): void };
   /** For the error when the port cannot be had. The default is the API server. */
   purpose?: { name: string; portFlag: string };
 }
@@ -26,7 +28,7 @@ const API_SERVER = { name: "the API server", portFlag: "--https-listen-port" };
 
 /** One TLS port for HTTP/2 and HTTP/1.1. A client certificate is asked for, and judged later, by authentication. */
 export async function openListener(
-  { address, port, tls, settings, purpose = API_SERVER }: ListenOptions,
+  { address, port, tls, settings, placeholder, purpose = API_SERVER }: ListenOptions,
   handle: (exchange: Exchange) => void,
 ): Promise<Listener> {
   const { server, replaceTls, close } = createTlsServer(tls, settings);
@@ -35,6 +37,7 @@ export async function openListener(
     handle(upgradeExchange(request, socket, head)),
   );
   const listen = (host: string): Promise<unknown> => once(server.listen({ host, port }), "listening");
+  placeholder?.close();
   try {
     // As in Go, the IPv4 wildcard stands for every address of both families, where the host has IPv6.
     if (address !== "0.0.0.0") await listen(address);
