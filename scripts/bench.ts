@@ -15,6 +15,7 @@ import type { Contender, Scenario, Settings } from "./bench/scenario.ts";
 
 const SCENARIOS: Scenario[] = [
   firstStart,
+  sandboxRun,
   customKinds,
   endpointChanges,
   ingressThroughput,

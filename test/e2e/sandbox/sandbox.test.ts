@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { BUSYBOX_IMAGE, fullRun, openNetwork, proaPath } from "../../support/index.ts";
+import { BUSYBOX_IMAGE, fullRun, openNetwork, proaPath, waitFor } from "../../support/index.ts";
 import { AS_NOBODY, addMachine, IMAGE_ARCHIVE, RUN_POD, UNDER_SUDO } from "./machine.ts";
 
 const OUTSIDE_PROGRAM = join(import.meta.dirname, "outside-program.ts");
@@ -14,7 +14,7 @@ beforeAll(async () => {
     await outside.start(process.execPath, [OUTSIDE_PROGRAM, "web"]),
     await machine.host.start(process.execPath, [OUTSIDE_PROGRAM, "dns", outside.address]),
   ];
-  for (const program of programs) await expect.poll(() => program.log()).toContain("ready");
+  for (const program of programs) await waitFor("a helper to listen", () => program.log().includes("ready"));
   // As on a machine with Docker and systemd-resolved.
   await machine.shell(`iptables -w -P FORWARD DROP; echo nameserver 127.0.0.53 >/etc/resolv.conf
     mkdir -m 777 /var/lib/work; cd /var/lib/work; mkdir 'my site'; echo mounted >'my site/index.html'; touch /var/log/run.log`);
