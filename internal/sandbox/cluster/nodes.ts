@@ -33,17 +33,9 @@ export function runOn({ pid }: NodeRecord, command: readonly string[], options: 
 
 export function configure(node: NodeRecord, { text, kubeletDefaults }: NodeSettings): void {
   const path = pathOn(node, "/etc/proa/config.yaml");
-  try {
-    mkdirSync(`${path}.d`, { recursive: true });
-    // A mount may be there, and the machine's file is not ours to replace.
-    writeFileSync(path, text, { flag: "wx", mode: 0o600 });
-    writeFileSync(`${path}.d/sandbox.yaml`, JSON.stringify({ "kubelet-arg+": kubeletDefaults }), { flag: "wx" });
-  } catch (cause) {
-    throw new OperatorError(`cannot configure ${node.name}: ${messageOf(cause)}`, {
-      fix: "give its config.yaml by --config or --agent-config, not by --mount",
-      cause,
-    });
-  }
+  mkdirSync(`${path}.d`, { recursive: true });
+  writeFileSync(path, text, { mode: 0o600 });
+  writeFileSync(`${path}.d/sandbox.yaml`, JSON.stringify({ "kubelet-arg+": kubeletDefaults }));
 }
 
 /** Imports a tar stream into each node's containerd. */
@@ -55,7 +47,7 @@ export async function loadImages(
 ) {
   const command = ["ctr", "--address", CONTAINERD_SOCKET, "--namespace", "k8s.io", "images", "import", "-"];
   try {
-    const stdin = open();
+    const stdin = open().setMaxListeners(0);
     const imports = nodes.map((node) => runOn(node, command, { stdin, signal }));
     const results = await Promise.all(imports).finally(() => stdin.destroy());
     // ctr says nothing, and succeeds, when it has found nothing to name.

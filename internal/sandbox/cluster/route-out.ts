@@ -31,6 +31,9 @@ const IPTABLES_RULES = [
 
 /** Links a switch to the machine, which masquerades for it. Call it with the records locked. */
 export async function openRouteOut({ namespaces }: Switch): Promise<void> {
+  if (findProgram("nft") === undefined) {
+    throw new OperatorError("a sandbox needs nft", { fix: "install the package nftables" });
+  }
   const taken = await listLinks("veth");
   const slot = Array.from({ length: MAX_LINKS }, (_, at) => at).find((at) => !taken.includes(`${LINK}${at}`));
   if (slot === undefined) {
@@ -59,7 +62,8 @@ export async function restoreMachine(): Promise<void> {
   if (before === undefined) return;
   const present = await listForwardRules();
   for (const rule of IPTABLES_RULES) if (present.includes(`-A ${rule}`)) await iptables("-D", ...rule.split(" "));
-  await run("nft", ["-f", "-"], { stdin: NO_TABLE });
+  // A kernel that refuses this has refused the table too.
+  await run("nft", ["-f", "-"], { stdin: NO_TABLE, allowFailure: true });
   const { forwarding, bridges = [] }: { forwarding?: string; bridges?: string[] } = JSON.parse(before || "{}");
   // Whoever has made a bridge since, such as Docker, found forwarding on and counts on it.
   const hasNewBridge = (await listLinks("bridge")).some((name) => !bridges.includes(name));

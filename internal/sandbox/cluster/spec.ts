@@ -7,6 +7,7 @@ import { messageOf } from "../../errors/inspect.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
 import { LOOPBACK } from "../forwarder.ts";
 import type { SharedPath } from "../own-root.ts";
+import { isBelow } from "../procfs.ts";
 import { readSandboxName } from "./records.ts";
 
 /** As the command line gives them. */
@@ -54,6 +55,21 @@ export interface NodeSettings {
 const MAX_NODES = 32;
 // The disk is the machine's, however full that is, and a loaded image cannot be pulled again.
 const KUBELET_DEFAULTS = { "eviction-hard": "nodefs.available<100Mi", "image-gc-high-threshold": "100" };
+/** With a mount over one of these, a node would not start, or would write its own state to the machine. */
+const NODE_PATHS = [
+  "/etc/proa/config.yaml",
+  "/etc/proa/config.yaml.d",
+  "/etc/proa/proa.yaml",
+  "/proc",
+  "/run/proa",
+  "/run/sandbox",
+  "/sys",
+  "/usr/bin",
+  "/var/lib/kubelet",
+  "/var/lib/proa/agent/containerd",
+  "/var/lib/proa/server/db",
+  "/var/log",
+];
 /** The sandbox finds and joins its nodes by the defaults of these. */
 const FIXED_KEYS = [
   "bind-address",
@@ -109,7 +125,8 @@ export function readMount(text: string): SharedPath {
   const [, given, path, mode] = /^([^:]+?)(?::(\/[^:]*))?(?::(ro|rw))?$/.exec(text) ?? [];
   if (given === undefined) throw badValue("--mount", text, "give PATH[:/NODE_PATH][:ro], as in ./data:/data:ro");
   const target = resolve(path ?? given);
-  if (target === "/") throw badValue("--mount", text, "give a path on the nodes other than /");
+  const covered = NODE_PATHS.find((own) => own === target || isBelow(own, target.replace(/\/$/, "")));
+  if (covered !== undefined) throw badValue("--mount", text, `give a path that leaves each node its own ${covered}`);
   try {
     return { source: realpathSync(given), target, isReadOnly: mode === "ro" };
   } catch (cause) {

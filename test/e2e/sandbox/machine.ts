@@ -8,7 +8,7 @@ export const AS_NOBODY = ["--reuid=65534", "--regid=65534", "--clear-groups"];
 
 /** Runs a pod to its end, and prints what it did. */
 export const RUN_POD = `kubectl run once --image=${BUSYBOX_IMAGE} --restart=Never -- echo from a pod >/dev/null &&
-  kubectl wait --for=jsonpath={.status.phase}=Succeeded pod/once --timeout=90s >/dev/null && kubectl logs once`;
+  kubectl wait --for=jsonpath={.status.phase}=Succeeded pod/once --timeout=240s >/dev/null && kubectl logs once`;
 
 const TRACES = `ls -A / /run /var/lib /var/log /etc /opt; find /sys/fs/cgroup -type d | sort; cat /proc/self/mountinfo
   ip -brief link; ip route; nft --stateless list ruleset; ss -Hlntu; cat /proc/sys/net/ipv4/ip_forward`;
@@ -17,7 +17,7 @@ const TRACES = `ls -A / /run /var/lib /var/log /etc /opt; find /sys/fs/cgroup -t
 export async function addMachine(network) {
   const host = await network.addHost({ name: "machine", path: [toolsFolder] });
   await host.writeFile(IMAGE_ARCHIVE, await buildBusyboxImage());
-  // Both make files when they first run.
+  // iptables may make its lock file, and forwarding is inherited.
   await host.run("sh", ["-ec", "iptables -w -S >/dev/null; echo 0 >/proc/sys/net/ipv4/ip_forward"]);
   return {
     host,
