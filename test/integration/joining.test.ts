@@ -285,7 +285,7 @@ describe("through a node's tunnel", () => {
   test("the server reaches the kubelet, both ways, past streams that nobody reads", async () => {
     const { kubelet, echo } = await openNode("t1");
     for (const _ of [1, 2, 3]) {
-      const socket = api.access.tunnels.open("t1", "127.0.0.1", kubelet.address().port);
+      const socket = api.access.tunnels.open({ nodeName: "t1", host: "127.0.0.1", port: kubelet.address().port });
       const stalled = connectTls({ socket, rejectUnauthorized: false }).on("error", () => {});
       stalled.write("GET /stall HTTP/1.1\r\nhost: a\r\n\r\n");
       await once(stalled, "readable");

@@ -13,7 +13,8 @@ let b;
 let c;
 let agent;
 
-const execThrough = (server, input) => server.kubectl(["exec", "-i", "worker", "--", "cat"], { stdin: input, timeoutMs: 30_000 });
+const execThrough = (server, input) =>
+  server.kubectl(["exec", "-i", "worker", "--", "cat"], { stdin: input, timeoutMs: 30_000 });
 const tunnelEnd = () => {
   const address = [...agent.log().matchAll(/tunnel to the server is open server=https:\/\/([\d.]+)/g)].at(-1)?.[1];
   return [a, b, c].find(({ host }) => host.address === address);
@@ -29,7 +30,9 @@ describe("three servers", { concurrent: false }, () => {
   test("a single server becomes the first of them, with its data, and others join it by the token", async () => {
     await a.start(["--agent-token=for-agents"]);
     await on.putSecret(a, "early", "from-before");
-    expect(await on.refusalOf(b, ...on.joining(a))).toMatch(/it is a single server\n {2}fix: restart it with --cluster-init/);
+    expect(await on.refusalOf(b, ...on.joining(a))).toMatch(
+      /it is a single server\n {2}fix: restart it with --cluster-init/,
+    );
     await a.stop();
     await a.start(["--cluster-init", "--agent-token=for-agents"]);
     expect(await on.refusalOf(b, ...on.joining(a), "--token=for-agents")).toContain("refuses the token");
@@ -56,13 +59,21 @@ describe("three servers", { concurrent: false }, () => {
   });
 
   test("a rotation of the encryption keys reaches every server", async () => {
-    const keyOf = async (server) => JSON.parse(await on.command(server, "secrets-encrypt", "status", "-o", "json")).rules;
-    const [{ providers: [old] }] = await keyOf(a);
+    const keyOf = async (server) =>
+      JSON.parse(await on.command(server, "secrets-encrypt", "status", "-o", "json")).rules;
+    const [
+      {
+        providers: [old],
+      },
+    ] = await keyOf(a);
     await on.command(b, "secrets-encrypt", "rotate-keys");
     await on.putSecret(c, "late", "from-after");
     for (const server of [a, b, c]) {
       await expect.poll(() => keyOf(server).then(JSON.stringify)).not.toContain(old.name);
-      expect([await on.secretOf(server, "early"), await on.secretOf(server, "late")]).toEqual(["from-before", "from-after"]);
+      expect([await on.secretOf(server, "early"), await on.secretOf(server, "late")]).toEqual([
+        "from-before",
+        "from-after",
+      ]);
       expect(await on.filesWith(server, `v1:${old.name}:`)).toBe("");
     }
   });
@@ -93,7 +104,9 @@ describe("three servers", { concurrent: false }, () => {
 
   test("deleting a server's Node removes its member, and it stops with advice", async () => {
     await agent.stop();
-    await a.kubectl(["create", "-f", "-"], { stdin: '{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "c"}}' });
+    await a.kubectl(["create", "-f", "-"], {
+      stdin: '{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "c"}}',
+    });
     await a.kubectl(["delete", "node", "c"]);
     await expect.poll(() => on.membersOf(a)).toEqual(["a", "b"]);
     await expect.poll(() => c.log()).toMatch(/^error: .*removed.*\n {2}fix: /m);
@@ -101,7 +114,8 @@ describe("three servers", { concurrent: false }, () => {
   });
 
   test("after a lost quorum, --cluster-reset leaves one server with the data, and another joins it anew", async () => {
-    const revisionOf = async () => Number(JSON.parse(await b.kubectl(["get", "--raw", "/api/v1/secrets"])).metadata.resourceVersion);
+    const revisionOf = async () =>
+      Number(JSON.parse(await b.kubectl(["get", "--raw", "/api/v1/secrets"])).metadata.resourceVersion);
     const before = await revisionOf();
     await a.host.cut();
     await b.stop();

@@ -11,7 +11,7 @@ const ONE_ON_EACH = statefulSetOf("db", 3, {
   affinity: { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [SPREAD] } },
   containers: [{ name: "main", image: BUSYBOX_IMAGE, command: ["sleep", "3600"], ...DATA_MOUNT }],
 });
-// A TLS server answers plain HTTP by closing, so only a connection that is never made fails this.
+// Several times, since the Service picks a server at random.
 const REACH_THE_API = "for try in 1 2 3 4 5 6; do nc -w 3 kubernetes.default 443 -e true || exit 1; done";
 
 test.runIf(fullRun)("three servers that run pods outlast the loss of each in turn", { timeout: 900_000 }, async () => {
@@ -24,7 +24,8 @@ test.runIf(fullRun)("three servers that run pods outlast the loss of each in tur
   await c.kubectl(["rollout", "status", "statefulset/db", "--timeout=200s"]);
   const { items } = JSON.parse(await a.kubectl(["get", "pods", "-o", "json"]));
   const podOn = ({ host }) => items.find(({ spec }) => spec.nodeName === host.name).metadata.name;
-  const run = (through, at, script) => through.kubectl(["exec", podOn(at), "--", "sh", "-c", script], { timeoutMs: 30_000 });
+  const run = (through, at, script) =>
+    through.kubectl(["exec", podOn(at), "--", "sh", "-c", script], { timeoutMs: 30_000 });
   for (const server of servers) await run(a, server, `echo -n ${server.host.name} >/data/owner`);
 
   for (const lost of servers) {
