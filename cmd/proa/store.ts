@@ -19,7 +19,7 @@ export function storeCommand(): Command {
     const values = Object.fromEntries(options.map(([name, attribute]) => [name, given[attribute]]));
     const config = resolveStoreConfig(values, readHostFacts());
     const log = createLogger({ clock, write: (line) => process.stderr.write(line), debug: config.debug }, "store");
-    const signal = stopSignal(log);
+    const signal = stopSignal(log, "stopping");
     const { runStore } = await import("../../internal/kine/server/standalone.ts");
     await runStore({ config, clock, log }, signal).catch((error: unknown) => {
       if (error !== signal.reason) throw error;

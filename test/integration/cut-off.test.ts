@@ -13,7 +13,10 @@ test("a read that cannot reach the store gets a 503", async () => {
   await using server = await openTestApiServer();
   vi.spyOn(server.store, "currentRevision").mockRejectedValue(new StoreError("Unavailable", "there is no quorum"));
   for (const path of ["/api/v1/pods", "/api/v1/namespaces/default"]) {
-    expect((await server.request("GET", path)).json).toMatchObject({ code: 503, message: expect.stringContaining("no quorum") });
+    expect((await server.request("GET", path)).json).toMatchObject({
+      code: 503,
+      message: expect.stringContaining("no quorum"),
+    });
   }
 });
 

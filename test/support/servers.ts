@@ -10,7 +10,8 @@ export const ETCD_TLS = "/var/lib/proa/server/tls/etcd";
 export async function prepareServers(stack, names, flags = []) {
   const network = stack.use(await openNetwork());
   const servers = [];
-  for (const name of names) servers.push(await prepareProa(await network.addHost({ name }), { flags, env: { PROA_TOKEN: TOKEN } }));
+  for (const name of names)
+    servers.push(await prepareProa(await network.addHost({ name }), { flags, env: { PROA_TOKEN: TOKEN } }));
   return { network, servers };
 }
 
@@ -38,10 +39,14 @@ export async function membersOf(server) {
 }
 
 export const apiAddressesOf = async (server) =>
-  (await server.kubectl(["get", "endpointslice", "kubernetes", "-o", "jsonpath={.endpoints[*].addresses[0]}"])).split(" ");
+  (await server.kubectl(["get", "endpointslice", "kubernetes", "-o", "jsonpath={.endpoints[*].addresses[0]}"])).split(
+    " ",
+  );
 
-export const putSecret = (server, name, value) => server.kubectl(["create", "secret", "generic", name, `--from-literal=a=${value}`]);
-export const secretOf = async (server, name) => atob(await server.kubectl(["get", "secret", name, "-o", "jsonpath={.data.a}"]));
+export const putSecret = (server, name, value) =>
+  server.kubectl(["create", "secret", "generic", name, `--from-literal=a=${value}`]);
+export const secretOf = async (server, name) =>
+  atob(await server.kubectl(["get", "secret", name, "-o", "jsonpath={.data.a}"]));
 
 /** The files of the store that hold this text. */
 export async function filesWith({ host }, text) {

@@ -4,8 +4,8 @@ import { GrpcError } from "../../grpc/error.ts";
 import type { Logger } from "../../log/logger.ts";
 import type { Backend, Maintenance } from "../backend.ts";
 import { UNBOUNDED } from "../keys.ts";
+import { leaseFor } from "../lease-request.ts";
 import { readOnlyError } from "../remote/errors.ts";
-import { leaseFor } from "../remote/leases.ts";
 import { closedError } from "../sqlite/failure.ts";
 import { leaseNotFoundError } from "../sqlite/leases.ts";
 import {

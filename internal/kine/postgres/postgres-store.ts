@@ -4,8 +4,8 @@ import { retry } from "../../lifecycle/run.ts";
 import type { Logger } from "../../log/logger.ts";
 import type { Backend, Maintenance } from "../backend.ts";
 import type { Key } from "../keys.ts";
+import { leaseFor } from "../lease-request.ts";
 import { RECONNECT_BACKOFF, readOnlyError } from "../remote/errors.ts";
-import { leaseFor } from "../remote/leases.ts";
 import { closedError } from "../sqlite/failure.ts";
 import {
   isStoreError,

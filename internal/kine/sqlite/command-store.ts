@@ -1,27 +1,21 @@
 import assert from "node:assert";
-import { randomBytes } from "node:crypto";
-import {
-  type Lease,
-  type LeaseId,
-  type LeaseRequest,
-  type LeaseStatus,
-  NO_LEASE,
-  type RangeRequest,
-  type RangeResult,
-  type Store,
-  StoreError,
-  type Transaction,
-  type TransactionResult,
-  type WatchBatch,
-  type WatchRequest,
+import { leaseFor } from "../lease-request.ts";
+import type {
+  Lease,
+  LeaseId,
+  LeaseRequest,
+  LeaseStatus,
+  RangeRequest,
+  RangeResult,
+  Store,
+  Transaction,
+  TransactionResult,
+  WatchBatch,
+  WatchRequest,
 } from "../store.ts";
 import { validateInteger, validateKeys, validateLeaseId, validateRange, validateTransaction } from "../validate.ts";
 import type { Database } from "./database.ts";
 import type { Command, Outcome } from "./state-machine.ts";
-
-// etcd's bounds, at its default election time-out.
-const MIN_TTL_SECONDS = 2;
-const MAX_TTL_SECONDS = 9_000_000_000;
 
 /** A Store that reads from a database and turns each write into a command. A subclass orders them, and times leases. */
 export abstract class CommandStore implements Store {
@@ -74,13 +68,7 @@ export abstract class CommandStore implements Store {
   }
 
   async grantLease(request: LeaseRequest): Promise<Lease> {
-    if (request.ttlSeconds > MAX_TTL_SECONDS) {
-      throw new StoreError("LeaseTtlTooLarge", `a lease lasts at most ${MAX_TTL_SECONDS} seconds`);
-    }
-    const id = request.id === undefined || request.id === NO_LEASE ? randomLeaseId() : request.id;
-    const ttlSeconds = Math.max(MIN_TTL_SECONDS, request.ttlSeconds);
-    validateLeaseId(id);
-    validateInteger("time to live", ttlSeconds);
+    const { id, ttlSeconds } = leaseFor(request);
     this.#database.quota.admitGrowth();
     await this.submit({ kind: "grant", id, ttlSeconds });
     return { id, ttlSeconds };
@@ -97,9 +85,4 @@ export abstract class CommandStore implements Store {
     await this.catchUp();
     return { ...status, keys: this.#database.reader.leaseKeys(id) };
   }
-}
-
-/** Positive, and never NO_LEASE. */
-function randomLeaseId(): LeaseId {
-  return (randomBytes(8).readBigUInt64BE() >> 1n) | 1n;
 }

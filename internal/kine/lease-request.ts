@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { type Lease, type LeaseRequest, NO_LEASE, StoreError } from "../store.ts";
-import { validateInteger, validateLeaseId } from "../validate.ts";
+import { type Lease, type LeaseRequest, NO_LEASE, StoreError } from "./store.ts";
+import { validateInteger, validateLeaseId } from "./validate.ts";
 
 // etcd's bounds, at its default election time-out.
 const MIN_TTL_SECONDS = 2;
