@@ -1,90 +1,61 @@
-#!/bin/bash
-# Builds proa from this checkout, installs it with what it needs, and starts a cluster. Safe to run again.
-set -euo pipefail
+#!/bin/sh
+# Installs or upgrades proa from a checkout or a release archive, or when piped, from $PROA_RELEASE_URL.
+# See docs/install.md. All is in functions, so that a download that is cut short runs nothing.
+set -eu
 
-# shellcheck source=scripts/lib/common.sh
-. "$(dirname "$(readlink -f "$0")")/lib/common.sh"
-# shellcheck source=scripts/lib/tools.sh
-. "$checkout/scripts/lib/tools.sh"
-# shellcheck source=scripts/lib/service.sh
-. "$checkout/scripts/lib/service.sh"
-
-kubeconfig=/etc/proa/proa.yaml
-ready_timeout_seconds=180
-
-build_is_current() (
-  cd "$checkout"
-  [ -x dist/proa ] && [ -z "$(find cmd internal images scripts package-lock.json -newer dist/proa -print -quit)" ]
-)
-
-install_executable() {
-  if cmp -s "$checkout/dist/proa" "$executable"; then return; fi
-  say "Installing $executable"
-  place "$checkout/dist" "$(dirname "$executable")" proa
+fail() {
+  printf 'error: %s\n  fix: %s\n' "$1" "$2" >&2
+  exit 1
 }
 
-install_kubectl() {
-  if has kubectl; then return; fi
-  local tools=${PROA_TEST_TOOLS:-$checkout/.cache/tools}
-  if has_all "$tools" kubectl; then place "$tools" /usr/local/bin kubectl; else fetch_kubectl /usr/local/bin; fi
+download() {
+  if command -v curl >/dev/null; then
+    curl -fsSL --retry 3 --connect-timeout 20 -o "$scratch/$1" "${PROA_RELEASE_URL%/}/$1"
+  else
+    wget -q -T 20 -t 3 -O "$scratch/$1" "${PROA_RELEASE_URL%/}/$1"
+  fi || fail "cannot download $1" "check PROA_RELEASE_URL and the network, and that curl or wget is installed"
 }
 
-ask() { kubectl --kubeconfig="$kubeconfig" --request-timeout=5s "$@" 2>/dev/null; }
-
-api_is_ready() { [ -e "$kubeconfig" ] && ask get --raw /readyz >/dev/null; }
-
-node_is_ready() { [[ $(ask get nodes -o 'jsonpath={.items[*].status.conditions[?(@.type=="Ready")].status}') == *True* ]]; }
-
-# wait_for WHAT CHECK
-wait_for() {
-  local problem="$1 is not ready after $ready_timeout_seconds s" start=$SECONDS
-  while [ $((SECONDS - start)) -lt $ready_timeout_seconds ]; do
-    if ! server_is_running; then
-      problem="proa server has stopped"
-      break
-    fi
-    if "$2"; then return; fi
-    # On a slow machine, asking often would take the processor from what we wait for.
-    sleep "$(((SECONDS - start) / 8)).2"
-  done
-  show_log_end >&2
-  fail "$problem" "mend what the end of its log shows above (all of it: $(log_command)), and run this again"
+install_release() {
+  [ -n "${PROA_RELEASE_URL:-}" ] ||
+    fail "there is no checkout or release beside this script" "set PROA_RELEASE_URL to the folder that has SHA256SUMS"
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+  trap 'exit 130' INT TERM
+  release=proa-linux-$processor
+  echo "==> Downloading $release.tar.gz"
+  download SHA256SUMS
+  download "$release.tar.gz"
+  checksum=$(sha256sum <"$scratch/$release.tar.gz")
+  tr -d '\r' <"$scratch/SHA256SUMS" | grep -qxF "${checksum%% *}  $release.tar.gz" ||
+    fail "$release.tar.gz does not match SHA256SUMS" "check for a proxy or mirror that alters it; nothing was installed"
+  tar --no-same-owner -xzf "$scratch/$release.tar.gz" -C "$scratch"
+  bash "$scratch/$release/lib/installer.sh" "$@" </dev/null
 }
 
-usage="usage: sudo scripts/install.sh"
-case ${1:-} in
-  "") ;;
-  -h | --help) echo "$usage" && exit ;;
-  *) fail "unknown argument $1" "$usage (proa's settings go in /etc/proa/config.yaml)" ;;
-esac
+main() {
+  [ "$(uname -s)" = Linux ] || fail "proa runs on Linux only, not on $(uname -s)" "use a Linux machine or virtual machine"
+  case $(uname -m) in
+    x86_64) processor=x64 ;;
+    aarch64 | arm64) processor=arm64 ;;
+    *) fail "proa runs on x86-64 and arm64 only, not on $(uname -m)" "on a Raspberry Pi, install the 64-bit system" ;;
+  esac
+  [ "$(getconf LONG_BIT 2>/dev/null)" != 32 ] ||
+    fail "this system is 32-bit, on a 64-bit kernel" "install the 64-bit system"
+  libc=$(getconf GNU_LIBC_VERSION 2>/dev/null) || libc="another C library"
+  case $libc in
+    "glibc 2."[0-2][0-9] | "glibc 2.3"[0-3] | another*)
+      fail "proa needs glibc 2.34 or later, and this host has $libc" "use Debian 12, Ubuntu 22.04, RHEL 9 or a later one"
+      ;;
+  esac
+  command -v bash >/dev/null || fail "the installer needs bash" "install the package bash"
+  # Piped, $0 is the shell's name.
+  case $0 in
+    *.sh) installer=$(dirname "$(readlink -f "$0")")/lib/installer.sh ;;
+    *) installer="" ;;
+  esac
+  if [ -f "$installer" ] && [ -z "${PROA_RELEASE_URL:-}" ]; then exec bash "$installer" "$@"; fi
+  install_release "$@"
+}
 
-require_root_on_linux
-trap return_files_to_owner EXIT
-
-want_host_packages
-build_is_current || want_build_packages
-install_wanted_packages
-if ! build_is_current; then
-  install_node_modules
-  build
-fi
-install_executable
-install_kubectl
-start_server
-wait_for "the API server" api_is_ready
-wait_for "the node" node_is_ready
-
-cat <<END
-
-The cluster is ready. To use it:
-
-  sudo kubectl --kubeconfig $kubeconfig get nodes
-
-Or without sudo, if you have no ~/.kube/config yet:
-
-  mkdir -p ~/.kube && sudo install -m 600 -o "\$USER" $kubeconfig ~/.kube/config
-  kubectl get nodes
-
-Its log: sudo $(log_command)
-END
-has_systemd || echo "This host runs no systemd, so nothing starts proa after a reboot: run this script again then."
+main "$@"

@@ -49,6 +49,10 @@ if [ "${PROA_TEST_FULL:-}" = 1 ]; then
   fetch_replacements "$PROA_TEST_TOOLS"
   fetch_s3_server "$PROA_TEST_TOOLS"
   fetch_postgres_files "$PROA_TEST_TOOLS"
+  fetch_arm64_emulator "$PROA_TEST_TOOLS"
+  want gcc-aarch64-linux-gnu aarch64-linux-gnu-gcc
+  [ -e /usr/aarch64-linux-gnu/lib/libstdc++.so.6 ] || wanted_packages+=(libstdc++6-arm64-cross)
+  want git git
   want wrk wrk
   want_vm_packages
   install_wanted_packages
@@ -58,7 +62,7 @@ if $install_only; then exit; fi
 
 say "Linting"
 biome check --error-on-warnings
-shellcheck --external-sources --check-sourced scripts/*.sh .ci/run
+shellcheck --external-sources --check-sourced scripts/*.sh scripts/lib/installer.sh .ci/run
 say "Checking types"
 tsc
 build

@@ -1,9 +1,11 @@
 import { Command } from "commander";
+import { finishStartUp, readNodeFacts } from "../../internal/agent/host/start-up.ts";
 import { systemClock as clock } from "../../internal/clock/clock.ts";
 import { type ClusterSettings, resolveAgentConfig } from "../../internal/config/agent-config.ts";
 import { readHostFacts } from "../../internal/config/host-facts.ts";
 import { AGENT_FLAGS } from "../../internal/config/node-flags.ts";
 import { forgetSettingVariables } from "../../internal/lifecycle/environment.ts";
+import { runAll } from "../../internal/lifecycle/run.ts";
 import { stopSignal } from "../../internal/lifecycle/stop-signal.ts";
 import { createLogger } from "../../internal/log/logger.ts";
 import { addFlags } from "./flags.ts";
@@ -13,12 +15,20 @@ export function agentCommand(): Command {
   const readFlags = addFlags(command, AGENT_FLAGS);
   return command.action(async () => {
     const values = await readFlags();
-    const configWith = (cluster?: ClusterSettings) => resolveAgentConfig(values, readHostFacts(), cluster);
+    const { hostname } = await readNodeFacts(values);
+    const configWith = (cluster?: ClusterSettings) =>
+      resolveAgentConfig(values, { ...readHostFacts(), hostname }, cluster);
     const config = configWith();
     const log = createLogger({ clock, write: (line) => process.stderr.write(line), debug: config.debug });
     const signal = stopSignal(log);
     forgetSettingVariables();
     const { runRemoteAgent } = await import("../../internal/agent/remote.ts");
-    await runRemoteAgent({ config, configWith, clock, log }, signal);
+    await runAll(
+      [
+        (own) => runRemoteAgent({ config, configWith, clock, log }, own),
+        (own) => finishStartUp({ ...config, clock, log }, hostname, own),
+      ],
+      signal,
+    );
   });
 }

@@ -10,8 +10,10 @@ import { migrateCommand } from "./migrate.ts";
 import { sandboxCommand } from "./sandbox.ts";
 import { secretsEncryptCommand } from "./secrets-encrypt.ts";
 import { serverCommand } from "./server.ts";
+import { stopCommand } from "./stop.ts";
 import { storeCommand } from "./store.ts";
 import { tokenCommand } from "./token.ts";
+import { dataDirectoryCommand, uninstallCommand } from "./uninstall.ts";
 
 nameProcess("proa");
 
@@ -22,6 +24,9 @@ const program = new Command("proa")
   .addCommand(serverCommand())
   .addCommand(agentCommand())
   .addCommand(sandboxCommand())
+  .addCommand(stopCommand())
+  .addCommand(uninstallCommand())
+  .addCommand(dataDirectoryCommand(), { hidden: true })
   .addCommand(storeCommand())
   .addCommand(tokenCommand())
   .addCommand(certificateCommand())

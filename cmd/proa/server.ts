@@ -1,14 +1,15 @@
 import { Command } from "commander";
 import { agentConfigOf, type ClusterAccess } from "../../internal/agent/config.ts";
+import { finishStartUp, readNodeFacts } from "../../internal/agent/host/start-up.ts";
 import { nodeNetworkUser } from "../../internal/api/built-ins.ts";
 import { nodeUser } from "../../internal/api/user.ts";
 import { systemClock as clock } from "../../internal/clock/clock.ts";
-import { readHostFacts } from "../../internal/config/host-facts.ts";
 import { resolveServerConfig, type ServerConfig } from "../../internal/config/server-config.ts";
 import { SERVER_FLAGS } from "../../internal/config/server-flags.ts";
 import { runControl } from "../../internal/control/control.ts";
 import { resetCluster } from "../../internal/control/store/open-store.ts";
 import { forgetSettingVariables } from "../../internal/lifecycle/environment.ts";
+import { announceReadiness } from "../../internal/lifecycle/readiness.ts";
 import { abortable, type Part, runAll } from "../../internal/lifecycle/run.ts";
 import { stopSignal } from "../../internal/lifecycle/stop-signal.ts";
 import { createLogger } from "../../internal/log/logger.ts";
@@ -18,15 +19,20 @@ import { addFlags } from "./flags.ts";
 export function serverCommand(): Command {
   const command = new Command("server").description("run the control plane, and this host as a node");
   const readFlags = addFlags(command, SERVER_FLAGS);
-  return command.action(async () => runServer(resolveServerConfig(await readFlags(), readHostFacts())));
+  return command.action(async () => {
+    const values = await readFlags();
+    const host = await readNodeFacts(values);
+    await runServer(resolveServerConfig(values, host), host.hostname);
+  });
 }
 
-async function runServer(config: ServerConfig): Promise<void> {
+async function runServer(config: ServerConfig, hostname: string): Promise<void> {
   const log = createLogger({ clock, write: (line) => process.stderr.write(line), debug: config.debug });
   const signal = stopSignal(log);
   forgetSettingVariables();
   if (config.remoteKubeconfig !== undefined) {
     const { runDetached } = await import("../../internal/control/components/detached.ts");
+    await announceReadiness(log);
     return await runDetached({ config, kubeconfig: config.remoteKubeconfig, clock, log }, signal);
   }
   if (config.store.resets) return await resetCluster({ config, clock, log }, signal);
@@ -64,5 +70,9 @@ async function runServer(config: ServerConfig): Promise<void> {
     await using _claim = await agent?.claimHost();
     await agent?.runAgent({ config: agentConfigOf(config), access: access.promise, clock, log }, running);
   };
-  await runAll([control, node], signal);
+  const startUp: Part = async (running) => {
+    await abortable(access.promise, running);
+    await (agent ? finishStartUp({ ...config, clock, log }, hostname, running) : announceReadiness(log));
+  };
+  await runAll([control, startUp, node], signal);
 }

@@ -21,6 +21,7 @@ require_root_on_linux() {
 }
 
 wanted_packages=()
+offline=false
 
 # want PACKAGE PROGRAM: notes the package unless the program is there, whichever package brought it.
 want() { has "$2" || wanted_packages+=("$1"); }
@@ -28,6 +29,7 @@ want() { has "$2" || wanted_packages+=("$1"); }
 # Asking by program leaves Docker's containerd.io, which conflicts with Debian's containerd and runc, in place.
 want_host_packages() {
   want containerd containerd
+  want ctr ctr
   want runc runc
   want nftables nft
   want iptables iptables
@@ -44,22 +46,51 @@ want_build_packages() {
 
 want_download_packages() {
   want curl curl
-  want ca-certificates update-ca-certificates
+  has update-ca-trust || want ca-certificates update-ca-certificates
   want unzip unzip
   want zstd zstd
 }
 
+# package_name MANAGER PACKAGE: packages are wanted by Debian's names.
+package_name() {
+  case $1:$2 in
+    dnf:conntrack | zypper:conntrack | pacman:conntrack) echo conntrack-tools ;;
+    dnf:mount | zypper:mount | pacman:mount) echo util-linux ;;
+    zypper:containernetworking-plugins | pacman:containernetworking-plugins) echo cni-plugins ;;
+    dnf:iproute2) echo iproute ;;
+    dnf:iptables) echo iptables-nft ;;
+    zypper:ctr) echo containerd-ctr ;;
+    *:ctr) echo containerd ;;
+    *) echo "$2" ;;
+  esac
+}
+
+# install_packages MANAGER NAME...: none may remove a package to make room.
+install_packages() {
+  case $1 in
+    apt-get)
+      local apt=(apt-get -qq -o DPkg::Lock::Timeout=300)
+      # One broken source fails the update, though the others may have all that we need.
+      "${apt[@]}" update || true
+      DEBIAN_FRONTEND=noninteractive "${apt[@]}" install -y --no-install-recommends --no-remove "${@:2}"
+      ;;
+    dnf) dnf -q install -y "${@:2}" ;;
+    zypper) zypper --non-interactive --quiet install --no-recommends "${@:2}" ;;
+    pacman) pacman -S --needed --noconfirm "${@:2}" ;;
+  esac
+}
+
 install_wanted_packages() {
   [ ${#wanted_packages[@]} -gt 0 ] || return 0
-  local names=${wanted_packages[*]}
-  has apt-get || fail "these are missing, and there is no apt-get: $names" "install your distribution's equivalents"
-  say "Installing $names"
-  local apt=(apt-get -qq -o DPkg::Lock::Timeout=300)
-  # One broken source fails the update, though the others may have all that we need.
-  "${apt[@]}" update || true
-  DEBIAN_FRONTEND=noninteractive "${apt[@]}" install -y --no-install-recommends --no-remove \
-    "${wanted_packages[@]}" </dev/null >/dev/null ||
-    fail "cannot install $names" "mend what apt-get reports above, and run this again"
+  local manager package names
+  for manager in apt-get dnf zypper pacman none; do if has $manager; then break; fi; done
+  mapfile -t names < <(for package in "${wanted_packages[@]}"; do package_name $manager "$package"; done | sort -u)
+  if $offline; then fail "these packages are missing: ${names[*]}" "install them, and run this again"; fi
+  [ $manager != none ] ||
+    fail "these are missing, and there is no apt-get, dnf, zypper or pacman: ${names[*]}" "install your distribution's equivalents"
+  say "Installing ${names[*]}"
+  install_packages $manager "${names[@]}" </dev/null >/dev/null ||
+    fail "cannot install ${names[*]}" "mend what $manager reports above, and run this again"
   wanted_packages=()
 }
 
@@ -90,6 +121,11 @@ install_node_modules() {
   fi
   PATH=$checkout/node_modules/.bin:$PATH
 }
+
+build_is_current() (
+  cd "$checkout" || exit
+  [ -x dist/proa ] && [ -z "$(find cmd internal images scripts package-lock.json -newer dist/proa -print -quit)" ]
+)
 
 # What `npm run build` does, for a host that has node_modules but no npm.
 build() {

@@ -53,7 +53,37 @@ fetch_conda_programs() (
   if [ -e "bin/$2" ]; then place bin "$@"; else place lib "$@"; fi
 )
 
-fetch_kubectl() { fetch_conda_programs "${kubectl_package[@]}" "$1" kubectl; }
+# fetch_published_program URL SUFFIX FOLDER PATH: checked against the checksum at URL and SUFFIX. PATH is in an archive.
+fetch_published_program() (
+  want_download_packages
+  install_wanted_packages
+  say "Fetching $1"
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+  cd "$scratch" || exit
+  curl -fsSL --retry 3 --connect-timeout 20 --fail-early -o "${1##*/}" "$1" -o checksum "$1$2" ||
+    fail "cannot download $1" "check the network, or put ${4##*/} in $3 yourself"
+  sha256sum --check --status <<<"$(head -c 64 checksum)  ${1##*/}" ||
+    fail "the download of $1 has the wrong checksum" "check for a proxy that alters it, and run this again"
+  if [[ $1 = *.tar.gz ]]; then tar -xzf "${1##*/}" "$4"; fi
+  place "$(dirname "$4")" "$3" "${4##*/}"
+)
+
+fetch_kubectl() {
+  if [ "$(uname -m)" = x86_64 ]; then
+    fetch_conda_programs "${kubectl_package[@]}" "$1" kubectl
+  elif ! has_all "$1" kubectl; then
+    fetch_published_program https://dl.k8s.io/release/v1.34.3/bin/linux/arm64/kubectl .sha256 "$1" kubectl
+  fi
+}
+
+fetch_helm() {
+  if [ "$(uname -m)" = x86_64 ]; then
+    fetch_conda_programs "${helm_package[@]}" "$1" helm
+  elif ! has_all "$1" helm; then
+    fetch_published_program https://get.helm.sh/helm-v4.2.0-linux-arm64.tar.gz .sha256sum "$1" linux-arm64/helm
+  fi
+}
 
 debian_mirror() {
   local mirror
@@ -110,7 +140,7 @@ fetch_postgresql() (
 # fetch_test_tools FOLDER: test/support/tools.ts lists the same programs.
 fetch_test_tools() {
   fetch_kubectl "$1"
-  fetch_conda_programs "${helm_package[@]}" "$1" helm
+  fetch_helm "$1"
   fetch_conda_programs "${node_package[@]}" "$1" kubeadm kubelet kube-proxy
   fetch_conda_programs "${server_package[@]}" "$1" kube-apiserver kube-controller-manager kube-scheduler
   # The API server needs etcd 3.5.13, and Debian 12 and conda-forge have 3.4.
@@ -120,6 +150,8 @@ fetch_test_tools() {
 }
 
 fetch_s3_server() { fetch_conda_programs "${seaweedfs_package[@]}" "$1" weed; }
+
+fetch_arm64_emulator() { fetch_debian_programs trixie qemu-user "$1" qemu-aarch64; }
 
 # fetch_replacements FOLDER: what users run in place of the built-in DNS and ingress.
 fetch_replacements() {

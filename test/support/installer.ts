@@ -1,14 +1,15 @@
-import { cp, mkdir, mkdtemp, rm } from "node:fs/promises";
+import { appendFile, cp, mkdir, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { TestHost } from "../../internal/sandbox/test-host.ts";
+import { container } from "./pods.ts";
 import { proaPath } from "./proa.ts";
 import { checkout, toolsFolder } from "./tools.ts";
 
 export interface Installer extends AsyncDisposable {
   folder: string;
   /** Runs scripts/install.sh on a host that sees `folder`, and returns what it printed. */
-  runOn(host: TestHost): Promise<string>;
+  runOn(host: TestHost, args?: string[], env?: Record<string, string>): Promise<string>;
 }
 
 /** Makes a checkout whose build is current, whatever has been edited in the real one since. */
@@ -19,10 +20,56 @@ export async function openInstaller(): Promise<Installer> {
   }
   for (const name of ["cmd", "internal", "images"]) await mkdir(join(folder, name));
   await cp(proaPath(), join(folder, "dist/proa"));
-  const env = { PROA_TEST_TOOLS: toolsFolder };
   return {
     folder,
-    runOn: async (host) => (await host.run(join(folder, "scripts/install.sh"), [], { env })).stdout,
+    runOn: async (host, args = [], env = {}) =>
+      (await host.run(join(folder, "scripts/install.sh"), args, { env: { PROA_TEST_TOOLS: toolsFolder, ...env } }))
+        .stdout,
     [Symbol.asyncDispose]: () => rm(folder, { recursive: true }),
   };
+}
+
+/** The disk is the machine's, however full that is. */
+export const SHARED_DISK_CONFIG = "kubelet-arg: [eviction-hard=nodefs.available<100Mi, image-gc-high-threshold=100]\n";
+
+/** The built proa with a byte more, which the installer takes for another release. */
+export async function writeNextRelease(path: string): Promise<string> {
+  await cp(proaPath(), path);
+  await appendFile(path, "\0");
+  return path;
+}
+
+/** A pod's spec. It notes each start, preStop hook and unhurried end in `journal`, in a volume of the claim `data`. */
+export function journalPod(rest = {}) {
+  const script = "trap 'sleep 1; echo end >>/data/journal; exit 0' TERM; echo start >>/data/journal; sleep 3600 & wait";
+  const lifecycle = { preStop: { exec: { command: ["sh", "-c", "sleep 1; echo hook >>/data/journal"] } } };
+  const volumeMounts = [{ name: "data", mountPath: "/data" }];
+  return {
+    // A claim is bound when the scheduler places its pod.
+    nodeName: undefined,
+    containers: [container("main", script, { lifecycle, volumeMounts, ...rest })],
+    volumes: [{ name: "data", persistentVolumeClaim: { claimName: "data" } }],
+  };
+}
+
+export const DATA_CLAIM = {
+  metadata: { name: "data" },
+  spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Mi" } } },
+};
+
+/** All that proa may leave running on a host. */
+export async function liveTraces(host: TestHost): Promise<string> {
+  const script = `pgrep -l 'proa|containerd|pause|sleep'
+    grep -E 'kubelet|/run/proa|/run/netns/' /proc/self/mountinfo
+    ip -o link | grep -E 'cni0|proa|veth[0-9a-f]{8}'; ip -o address | grep -F 'inet 10.4'; ip route | grep -F 10.4
+    nft list ruleset 2>/dev/null | grep -iE 'proa|CNI-'
+    find /sys/fs/cgroup/ -maxdepth 2 -name 'kubepods*'; find /run -maxdepth 3 -name 'proa*' -o -name 'kubepods*'`;
+  return (await host.run("sh", ["-c", script], { allowFailure: true })).stdout;
+}
+
+/** All that proa may leave on a host's disk. */
+export async function fileTraces(host: TestHost): Promise<string[]> {
+  const script = `find /etc /usr/bin /usr/local/bin /usr/lib /usr/share/doc /var/lib /var/log -maxdepth 4 \\
+    \\( -name '*proa*' -o -name kubelet -o -path /var/log/pods -o -path /var/log/containers \\) -print -prune`;
+  return (await host.run("sh", ["-c", script], { allowFailure: true })).stdout.split("\n").filter(Boolean);
 }

@@ -89,6 +89,18 @@ export class VirtualMachine extends TestHost implements AsyncDisposable {
     return ((await server).address() as AddressInfo).port;
   }
 
+  /** Lets systemd shut it down in order, and boots it again. */
+  async reboot(): Promise<void> {
+    const { ended } = this.#requireOn().qemu;
+    // The agent may be stopped before it answers.
+    void this.run("systemctl", ["start", "--no-block", "--job-mode=replace-irreversibly", "reboot.target"]).catch(
+      () => {},
+    );
+    await ended;
+    await this.cut();
+    await this.boot();
+  }
+
   async close(): Promise<void> {
     for (const server of this.#servers.values()) (await server).close();
     await this.cut();
