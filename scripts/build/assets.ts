@@ -8,10 +8,10 @@ import { buildDescriptions } from "./descriptions.ts";
 const root = join(import.meta.dirname, "../..");
 
 /** How to make each file that rides inside the executable. `readAsset` takes exactly these names. */
-export const ASSETS: Record<AssetName, () => Promise<Uint8Array | string>> = {
+export const ASSETS: Record<AssetName, (processor: string) => Promise<Uint8Array | string>> = {
   "descriptions.json.gz": buildDescriptions,
   "ingress.cjs": () => bundle(join(root, "internal/agent/ingress/proxy/main.ts")),
   "pause.tar": buildPauseImage,
-  "sqlite.node": () => readFile(join(root, `node_modules/better-sqlite3/prebuilds/linux-${process.arch}.node`)),
+  "sqlite.node": (processor) => readFile(join(root, `node_modules/better-sqlite3/prebuilds/linux-${processor}.node`)),
   "store-worker.cjs": () => bundle(join(root, "internal/kine/sqlite/worker.ts")),
 };

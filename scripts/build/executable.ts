@@ -7,6 +7,7 @@ import { promisify } from "node:util";
 import { writeFileDurably } from "../../internal/files/durable.ts";
 import { ASSETS } from "./assets.ts";
 import { bundle } from "./bundle.ts";
+import { nodePackage } from "./node.ts";
 
 const root = join(import.meta.dirname, "../..");
 const NODE = join(root, `node_modules/node-linux-${process.arch}/bin/node`);
@@ -21,8 +22,16 @@ const V8_FLAGS = [
 ];
 const NODE_FLAGS = ["--disable-sigusr1", "--disable-warning=ExperimentalWarning", "--no-deprecation"];
 
+interface BuildOptions {
+  entry: string;
+  output: string;
+  /** `x64` or `arm64`. The default is this machine's. */
+  processor?: string;
+}
+
 /** Writes Node with the entry point and the assets inside. The output is replaced in one step, even while it runs. */
-export async function buildExecutable({ entry, output }: { entry: string; output: string }): Promise<void> {
+export async function buildExecutable({ entry, output, processor = process.arch }: BuildOptions): Promise<void> {
+  const isNative = processor === process.arch;
   const directory = dirname(resolve(output));
   await mkdir(directory, { recursive: true });
   // Each build has a directory of its own, on the output's file system.
@@ -30,9 +39,15 @@ export async function buildExecutable({ entry, output }: { entry: string; output
   const executable = join(work.path, "executable");
 
   await writeFile(join(work.path, "proa.cjs"), await bundle(resolve(entry)));
-  await Promise.all(Object.entries(ASSETS).map(async ([name, make]) => saveAsset(work.path, name, await make())));
-  await makeBlob(work.path);
-  await copyFile(NODE, executable, constants.COPYFILE_FICLONE);
+  const assets = Object.entries(ASSETS).map(async ([name, make]) => {
+    const content = await make(processor);
+    await writeFile(join(work.path, name), content);
+    if (isNative) await cacheAsset(name, content);
+  });
+  await Promise.all(assets);
+  // A code cache holds only for the processor that made it.
+  await makeBlob(work.path, { useCodeCache: isNative });
+  await copyFile(join(await nodePackage(processor), "bin/node"), executable, constants.COPYFILE_FICLONE);
   await runNode([POSTJECT, executable, "NODE_SEA_BLOB", "proa.blob", "--sentinel-fuse", SEA_FUSE], work.path);
 
   // postject writes the file in one call, and the kernel then caches and maps it in huge pieces. Until it left the
@@ -42,20 +57,19 @@ export async function buildExecutable({ entry, output }: { entry: string; output
   await rename(finished, output);
 }
 
-/** Also leaves a copy in `.cache/`, where proa looks for it when it runs from source. */
-async function saveAsset(work: string, name: string, content: Uint8Array | string): Promise<void> {
-  await writeFile(join(work, name), content);
+/** Leaves a copy in `.cache/`, where proa looks for it when it runs from source. */
+async function cacheAsset(name: string, content: Uint8Array | string): Promise<void> {
   await mkdir(join(root, ".cache"), { recursive: true });
   await writeFileDurably(join(root, ".cache", name), content, { mode: 0o644 });
 }
 
-async function makeBlob(work: string): Promise<void> {
+async function makeBlob(work: string, { useCodeCache }: { useCodeCache: boolean }): Promise<void> {
   // Paths are relative, since the script's is the one that stack traces show.
   const config = {
     main: "proa.cjs",
     output: "proa.blob",
     assets: Object.fromEntries(Object.keys(ASSETS).map((name) => [name, name])),
-    useCodeCache: true,
+    useCodeCache,
     disableExperimentalSEAWarning: true,
     execArgv: [...V8_FLAGS, ...NODE_FLAGS],
     // NODE_OPTIONS is meant for other programs, and could load code into this one.
