@@ -40,7 +40,8 @@ async function release(output: string, processors: string[]): Promise<string[]> 
 }
 
 try {
-  for (const file of await release(resolve(values.output), values.processor)) console.log(`wrote ${relative(".", file)}`);
+  for (const file of await release(resolve(values.output), values.processor))
+    console.log(`wrote ${relative(".", file)}`);
 } catch (error) {
   console.error(error instanceof OperatorError ? error.message : error);
   process.exitCode = 1;

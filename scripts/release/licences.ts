@@ -28,6 +28,7 @@ async function renderPackage(folder: string): Promise<string> {
   const { name, version, license, author } = JSON.parse(await readFile(join(folder, "package.json"), "utf8"));
   const files = (await readdir(folder)).filter((file) => /^(licen[cs]e|copying|notice|copyright)/i.test(file));
   const texts = await Promise.all(files.sort().map((file) => readFile(join(folder, file), "utf8")));
-  const body = texts.join("\n") || `The package has no licence file. Its author: ${author?.name ?? author ?? "not named"}\n`;
+  const body =
+    texts.join("\n") || `The package has no licence file. Its author: ${author?.name ?? author ?? "not named"}\n`;
   return `${RULE}\n${name} ${version} (${license})\n${RULE}\n\n${body}`;
 }

@@ -71,7 +71,11 @@ describe.runIf(fullRun)("from a release", () => {
     const proxy = 'http://me:a"b$c`d\\e f@127.0.0.1:1';
     const env = { PROA_RELEASE_URL: "http://127.0.0.1:8000/", PROA_TEST_TOOLS: toolsFolder };
     const install = () =>
-      sh(host, "curl -fsS http://127.0.0.1:8000/install.sh | sh", { ...env, HTTPS_PROXY: proxy, NO_PROXY: "127.0.0.1" });
+      sh(host, "curl -fsS http://127.0.0.1:8000/install.sh | sh", {
+        ...env,
+        HTTPS_PROXY: proxy,
+        NO_PROXY: "127.0.0.1",
+      });
 
     const checksums = await readFile(join(folder, "SHA256SUMS"), "utf8");
     await writeFile(join(folder, "SHA256SUMS"), checksums.replace(/^\w{8}/, "00000000"));

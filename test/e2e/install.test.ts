@@ -41,7 +41,7 @@ async function addHost() {
     { kind: "file", path: "busybox", mode: 0o755, content: await readFile("/bin/busybox") },
     { kind: "file", path: "index.html", mode: 0o644, content: Buffer.from("Welcome to nginx!\n") },
   ];
-  const config = { Cmd: ["/busybox", "sh", "-c", "trap exit TERM; /busybox httpd; /busybox cat </proc/self/fd/1 & wait"] };
+  const config = { Cmd: ["/busybox", "sh", "-c", "trap exit TERM; /busybox httpd -f & wait"] };
   const image = renderImageArchive({ names: ["docker.io/library/nginx:alpine"], files, config });
   await added.writeFile("/var/lib/proa/agent/images/nginx.tar", image);
   return added;
@@ -90,7 +90,9 @@ describe("running it again", () => {
       [ "$1" = server ] || exec ${proaPath()} "$@"
       cd /var/lib/proa/server; echo newer format >db/state.db; rm -r cred; echo cannot go on >&2; exit 1`;
     await expect(install((path) => writeFile(path, broken))).rejects.toMatchObject({
-      stderr: expect.stringMatching(/cannot go on\nWhat the new proa had written.*\nerror: the upgrade was rolled back/),
+      stderr: expect.stringMatching(
+        /cannot go on\nWhat the new proa had written.*\nerror: the upgrade was rolled back/,
+      ),
     });
     pods = await Pods.open(proa);
     expect((await pods.read("secrets/kept")).data).toEqual({ word: btoa("safe") });
@@ -101,7 +103,9 @@ describe("running it again", () => {
 
   test.runIf(fullRun)("upgrades after a snapshot, and restarts no pod", async () => {
     expect(await install(writeNextRelease)).toMatch(/Saving a snapshot.*The cluster is ready/s);
-    expect(await sh("ls /var/lib/proa/server/db/snapshots; ls -A /usr/local/bin /var/lib/proa")).not.toMatch(/previous|^upgrade/m);
+    expect(await sh("ls /var/lib/proa/server/db/snapshots; ls -A /usr/local/bin /var/lib/proa")).not.toMatch(
+      /previous|^upgrade/m,
+    );
     pods = await Pods.open(proa);
     expect(await eventually(() => pods.exec("app", "cat /data/journal"))).toBe("start\n");
     await pods.until("app", { Ready: "True", containerStatuses: [{ restartCount: 0 }] });
@@ -113,7 +117,10 @@ test.runIf(fullRun)("the README's command adds a node, which a killed agent's un
   const token = (await host.readFile("/var/lib/proa/server/token")).trim();
   const fill = (block) => block.replace("SERVER", host.address).replace(/=TOKEN\b/, `=${token}`);
   expect(await runReadme("PROA_URL", second, fill)).toContain("This node has joined");
-  await pods.start("far", { nodeName: second.name, containers: [container("main", "", { ports: [{ containerPort: 1, hostPort: 1 }] })] });
+  await pods.start("far", {
+    nodeName: second.name,
+    containers: [container("main", "", { ports: [{ containerPort: 1, hostPort: 1 }] })],
+  });
   expect(await installer.runOn(second)).not.toContain("==>");
   await expect(installer.runOn(second, ["server"])).rejects.toThrow("installed as a proa agent");
 

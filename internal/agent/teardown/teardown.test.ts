@@ -5,11 +5,21 @@ import { renderRuleRemoval } from "./network.ts";
 const hostPort = (network, chain) =>
   `-A CNI-HOSTPORT-DNAT -p tcp -m comment --comment "dnat name: \\"${network}\\" id: \\"1\\"" -j ${chain}`;
 const nat = (...rules) =>
-  ["*nat", ":CNI-DN-a - [0:0]", ":CNI-DN-b - [0:0]", ":CNI-HOSTPORT-DNAT - [0:0]", "-A OUTPUT -j CNI-HOSTPORT-DNAT", ...rules].join("\n");
+  [
+    "*nat",
+    ":CNI-DN-a - [0:0]",
+    ":CNI-DN-b - [0:0]",
+    ":CNI-HOSTPORT-DNAT - [0:0]",
+    "-A OUTPUT -j CNI-HOSTPORT-DNAT",
+    ...rules,
+  ].join("\n");
 
 test("proa's chain goes, and Docker's stay", () => {
-  const saved = "*filter\n:DOCKER - [0:0]\n:PROA-FORWARD - [0:0]\n-A FORWARD -j DOCKER\n-A FORWARD -j PROA-FORWARD\nCOMMIT\n";
-  expect(renderRuleRemoval(saved)).toBe("*filter\n-D FORWARD -j PROA-FORWARD\n-F PROA-FORWARD\n-X PROA-FORWARD\nCOMMIT\n");
+  const saved =
+    "*filter\n:DOCKER - [0:0]\n:PROA-FORWARD - [0:0]\n-A FORWARD -j DOCKER\n-A FORWARD -j PROA-FORWARD\nCOMMIT\n";
+  expect(renderRuleRemoval(saved)).toBe(
+    "*filter\n-D FORWARD -j PROA-FORWARD\n-F PROA-FORWARD\n-X PROA-FORWARD\nCOMMIT\n",
+  );
   expect(renderRuleRemoval("*filter\n:DOCKER - [0:0]\n-A FORWARD -j DOCKER\nCOMMIT\n")).toBe("");
 });
 
