@@ -10,6 +10,6 @@ if [[ ${npm_command:-} == @(ci|install) && ${INIT_CWD:-}/ == "$checkout"/* ]] ||
 # These describe the install that we are a part of, not the one that the build needs.
 unset npm_config_global npm_config_location npm_config_prefix npm_config_dry_run npm_config_install_links
 {
-  [ -x "$checkout/node_modules/.bin/node" ] && [ -e "$checkout/node_modules/esbuild" ] || install_node_modules
+  [[ -x $checkout/node_modules/.bin/node && -e $checkout/node_modules/esbuild ]] || install_node_modules
   PATH=$checkout/node_modules/.bin:$PATH build
 } >&2

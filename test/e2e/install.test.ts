@@ -1,4 +1,4 @@
-import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
+import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { renderImageArchive } from "../../images/archive.ts";
@@ -114,6 +114,7 @@ describe("running it again", () => {
 
 test.runIf(fullRun)("the README's command adds a node, which a killed agent's uninstall leaves clean", async () => {
   const second = await addHost();
+  await prepareProa(second);
   const token = (await host.readFile("/var/lib/proa/server/token")).trim();
   const fill = (block) => block.replace("SERVER", host.address).replace(/=TOKEN\b/, `=${token}`);
   expect(await runReadme("PROA_URL", second, fill)).toContain("This node has joined");
