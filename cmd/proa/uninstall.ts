@@ -3,6 +3,7 @@ import { Command, Option } from "commander";
 import { OperatorError } from "../../internal/errors/operator-error.ts";
 import { addDataDirectory } from "./data-directory.ts";
 import { print } from "./print.ts";
+import { addServiceDataDirectory } from "./stop.ts";
 import { runTask } from "./task.ts";
 
 export function uninstallCommand(): Command {
@@ -11,7 +12,7 @@ export function uninstallCommand(): Command {
     .option("--delete-volumes", "delete the local-path volumes in the data directory too")
     .addOption(new Option("--keep-data", "keep the cluster and its settings").conflicts("deleteVolumes"))
     .option("-y, --yes", "do not ask at a terminal");
-  const readDataDirectory = addDataDirectory(command);
+  const readDataDirectory = addServiceDataDirectory(command);
   return command.action(async (options) => {
     const [{ requireRoot }, { uninstall }] = await Promise.all([
       import("../../internal/agent/teardown/stop.ts"),

@@ -75,6 +75,7 @@ describe.runIf(fullRun)("from a release", () => {
         ...env,
         HTTPS_PROXY: proxy,
         NO_PROXY: "127.0.0.1",
+        PROA_DATA_DIR: "/var/lib/my $data",
       });
 
     const checksums = await readFile(join(folder, "SHA256SUMS"), "utf8");
@@ -85,6 +86,9 @@ describe.runIf(fullRun)("from a release", () => {
     expect(await install()).toContain("The cluster is ready.");
     expect((await sh(host, "cat /proc/$(pgrep -x containerd)/environ")).split("\0")).toContain(`HTTPS_PROXY=${proxy}`);
     expect(await sh(host, "stat -c %a /etc/proa/service.env")).toBe("600\n");
+    expect(await sh(host, "ls /var/lib/my*; proa uninstall >/dev/null; ls /var/lib")).toMatch(
+      /^agent\nserver\n(?!.*my)/s,
+    );
     await host.cut();
   });
 

@@ -77,6 +77,10 @@ test("the README's first commands serve a page on a host that is offline, and a 
   await pods.start("app", journalPod({ ports: [{ containerPort: 81, hostPort: 8081 }] }));
 });
 
+test.runIf(fullRun)("the README's sandbox runs a command, beside the installed cluster", async () => {
+  expect(await runReadme("proa sandbox run")).toMatch(/\n\S+ +Ready /);
+});
+
 describe("running it again", () => {
   const install = async (write) => {
     await using other = await openInstaller();
@@ -149,7 +153,8 @@ test.runIf(fullRun)("proa stop ends pods in order, and they come back under anot
 test("uninstalling, twice, leaves nothing but the volumes, what is mounted, and others' rules", async () => {
   await sh(`cd /var/lib; mkdir -p own/bound own/linked proa/server/bind "proa/agent/a disk"
     mount --bind own/bound proa/server/bind; mount -t tmpfs tmpfs "proa/agent/a disk"; ln -s /var/lib/own/linked proa/agent/link
-    touch own/bound/marker own/linked/marker "proa/agent/a disk/marker"; iptables -N DOCKER; iptables -A FORWARD -j DOCKER`);
+    touch own/bound/marker own/linked/marker "proa/agent/a disk/marker"; iptables -N DOCKER; iptables -A FORWARD -j DOCKER
+    nft add table ip proa-sandbox`);
   const busy = await host.start("tail", ["-f", "marker"], { cwd: "/var/lib/proa/agent/a disk" });
   const printed = await runReadme("proa uninstall");
   expect(printed).toContain("Kept /var/lib/proa/agent/a disk, which is a mount point");
@@ -161,6 +166,7 @@ test("uninstalling, twice, leaves nothing but the volumes, what is mounted, and 
   expect(await sh("cd /var/lib; find own proa -path proa/storage -prune -o ! -type d -print | sort")).toBe(
     "own/bound/marker\nown/linked/marker\nproa/agent/a disk/marker\nproa/server/bind/marker\n",
   );
+  await sh("nft delete table ip proa-sandbox");
   expect(await sh("iptables -S FORWARD")).toBe("-P FORWARD ACCEPT\n-A FORWARD -j DOCKER\n");
   expect([await liveTraces(host), await fileTraces(host)]).toEqual(["", ["/var/lib/proa"]]);
   expect(await sh("ls /usr/local/bin")).not.toMatch(/kubectl|helm/);

@@ -63,7 +63,7 @@ export async function liveTraces(host: TestHost): Promise<string> {
     grep -E 'kubelet|/run/proa|/run/netns/' /proc/self/mountinfo
     ip -o link | grep -E 'cni0|proa|veth[0-9a-f]{8}'; ip -o address | grep -F 'inet 10.4'; ip route | grep -F 10.4
     nft list ruleset 2>/dev/null | grep -iE 'proa|CNI-'
-    find /sys/fs/cgroup/ -maxdepth 2 -name 'kubepods*'; find /run -maxdepth 3 -name 'proa*' -o -name 'kubepods*'`;
+    find /sys/fs/cgroup/ -maxdepth 2 -name 'kubepods*'; find /run -maxdepth 3 -name 'proa*' ! -name proa-sandbox -o -name 'kubepods*'`;
   return (await host.run("sh", ["-c", script], { allowFailure: true })).stdout;
 }
 

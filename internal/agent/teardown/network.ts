@@ -5,11 +5,11 @@ import { applyOverlay } from "../overlay/links.ts";
 const IPTABLES = ["iptables", "ip6tables", "iptables-legacy", "ip6tables-legacy"];
 const HOST_PORT_RULE = /^-A CNI-HOSTPORT-DNAT .*name: \\"proa\\".* -j (CNI-DN-\w+)$/;
 
-/** Removes the tables, chains, routes and addresses that are proa's by their name or mark. */
+/** Removes the tables, chains, routes and addresses that are a node's by their name or mark. Sandboxes keep theirs. */
 export async function removeNetwork(signal: AbortSignal): Promise<void> {
   if (findProgram("nft") !== undefined) {
     const { stdout } = await run("nft", ["list", "tables"], { signal });
-    const deletions = stdout.match(/^table \w+ proa-[\w-]+$/gm)?.map((table) => `delete ${table}\n`);
+    const deletions = stdout.match(/^table \w+ proa-(?:host|services|policy)$/gm)?.map((table) => `delete ${table}\n`);
     if (deletions) await run("nft", ["-f", "-"], { stdin: deletions.join(""), signal });
   }
   for (const program of IPTABLES.filter((name) => findProgram(`${name}-save`) !== undefined)) {
@@ -37,9 +37,7 @@ function renderTableRemoval([table, ...lines]: string[]): string {
   // Podman uses the same plugin for its ports, and shares these chains.
   const sharesHostPorts = hostPorts.length > ourHostPorts.length;
   const isOurs = (chain: string): boolean =>
-    chain.startsWith("PROA-") ||
-    ourHostPorts.includes(chain) ||
-    (!sharesHostPorts && chain.startsWith("CNI-HOSTPORT-"));
+    chain === "PROA-FORWARD" || ourHostPorts.includes(chain) || (!sharesHostPorts && chain.startsWith("CNI-HOSTPORT-"));
   const chains = lines.flatMap((line) => /^:(\S+)/.exec(line)?.[1] ?? []).filter(isOurs);
   if (chains.length === 0) return "";
   const jumps = lines.filter((line) => {
