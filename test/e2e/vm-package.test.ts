@@ -11,7 +11,7 @@ import { proaPath } from "../support/proa.ts";
 test.runIf(fullRun)(
   "the .deb runs a workload through a reboot, a power cut and an upgrade, and goes without a trace",
   { timeout: 2_400_000 },
-  async ({ annotate }) => {
+  async () => {
     await using folder = await mkdtempDisposable(join(tmpdir(), "proa-deb-"));
     const contents = { processor: "x64", licences: join(checkout, "LICENSE"), output: folder.path, level: 0 };
     const first = await buildDeb({ ...contents, executable: proaPath(), version: "1" });
@@ -21,7 +21,7 @@ test.runIf(fullRun)(
     const sh = async (script) => (await vm.run("sh", ["-ec", script])).stdout;
     const journal = () => sh("cat /var/lib/proa/storage/*/journal");
     const step = async (name, run) => {
-      await annotate(name);
+      console.log(`${new Date().toISOString()} ${name}`);
       await run().catch(async (error) => {
         console.error(await sh("journalctl -u proa -n 60 -o cat").catch(String));
         throw error;
@@ -84,8 +84,7 @@ test.runIf(fullRun)(
 
     await step("uninstall", async () => {
       await sh("proa uninstall");
-      expect(await liveTraces(vm)).toBe("");
-      expect(await fileTraces(vm)).toEqual(["/var/lib/proa"]);
+      expect([await liveTraces(vm), await fileTraces(vm)]).toEqual(["", ["/var/lib/proa"]]);
       expect(await sh("ls /var/lib/proa")).toBe("storage\n");
       expect(await journal()).toMatch(/start\nhook\nend\n$/);
     });

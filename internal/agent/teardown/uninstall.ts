@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { readTextIfPresent } from "../../files/read.ts";
 import { findProgram, run } from "../../process/run.ts";
 import { CONTAINER_LOGS_DIRECTORY, KUBELET_DIRECTORY, POD_LOGS_DIRECTORY } from "../host/paths.ts";
+import { CNI_RESULTS, removeOwnCniResults } from "../runtime/cni-results.ts";
 import { CNI_ADD_ON_DIRECTORY, CNI_CONFIG_DIRECTORY } from "../runtime/paths.ts";
 import { removeAroundMounts, removeIfEmpty, undoSelfBind } from "./files.ts";
 import { CNI_FILE, isSystemdRunning, stopHost, type TeardownDeps, UNIT_FILE } from "./stop.ts";
@@ -33,6 +34,7 @@ export async function uninstall(deps: TeardownDeps, options: UninstallOptions): 
   for (const folder of SERVICE_FILES.map(dirname).filter((it) => it.endsWith(".d"))) await removeIfEmpty(folder);
   if (ownsSharedPaths) await undoSelfBind(KUBELET_DIRECTORY);
   await rm(CNI_FILE, { force: true });
+  await removeOwnCniResults();
   if (!options.keepData) await removeData(deps, { ...options, ownsSharedPaths });
   if (isSystemdRunning()) {
     await run("systemctl", ["daemon-reload"], { signal });
@@ -63,7 +65,7 @@ async function removeData(
     for (const mount of await removeAroundMounts(tree)) print(`Kept ${mount}, which is a mount point`);
   }
   const storage = join(dataDirectory, "storage");
-  const shared = [CNI_CONFIG_DIRECTORY, CNI_ADD_ON_DIRECTORY].flatMap((folder) => [folder, dirname(folder)]);
+  const shared = [CNI_CONFIG_DIRECTORY, CNI_ADD_ON_DIRECTORY, CNI_RESULTS].flatMap((folder) => [folder, dirname(folder)]);
   for (const folder of [storage, dataDirectory, ...(ownsSharedPaths ? shared : [])]) await removeIfEmpty(folder);
   if (!deleteVolumes && existsSync(storage)) print(`Kept the volumes in ${storage}`);
 }
