@@ -70,6 +70,6 @@ export async function liveTraces(host: TestHost): Promise<string> {
 /** All that proa may leave on a host's disk. */
 export async function fileTraces(host: TestHost): Promise<string[]> {
   const script = `find /etc /usr/bin /usr/local/bin /usr/lib /usr/share/doc /var/lib /var/log -maxdepth 4 \\
-    \\( -regex '.*[/.-]proa\\\\b[^/]*' -o -name kubelet -o -path /var/log/pods -o -path /var/log/containers \\) -print -prune`;
+    \\( -regex '.*[/.-]proa\\b[^/]*' -o -name kubelet -o -path /var/log/pods -o -path /var/log/containers \\) -print -prune`;
   return (await host.run("sh", ["-c", script], { allowFailure: true })).stdout.split("\n").filter(Boolean);
 }

@@ -65,7 +65,10 @@ async function removeData(
     for (const mount of await removeAroundMounts(tree)) print(`Kept ${mount}, which is a mount point`);
   }
   const storage = join(dataDirectory, "storage");
-  const shared = [CNI_CONFIG_DIRECTORY, CNI_ADD_ON_DIRECTORY, CNI_RESULTS].flatMap((folder) => [folder, dirname(folder)]);
+  const shared = [CNI_CONFIG_DIRECTORY, CNI_ADD_ON_DIRECTORY, CNI_RESULTS].flatMap((folder) => [
+    folder,
+    dirname(folder),
+  ]);
   for (const folder of [storage, dataDirectory, ...(ownsSharedPaths ? shared : [])]) await removeIfEmpty(folder);
   if (!deleteVolumes && existsSync(storage)) print(`Kept the volumes in ${storage}`);
 }
