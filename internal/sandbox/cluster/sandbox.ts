@@ -108,7 +108,13 @@ export class Sandbox implements AsyncDisposable {
       removeRecord(this.record);
       await sweepRecords();
     });
-    if (!this.#spec.isOffline) await openRouteOut(this.#network.switch);
+  }
+
+  async #connectOutside(): Promise<void> {
+    if (this.#spec.isOffline) return;
+    this.#resources.use(await openNameService(this.#network.switch));
+    using _lock = await lockRecords();
+    await openRouteOut(this.#network.switch);
   }
 
   async #boot(signal: AbortSignal): Promise<void> {
@@ -129,14 +135,13 @@ export class Sandbox implements AsyncDisposable {
   }
 
   async #start(openArchive: OpenArchive, signal: AbortSignal): Promise<void> {
-    const { images, isOffline, waitsForNodes, timeoutMs } = this.#spec;
+    const { images, waitsForNodes, timeoutMs } = this.#spec;
     const [first, ...others] = this.#nodes;
     if (first === undefined) throw new Error("a sandbox has at least one node");
     const deadline = AbortSignal.timeout(timeoutMs);
     await this.#publishPorts(first.host);
     await this.#launch(first, ["server"]);
     this.#update({ server: `https://127.0.0.1:${await first.host.forward(API_PORT)}` });
-    if (!isOffline) this.#resources.use(await openNameService(this.#network.switch));
 
     const formCluster = async (running: AbortSignal): Promise<void> => {
       const until = this.#waiter(running, deadline);
@@ -166,7 +171,7 @@ export class Sandbox implements AsyncDisposable {
         await loadImages(nodes, path, () => openArchive(path), AbortSignal.any([running, deadline]));
       }
     };
-    await runAll([formCluster, load], signal);
+    await runAll([formCluster, load, () => this.#connectOutside()], signal);
     signal.throwIfAborted();
     this.#handOverKubeconfig(first.record);
     this.#update({ status: "ready" });
