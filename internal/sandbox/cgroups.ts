@@ -7,6 +7,7 @@ import { waitFor } from "./wait.ts";
 export const CGROUP_ROOT = "/sys/fs/cgroup";
 // On cgroup v2 a group with processes cannot hand controllers down, so a host's own processes live in this child.
 const LEAF = "host";
+const NODE_CONTROLLERS = ["cpu", "cpuset", "hugetlb", "io", "memory", "pids"];
 
 export interface Hierarchy {
   path: string;
@@ -29,6 +30,18 @@ export function parseHierarchies(mounts: Mount[], ownCgroups: string): Hierarchy
       const mount = standard.findLast((m) => m.type === type && controllers.every((c) => m.superOptions.includes(c)));
       return mount === undefined ? [] : [{ path: mount.path, controllers }];
     });
+}
+
+/** On cgroup v2, systemd hands down only the controllers that some unit has asked for, and a node needs them all. */
+export function handDownControllers(): void {
+  const available = readIfPresent(join(CGROUP_ROOT, "cgroup.controllers"))?.match(/\S+/g) ?? [];
+  for (const controller of available.filter((name) => NODE_CONTROLLERS.includes(name))) {
+    try {
+      writeFileSync(join(CGROUP_ROOT, "cgroup.subtree_control"), `+${controller}`);
+    } catch {
+      // A node that cannot do without it says so.
+    }
+  }
 }
 
 /** One host's group in each of the machine's hierarchies. Inside the host, it is the root. */

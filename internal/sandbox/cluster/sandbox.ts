@@ -7,6 +7,7 @@ import { messageOf } from "../../errors/inspect.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
 import { allEnded, runAll } from "../../lifecycle/run.ts";
 import type { BackgroundProcess } from "../background.ts";
+import { handDownControllers } from "../cgroups.ts";
 import type { Host } from "../host.ts";
 import { type Network, openNetwork } from "../network.ts";
 import { type Caller, findCaller } from "./caller.ts";
@@ -123,6 +124,7 @@ export class Sandbox implements AsyncDisposable {
       { source: realpathSync(process.execPath), target: NODE_EXECUTABLE, isReadOnly: true },
       ...mounts,
     ];
+    handDownControllers();
     const names = Array.from({ length: nodeCount }, (_, at) => `node${at + 1}`);
     const hosts = await allEnded(names.map((name) => this.#network.addHost({ name, shareOnly })));
     signal.throwIfAborted();
