@@ -1,28 +1,40 @@
 import { type Command, Option } from "commander";
-import { withConfigFiles } from "../../internal/config/config-files.ts";
-import type { Flag } from "../../internal/config/flags.ts";
-import { withKubeletFile } from "../../internal/config/kubelet-file.ts";
+import { systemClock } from "../../internal/clock/clock.ts";
+import { ABSENT_FLAGS } from "../../internal/config/absent-flags.ts";
+import { type Flag, Flags, type Values } from "../../internal/config/flags.ts";
+import { readHostFacts } from "../../internal/config/host-facts.ts";
+import { readLogSettings } from "../../internal/config/log-config.ts";
+import { withNodeId } from "../../internal/config/node-id.ts";
+import { gatherSettings } from "../../internal/config/settings.ts";
+import { openLog } from "../../internal/log/open.ts";
+
+const NOTE = `
+Each flag is also a key in /etc/proa/config.yaml, and a variable: --node-label is PROA_NODE_LABEL.`;
 
 /** Gives the command these flags. Returns what reads their text: from the command line, the environment or a file. */
-export function addFlags(command: Command, flags: Record<string, Flag>): () => Promise<Record<string, string[]>> {
-  const options = Object.entries(flags).map(([name, { short, value, repeatable, env, help }]) => {
-    const names = `${short === undefined ? "" : `-${short}, `}--${name}`;
-    const notes = [...(repeatable ? ["repeatable"] : []), ...(env === undefined ? [] : [`$${env}`])];
-    const option = new Option(
-      value === undefined ? `${names} [true|false]` : `${names} <${value}>`,
-      notes.length > 0 ? `${help} [${notes.join(", ")}]` : help,
-    )
-      .preset("true")
-      .argParser((text, earlier: string[] | undefined) => [...(earlier ?? []), text]);
+export function addFlags(command: Command, flags: Record<string, Flag>): () => Promise<Values> {
+  const options = Object.entries({ ...flags, ...ABSENT_FLAGS }).map(([name, flag]) => {
+    const option = optionFor(name, flag).hideHelp(name in ABSENT_FLAGS);
     command.addOption(option);
-    return { name, env, option };
+    return [name, option.attributeName()] as const;
   });
+  command.addHelpText("after", NOTE);
   return async () => {
-    const given = options.map(({ name, env, option }) => {
-      const fromEnvironment = env === undefined ? undefined : process.env[env];
-      return [name, command.getOptionValue(option.attributeName()) ?? (fromEnvironment ? [fromEnvironment] : [])];
-    });
-    const values = await withConfigFiles(Object.fromEntries(given), flags);
-    return { ...values, "kubelet-arg": await withKubeletFile(values["kubelet-arg"]) };
+    const given = options.map(([name, attribute]) => [name, command.getOptionValue(attribute) ?? []]);
+    const { values, ignored } = await gatherSettings(Object.fromEntries(given), flags, process.env);
+    const log = openLog(readLogSettings(new Flags(values)), systemClock);
+    for (const it of ignored) log.warn("a setting has no effect", { ...it });
+    return await withNodeId(values, readHostFacts);
   };
+}
+
+function optionFor(name: string, { short, value, repeatable, env, help }: Flag): Option {
+  const names = `${short === undefined ? "" : `-${short}, `}--${name}`;
+  const notes = [...(repeatable ? ["repeatable"] : []), ...(env === undefined ? [] : [`$${env}`])];
+  return new Option(
+    value === undefined ? `${names} [true|false]` : `${names} <${value}>`,
+    notes.length > 0 ? `${help} [${notes.join(", ")}]` : help,
+  )
+    .preset("true")
+    .argParser((text, earlier: string[] | undefined) => [...(earlier ?? []), text]);
 }

@@ -5,6 +5,7 @@ import { Uplink } from "../net/uplink.ts";
 import type { AgentConfig, ClusterAccess } from "./config.ts";
 import { cgroupDriverOf, chooseCgroupDriver } from "./host/cgroup-driver.ts";
 import type { CgroupDriver } from "./host/cgroup-layout.ts";
+import { checkHardening } from "./host/hardening.ts";
 import { checkKubeletHost, prepareHost } from "./host/prepare.ts";
 import { runKubelet } from "./kubelet/kubelet.ts";
 import { checkNetworkHost, NodeNetwork } from "./network.ts";
@@ -27,6 +28,7 @@ export async function checkAgentHost(config: AgentConfig): Promise<void> {
   checkRuntimeHost(config);
   checkNetworkHost();
   await checkKubeletHost(config.kubelet);
+  checkHardening(config);
 }
 
 export { claimHost } from "./host/claim.ts";

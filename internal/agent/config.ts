@@ -12,6 +12,8 @@ export interface AgentConfig extends NetworkConfig, NodeAddresses {
   nodeLabels: Readonly<Record<string, string>>;
   /** Set when the Node is first registered. */
   nodeTaints: readonly Taint[];
+  dnsNames?: NodeConfig["node"]["dnsNames"];
+  needsSeLinux?: boolean;
   /** The resolver file for names outside the cluster. By default, the host's. */
   resolvConf?: string;
   /** A CRI runtime that is already running. By default the agent starts a containerd of its own. */

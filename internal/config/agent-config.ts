@@ -7,11 +7,12 @@ import {
   DNS_PART_NAMES,
   type HostFacts,
   type NodeConfig,
+  refuseProxyArguments,
   resolveNodeConfig,
 } from "./node-config.ts";
 import type { AgentFlag } from "./node-flags.ts";
 import { readSecretSource, type SecretSource } from "./secret-source.ts";
-import { badValue, readNamedValues, readPath, readServerUrl } from "./values.ts";
+import { badValue, readIp, readNamedValues, readPath, readServerUrl } from "./values.ts";
 
 export interface AgentCommandConfig extends NodeConfig {
   access: JoinAccess | KubeconfigAccess;
@@ -38,7 +39,7 @@ export interface ClusterSettings {
   disabled: DisabledNodeParts;
 }
 
-const CLUSTER_FLAGS = [
+export const CLUSTER_FLAGS = [
   "cluster-cidr",
   "service-cidr",
   "cluster-dns",
@@ -71,6 +72,10 @@ export function resolveAgentConfig(
 ): AgentCommandConfig {
   const given = new Flags(values);
   const access = readAccess(given);
+  given.one("bind-address", (flag, text) => {
+    if (["0.0.0.0", "::"].includes(readIp(flag, text))) return;
+    throw badValue(flag, text, "leave it out, and close port 10250 with a firewall: the kubelet takes every address");
+  });
   const told = CLUSTER_FLAGS.map((name) => [name, own(cluster?.flags, name) ?? values[name]]);
   const flags = new Flags<AgentFlag>({ ...values, ...Object.fromEntries(told) });
   const parts = flags.all("disable", (flag, text) => {
@@ -94,7 +99,8 @@ function readAccess(flags: Flags<AgentFlag>): JoinAccess | KubeconfigAccess {
   const server = flags.one("server", readServerUrl);
   if (server !== undefined) {
     refuseAny([...CLUSTER_FLAGS, "disable"], "--server", "set it on the server, which tells its nodes");
-    refuseAny(["kubeconfig", "kube-proxy-arg"], "--server", "leave it out: a node gets its credentials by joining");
+    refuseAny(["kubeconfig"], "--server", "leave it out: a node gets its credentials by joining");
+    refuseProxyArguments(flags);
     return { server, token: readSecretSource(flags, "token", "token-file") };
   }
   const kubeconfig = flags.one("kubeconfig", readPath);

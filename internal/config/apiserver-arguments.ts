@@ -43,10 +43,23 @@ export type ApiServerGate = (typeof GATES)[number];
 
 export function readApiServerArguments(texts: readonly string[]): ApiServerArguments {
   const settings = new ApiServerSettings(texts);
+  const read = readAll(settings);
+  settings.refuseOthers(apiServerArgumentNames);
+  return read;
+}
+
+export function apiServerArgumentNames(): string[] {
+  // The other names for OIDC are asked for only once it is on.
+  const settings = new ApiServerSettings(["oidc-issuer-url=https://issuer.invalid", "oidc-client-id=any"]);
+  readAll(settings);
+  return settings.askedNames;
+}
+
+function readAll(settings: ApiServerSettings): ApiServerArguments {
   if (settings.one("enable-aggregator-routing", readSwitch) === false) {
     throw unsupported("enable-aggregator-routing=false", "the API server always goes to a Service's endpoints");
   }
-  const read = {
+  return {
     admissionPlugins: {
       enable: settings.list("enable-admission-plugins") ?? [],
       disable: settings.list("disable-admission-plugins") ?? [],
@@ -64,8 +77,6 @@ export function readApiServerArguments(texts: readonly string[]): ApiServerArgum
     disabledGates: readFeatureGates(`${FLAG} feature-gates`, settings.list("feature-gates") ?? [], GATES),
     isEnabled: readRuntimeConfig(settings.list("runtime-config") ?? []),
   };
-  settings.refuseOthers();
-  return read;
 }
 
 /** A resource follows its own key, then its version's, then `api/ga`, then `api/all`. */

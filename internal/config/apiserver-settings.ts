@@ -1,5 +1,6 @@
 import { OperatorError } from "../errors/operator-error.ts";
 import type { Read } from "./flags.ts";
+import { suggestOr } from "./suggest.ts";
 import { badValue, readPath, splitList, splitPair } from "./values.ts";
 
 export const APISERVER_FLAG = "--kube-apiserver-arg";
@@ -61,10 +62,17 @@ export class ApiServerSettings {
     return this.#pairs.flatMap(([name]) => (name.startsWith(prefix) ? name : []));
   }
 
+  get askedNames(): string[] {
+    return [...this.#asked].sort();
+  }
+
   /** Call it once every reader has run. */
-  refuseOthers(): void {
+  refuseOthers(knownNames: () => string[]): void {
     const [name] = this.#pairs.find(([given]) => !this.#asked.has(given)) ?? [];
-    if (name !== undefined) throw unsupported(name, "docs/configuration.md lists the settings that proa has");
+    if (name === undefined) return;
+    throw new OperatorError(`${APISERVER_FLAG} ${name} is not supported`, {
+      fix: suggestOr(name, knownNames(), "leave it out: docs/configuration.md lists the settings that proa has"),
+    });
   }
 }
 

@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { own } from "../api/json.ts";
 import { hasCode } from "../errors/inspect.ts";
 import { OperatorError } from "../errors/operator-error.ts";
-import type { Flag } from "./flags.ts";
+import { ABSENT_FLAGS } from "./absent-flags.ts";
+import type { Flag, Values } from "./flags.ts";
 import { readSettingsFile, unreadableSettings } from "./settings-file.ts";
-
-type Values = Record<string, string[]>;
+import { suggestOr } from "./suggest.ts";
 
 const DEFAULT_PATH = "/etc/proa/config.yaml";
 
@@ -20,11 +20,12 @@ export async function withConfigFiles(given: Values, flags: Record<string, Flag>
     flag: "--config",
     example: "node-name: edge-1",
   };
+  const { config: _, ...known } = { ...ABSENT_FLAGS, ...flags };
   const values: Values = {};
   for (const file of files) {
     for (const [key, value] of await readSettingsFile(file, options)) {
       const name = key.replace(/\+$/, "");
-      const texts = textsOf(file, name, value, name === "config" ? undefined : own(flags, name));
+      const texts = textsOf(file, name, value, known);
       values[name] = key === name ? texts : [...(values[name] ?? []), ...texts];
     }
   }
@@ -48,7 +49,7 @@ export async function configuredValue(name: string): Promise<string | undefined>
 
 async function listDropIns(folder: string): Promise<string[]> {
   try {
-    const names = (await readdir(folder)).filter((name) => /\.ya?ml$/i.test(name));
+    const names = (await readdir(folder)).filter((name) => /^[^.].*\.ya?ml$/i.test(name));
     return names.sort().map((name) => join(folder, name));
   } catch (cause) {
     if (hasCode(cause, "ENOENT", "ENOTDIR")) return [];
@@ -56,10 +57,11 @@ async function listDropIns(folder: string): Promise<string[]> {
   }
 }
 
-function textsOf(file: string, name: string, value: unknown, flag: Flag | undefined): string[] {
+function textsOf(file: string, name: string, value: unknown, known: Record<string, Flag>): string[] {
+  const flag = own(known, name);
   if (flag === undefined) {
     throw new OperatorError(`${file} has the key ${JSON.stringify(name)}, which is no setting of proa's`, {
-      fix: "correct or remove it: the keys are this command's flags (see --help), without their dashes",
+      fix: suggestOr(name, Object.keys(known), "remove it: the keys are the flags (see --help), without their dashes"),
     });
   }
   const texts = (Array.isArray(value) && flag.repeatable ? value : [value]).filter(

@@ -29,10 +29,13 @@ const SETTINGS = {
 
 const NO_FORCED_DETACH = "disable-force-detach-on-timeout";
 
+const OWN_ACCOUNTS = "use-service-account-credentials";
+
 const NAMES = [
   "controllers",
   NO_FORCED_DETACH,
   "service-account-private-key-file",
+  OWN_ACCOUNTS,
   ...COMPONENT_ARGUMENT_NAMES,
   ...Object.values(SETTINGS).map(([name]) => name),
 ];
@@ -53,6 +56,9 @@ export interface ControllerArguments extends ControllerTuning {
 
 export function readControllerArguments(texts: readonly string[]): ControllerArguments {
   const valuesOf = readNamedValues(FLAG, texts, NAMES, ALIASES);
+  if (!readSwitch(`${FLAG} ${OWN_ACCOUNTS}`, valuesOf(OWN_ACCOUNTS).at(-1) ?? "true")) {
+    throw badValue(`${FLAG} ${OWN_ACCOUNTS}`, "false", "leave it out: each controller has its own account");
+  }
   const tuning = Object.entries(SETTINGS).map(([key, [name, read, standard]]) => [
     key,
     read(`${FLAG} ${name}`, valuesOf(name).at(-1) ?? standard),

@@ -1,6 +1,7 @@
 import defaults from "../api/generated/feature-gates.json" with { type: "json" };
 import { own } from "../api/json.ts";
 import { OperatorError } from "../errors/operator-error.ts";
+import { suggestOr } from "./suggest.ts";
 import { readSwitch, splitPair } from "./values.ts";
 
 /** Reads `Name=true` settings, of which the last for a name counts. Returns the gates that differ from their default. */
@@ -14,7 +15,7 @@ export function readFeatureGates<Gate extends string>(
     const isOnByDefault = own<boolean>(defaults, name);
     if (isOnByDefault === undefined) {
       throw new OperatorError(`${flag} ${name} is no feature gate of Kubernetes 1.34`, {
-        fix: "check its spelling, or leave it out if it has been retired",
+        fix: suggestOr(name, Object.keys(defaults), "check its spelling, or leave it out if it has been retired"),
       });
     }
     if (readSwitch(`${flag} ${name}`, text ?? "") === isOnByDefault) continue;

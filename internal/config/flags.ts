@@ -5,13 +5,15 @@ export interface Flag {
   /** What its value is called in the help. A flag without one is a switch. */
   value?: string;
   repeatable?: boolean;
-  /** The environment variable that stands in when the flag is not given. */
+  /** The environment variable that k3s has for it. A server or an agent also reads one named after the flag. */
   env?: string;
   help: string;
 }
 
 /** The text that was given for each flag, in order. A switch has "true" or "false". */
 export type FlagValues<Name extends string> = Partial<Record<Name, string[]>>;
+
+export type Values = Record<string, string[]>;
 
 export type Read<T> = (flag: string, text: string) => T;
 

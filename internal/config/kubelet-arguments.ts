@@ -1,8 +1,10 @@
 import { parseQuantity, unitsOf } from "../api/quantity.ts";
 import { OperatorError } from "../errors/operator-error.ts";
+import type { PortSettings } from "../net/tls-server.ts";
 import { bySignal, readAmount } from "./eviction-arguments.ts";
 import { readFeatureGates } from "./feature-gates.ts";
 import type { Read } from "./flags.ts";
+import { openSslNameOf } from "./serving-arguments.ts";
 import { badValue, readDelay, readNamedValues, readPath, readSwitch, splitList, splitPair } from "./values.ts";
 
 export const KUBELET_FLAG = "--kubelet-arg";
@@ -70,6 +72,24 @@ export const KUBELET_SETTINGS = {
   ),
   tlsCertFile: setting("tls-cert-file", "tlsCertFile", "", orUnset(readPath)),
   tlsKeyFile: setting("tls-private-key-file", "tlsPrivateKeyFile", "", orUnset(readPath)),
+  tlsMinVersion: setting("tls-min-version", "tlsMinVersion", "", orUnset(oneOf("VersionTLS12", "VersionTLS13"))),
+  tlsCipherSuites: setting("tls-cipher-suites", "tlsCipherSuites", "", readCipherSuites),
+  /** 0 for none. */
+  streamIdleMs: setting("streaming-connection-idle-timeout", "streamingConnectionIdleTimeout", "4h0m0s", readIdleDelay),
+  protectsKernel: setting("protect-kernel-defaults", "protectKernelDefaults", "false", readSwitch),
+  readOnlyPort: setting("read-only-port", "readOnlyPort", "0", only(0, "the kubelet has no port without credentials")),
+  allowsAnonymous: setting(
+    "anonymous-auth",
+    "authentication.anonymous.enabled",
+    "false",
+    only(false, "every caller must be known"),
+  ),
+  authorizationMode: setting(
+    "authorization-mode",
+    "authorization.mode",
+    "Webhook",
+    only("Webhook", "the API server decides on every call"),
+  ),
   clientCaFile: setting("client-ca-file", "authentication.x509.clientCAFile", "", orUnset(readPath)),
 };
 
@@ -88,6 +108,13 @@ export function readKubeletArguments(texts: readonly string[]): KubeletSettings 
   const settings: KubeletSettings = Object.fromEntries(entries);
   checkTogether(settings);
   return settings;
+}
+
+export function kubeletPortSettings({ tlsMinVersion, tlsCipherSuites }: KubeletSettings): PortSettings {
+  return {
+    minVersion: tlsMinVersion === "VersionTLS13" ? "TLSv1.3" : "TLSv1.2",
+    ciphers: tlsCipherSuites.map((name) => openSslNameOf(KUBELET_FLAG, name)).join(":") || undefined,
+  };
 }
 
 function checkTogether(settings: KubeletSettings): void {
@@ -120,6 +147,23 @@ function oneOf<const T extends string>(...choices: T[]): Read<T> {
     if (choice === undefined) throw badValue(flag, text, `give ${choices.join(" or ")}`);
     return choice;
   };
+}
+
+/** For what hardening guides ask, and proa always does. */
+function only<T>(value: T, why: string): Read<T> {
+  return (flag, text) => {
+    if (text === String(value)) return value;
+    throw badValue(flag, text, `give ${value}, or leave it out: ${why}`);
+  };
+}
+
+function readCipherSuites(flag: string, text: string): string[] {
+  return splitList([text]).filter((name) => openSslNameOf(flag, name));
+}
+
+// A socket's timer overflows past 24 days.
+function readIdleDelay(flag: string, text: string): number {
+  return Math.min(readDelay(flag, text), 2 ** 31 - 1);
 }
 
 function wholeNumber(least: number, most = 2 ** 31 - 1): Read<number> {

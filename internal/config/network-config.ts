@@ -1,5 +1,5 @@
 import { OperatorError } from "../errors/operator-error.ts";
-import type { HostLink } from "../net/host-links.ts";
+import { addressesOn, type HostLink } from "../net/host-links.ts";
 import {
   addressAt,
   bitsOf,
@@ -82,8 +82,10 @@ export function readNodeAddresses(
     link,
     families: network.clusterCidrs.map(({ ip }) => ip.family),
   };
-  if (link !== undefined && addressChoice.given.length > 0) {
-    throw new OperatorError("--flannel-iface and --node-ip both choose this node's address", {
+  const [primary] = addressChoice.given;
+  const isOnLink = (ip: string): boolean => links.some((it) => it.name === link && addressesOn(it).includes(ip));
+  if (link !== undefined && primary !== undefined && !isOnLink(primary)) {
+    throw new OperatorError(`--node-ip ${primary} is not an address of --flannel-iface ${link}`, {
       fix: "give one of them: nodes reach each other at their own addresses",
     });
   }
@@ -138,7 +140,7 @@ function readOneOfEachFamily(flags: NodeFlags, name: "node-ip" | "node-external-
   throw badValue(`--${name}`, addresses.join(), "give at most one IPv4 and one IPv6 address");
 }
 
-function readBackend(flag: string, text: string): NetworkConfig["backend"] {
+export function readBackend(flag: string, text: string): NetworkConfig["backend"] {
   const backend = BACKENDS.find((known) => known === text);
   if (backend !== undefined) return backend;
   const fix =

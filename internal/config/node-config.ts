@@ -1,8 +1,10 @@
 import { join } from "node:path";
 import type { Taint } from "../api/generated/core-v1.ts";
 import { OperatorError } from "../errors/operator-error.ts";
+import type { LogSettings } from "../log/open.ts";
 import type { HostLink } from "../net/host-links.ts";
 import { type KubeletSettings, readKubeletArguments } from "./kubelet-arguments.ts";
+import { readLogSettings } from "./log-config.ts";
 import {
   type NetworkConfig,
   type NodeAddresses,
@@ -10,16 +12,20 @@ import {
   readNetworkConfig,
   readNodeAddresses,
 } from "./network-config.ts";
-import { readDnsName, readLabel, readPath, readTaint } from "./values.ts";
+import { readDnsName, readLabel, readPath, readTaint, splitPair } from "./values.ts";
 
 /** What a server and an agent have in common. */
 export interface NodeConfig extends NetworkConfig {
   dataDirectory: string;
   debug: boolean;
+  logging: LogSettings;
   node: NodeAddresses & {
     name: string;
     labels: Record<string, string>;
     taints: Taint[];
+    /** For the Node's status, after its addresses. */
+    dnsNames: { type: string; address: string }[];
+    needsSeLinux: boolean;
     resolvConf: string | undefined;
     containerRuntimeEndpoint: string | undefined;
     containerd: ContainerdSettings;
@@ -51,9 +57,12 @@ export const INGRESS_PART_NAMES = ["ingress", "traefik"];
 export function resolveNodeConfig(flags: NodeFlags, host: HostFacts, { runsPods }: { runsPods: boolean }): NodeConfig {
   const network = readNetworkConfig(flags);
   const containerRuntimeEndpoint = flags.one("container-runtime-endpoint", (_flag, text) => text);
+  const protection = flags.isOn("protect-kernel-defaults") ? ["protect-kernel-defaults=true"] : [];
+  const kubelet = readKubeletArguments([...flags.texts("kubelet-arg"), ...protection]);
   return {
     dataDirectory: flags.one("data-dir", readPath) ?? defaultDataDirectory(host),
     debug: flags.isOn("debug"),
+    logging: readLogSettings(flags),
     ...network,
     node: {
       name:
@@ -61,10 +70,12 @@ export function resolveNodeConfig(flags: NodeFlags, host: HostFacts, { runsPods 
       ...readNodeAddresses(flags, network, { links: host.links, runsPods }),
       labels: Object.fromEntries(flags.all("node-label", readLabel)),
       taints: flags.all("node-taint", readTaint),
+      dnsNames: readDnsNames(flags, kubelet),
+      needsSeLinux: flags.isOn("selinux"),
       resolvConf: flags.one("resolv-conf", readPath),
       containerRuntimeEndpoint,
       containerd: readContainerdSettings(flags, { isOurs: containerRuntimeEndpoint === undefined }),
-      kubelet: readKubeletArguments(flags.texts("kubelet-arg")),
+      kubelet,
     },
   };
 }
@@ -75,6 +86,25 @@ export function defaultDataDirectory({ isRoot, home }: HostFacts): string {
 
 export function defaultKubeconfig({ isRoot, home }: HostFacts): string {
   return isRoot ? "/etc/proa/proa.yaml" : join(home, ".kube/proa.yaml");
+}
+
+export function refuseProxyArguments(flags: NodeFlags): void {
+  const [text] = flags.texts("kube-proxy-arg");
+  if (text === undefined) return;
+  throw new OperatorError(`--kube-proxy-arg ${splitPair(text)[0]} is not supported`, {
+    fix: "leave it out; or give --disable-kube-proxy, and run upstream's kube-proxy with it",
+  });
+}
+
+function readDnsNames(flags: NodeFlags, { cloudProvider }: KubeletSettings): NodeConfig["node"]["dnsNames"] {
+  const names = [
+    ...flags.all("node-internal-dns", readNodeName).map((address) => ({ type: "InternalDNS", address })),
+    ...flags.all("node-external-dns", readNodeName).map((address) => ({ type: "ExternalDNS", address })),
+  ];
+  if (names.length === 0 || cloudProvider === undefined) return names;
+  throw new OperatorError("--node-internal-dns and --node-external-dns have no effect with cloud-provider=external", {
+    fix: "leave them out: the cloud controller sets the node's addresses",
+  });
 }
 
 function readContainerdSettings(flags: NodeFlags, { isOurs }: { isOurs: boolean }): ContainerdSettings {

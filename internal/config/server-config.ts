@@ -15,6 +15,7 @@ import {
   type HostFacts,
   INGRESS_PART_NAMES,
   type NodeConfig,
+  refuseProxyArguments,
   resolveNodeConfig,
 } from "./node-config.ts";
 import { readSchedulerArguments, type SchedulerArguments } from "./scheduler-arguments.ts";
@@ -47,7 +48,7 @@ export interface ServerConfig extends NodeConfig {
   secretsEncryption: { isOn: boolean; cipher: Cipher | undefined };
   store: StoreSettings;
   snapshots: SnapshotConfig;
-  kubeconfig: { path: string; mode: number };
+  kubeconfig: { path: string; mode: number; group: string | undefined };
   nodePortRange: { first: number; last: number };
   apiServer: ApiServerArguments;
   controllers: ControllerArguments;
@@ -82,6 +83,7 @@ export function resolveServerConfig(values: FlagValues<ServerFlag>, host: HostFa
   const port = flags.one("https-listen-port", (flag, text) => (text === "0" ? 0 : readPort(flag, text))) ?? 6443;
   const isBoundToOne = parseIp(bindAddress)?.value !== 0n && !isLoopback(bindAddress);
   const advertised = flags.one("advertise-address", readIp) ?? (isBoundToOne ? bindAddress : undefined);
+  refuseProxyArguments(flags);
   const cloudValues = readNamedValues(`--${CLOUD_FLAG}`, flags.texts(CLOUD_FLAG), COMPONENT_ARGUMENT_NAMES);
   return {
     ...shared,
@@ -106,6 +108,7 @@ export function resolveServerConfig(values: FlagValues<ServerFlag>, host: HostFa
     kubeconfig: {
       path: flags.one("write-kubeconfig", readPath) ?? defaultKubeconfig(host),
       mode: flags.one("write-kubeconfig-mode", readFileMode) ?? 0o600,
+      group: flags.texts("write-kubeconfig-group").at(-1),
     },
     nodePortRange: flags.one("service-node-port-range", readPortRange) ?? { first: 30_000, last: 32_767 },
     apiServer,
@@ -155,7 +158,9 @@ function readDisabled(flags: ServerFlags, { isEnabled }: ApiServerArguments): Se
 }
 
 const FLAGS_WITHOUT_API_SERVER: readonly string[] = [
+  "alsologtostderr",
   "cluster-cidr",
+  "config",
   "debug",
   "disable-agent",
   "disable-apiserver",
@@ -164,6 +169,8 @@ const FLAGS_WITHOUT_API_SERVER: readonly string[] = [
   "kube-controller-manager-arg",
   "kube-scheduler-arg",
   "kubeconfig",
+  "log",
+  "log-format",
   "node-name",
   "service-cidr",
 ] satisfies ServerFlag[];

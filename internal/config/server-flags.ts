@@ -22,6 +22,7 @@ export const SERVER_FLAGS = {
     help: "where the admin's kubeconfig goes (default: /etc/proa/proa.yaml, or ~/.kube/proa.yaml without root)",
   },
   "write-kubeconfig-mode": { value: "mode", env: "PROA_KUBECONFIG_MODE", help: "its permissions (default: 600)" },
+  "write-kubeconfig-group": { value: "group", env: "PROA_KUBECONFIG_GROUP", help: "its group, by name or number" },
   "service-node-port-range": { value: "ports", help: "the ports for NodePort Services (default: 30000-32767)" },
   "secrets-encryption": { help: "encrypt Secrets in the store (default: true)" },
   "secrets-encryption-provider": { value: "name", help: "the cipher for that: aescbc (the default) or aesgcm" },

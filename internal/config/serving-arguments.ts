@@ -28,12 +28,15 @@ export function readServingArguments(settings: ApiServerSettings): ServingArgume
     port: {
       maxStreams: settings.one("http2-max-streams-per-connection", readCount) || undefined,
       minVersion: version === "VersionTLS13" ? "TLSv1.3" : "TLSv1.2",
-      ciphers: settings.list("tls-cipher-suites")?.map(openSslNameOf).join(":"),
+      ciphers: settings
+        .list("tls-cipher-suites")
+        ?.map((name) => openSslNameOf(`${APISERVER_FLAG} tls-cipher-suites`, name))
+        .join(":"),
     },
   };
 }
 
-function openSslNameOf(name: string): string {
+export function openSslNameOf(flag: string, name: string): string {
   const [, exchange, cipher = ""] = /^TLS_(ECDHE_(?:RSA|ECDSA)|RSA)_WITH_(\w+)$/.exec(name) ?? [];
   const parts = [
     exchange === "RSA" ? [] : exchange,
@@ -42,5 +45,5 @@ function openSslNameOf(name: string): string {
   const converted = exchange === undefined ? name : parts.flat().join("_").replaceAll("_", "-");
   if (name.startsWith("TLS_") && getCiphers().includes(converted.toLowerCase())) return converted;
   const fix = "give names such as TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256";
-  throw badValue(`${APISERVER_FLAG} tls-cipher-suites`, name, fix);
+  throw badValue(flag, name, fix);
 }

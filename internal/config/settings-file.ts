@@ -17,16 +17,18 @@ const MAX_FILE_BYTES = 1024 * 1024;
 
 /**
  * The keys and values of a YAML file that an operator wrote, in order and across its documents. Every scalar is text,
- * so that `0644` and `no` mean what they do after a flag.
+ * so that `0644` and `no` mean what they do after a flag. Only a bare `null` or `~` is no value.
  */
 export async function readSettingsFile(file: string, options: SettingsFileOptions): Promise<[string, unknown][]> {
   const text = await readSettingsText(file, options);
   if (text === undefined) return [];
-  const { FAILSAFE_SCHEMA, YAMLException } = await import("js-yaml");
+  const { FAILSAFE_SCHEMA, mergeTag, nullCoreTag, YAMLException } = await import("js-yaml");
   const { loadYaml } = await import("../files/yaml.ts");
   let documents: unknown[];
   try {
-    documents = loadYaml(text, { schema: FAILSAFE_SCHEMA }).filter((document) => document);
+    documents = loadYaml(text, { schema: FAILSAFE_SCHEMA.withTags(nullCoreTag, mergeTag) }).filter(
+      (document) => document,
+    );
   } catch (cause) {
     // The library's message quotes the lines around the fault, which may hold a password.
     const line = cause instanceof YAMLException ? (cause.mark?.line ?? 0) + 1 : 0;

@@ -4,6 +4,7 @@ import type { Taint } from "../api/generated/core-v1.ts";
 import { dnsSubdomainErrors, labelValueErrors, qualifiedNameErrors } from "../api/names.ts";
 import { OperatorError } from "../errors/operator-error.ts";
 import { addressAt, type Cidr, formatCidr, formatIp, parseCidr, parseIp } from "../net/ip.ts";
+import { suggestOr } from "./suggest.ts";
 
 /** Readers for the text of a setting. Each takes the flag's name, for its error. */
 
@@ -34,7 +35,7 @@ export function readNamedValues(
     const name = aliases.get(given) ?? given;
     if (!names.includes(name)) {
       throw new OperatorError(`${flag} ${name} is not supported`, {
-        fix: `leave it out: it takes ${names.toSorted().join(", ")}`,
+        fix: suggestOr(name, names, `leave it out: it takes ${names.toSorted().join(", ")}`),
       });
     }
     if (value === undefined || (value === "" && !mayBeEmpty.includes(name))) {
@@ -94,13 +95,14 @@ export function readPath(flag: string, text: string): string {
 }
 
 export function readFileMode(flag: string, text: string): number {
-  if (/^0?[0-7]{3}$/.test(text)) return Number.parseInt(text, 8);
+  if (/^(?:0o?)?[0-7]{3}$/.test(text)) return Number.parseInt(text.slice(-3), 8);
   throw badValue(flag, text, "give a mode in octal, as in 644");
 }
 
 export function readSwitch(flag: string, text: string): boolean {
-  if (/^(?:1|t|true)$/i.test(text)) return true;
-  if (/^(?:0|f|false)$/i.test(text)) return false;
+  // k3s reads its file as YAML 1.1, which has these words too.
+  if (/^(?:1|t|true|y|yes|on)$/i.test(text)) return true;
+  if (/^(?:0|f|false|n|no|off)$/i.test(text)) return false;
   throw badValue(flag, text, "give true or false");
 }
 

@@ -1,4 +1,6 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { authenticatedUser, MASTERS_GROUP } from "../api/user.ts";
 import type { Clock } from "../clock/clock.ts";
 import type { ServerConfig } from "../config/server-config.ts";
 import { runAll } from "../lifecycle/run.ts";
@@ -14,9 +16,12 @@ import { followHostAddress } from "./cluster/advertise.ts";
 import { type CertificateKeeper, localAddress } from "./cluster/certificate-keeper.ts";
 import { withChosenPort } from "./cluster/chosen-port.ts";
 import { commandRoutes } from "./cluster/commands/routes.ts";
+import { describeStore } from "./cluster/commands/store-report.ts";
 import { EncryptionAtRest } from "./cluster/encryption/encryption-at-rest.ts";
+import { checkFixedSettings, recordFixedSettings } from "./cluster/fixed-settings.ts";
 import { joinInterceptor } from "./cluster/join/joining.ts";
 import { TokenFiles } from "./cluster/join/token-files.ts";
+import { keepOwnNode } from "./cluster/own-node.ts";
 import { SharedRecord } from "./cluster/shared-record.ts";
 import { type Component, planComponents } from "./components/components.ts";
 import { type OpenComponents, openComponents } from "./components/open.ts";
@@ -34,10 +39,13 @@ export interface ControlDeps {
   onServing(api: Pick<ApiServer, "clientFor">, keeper: CertificateKeeper): void;
 }
 
+const ROLES_USER = authenticatedUser("system:node-roles", MASTERS_GROUP);
+
 /** Runs the store, the API server, the scheduler, the controllers and the add-ons until the signal aborts. */
 export async function runControl(given: ControlDeps, signal: AbortSignal): Promise<void> {
   const deps = { ...given, config: await withChosenPort(given.config) };
   const { config, clock, log } = deps;
+  const isFirstStart = !existsSync(join(serverDirectory(config), "token"));
   const hasRivals = mayHaveRivals(config);
   const components = await planComponents({ config, clock, log, mayHaveRivals: hasRivals });
   // Disposal goes in reverse, after a failed start too, so the store outlives all its users.
@@ -45,6 +53,7 @@ export async function runControl(given: ControlDeps, signal: AbortSignal): Promi
   deps.onLocked();
   const { backend, raft, keeper, backups } = store;
   const { certificates } = keeper;
+  await checkFixedSettings(config, backend);
   const among = hasRivals ? (await import("./servers/among-servers.ts")).AmongServers : undefined;
   await using servers = await among?.open(
     { config, store: backend, raft, certificates, clock, log: log.named("servers") },
@@ -74,6 +83,8 @@ export async function runControl(given: ControlDeps, signal: AbortSignal): Promi
       // It goes first, since its reason for stopping explains the others'.
       async (own) => await raft?.run(own),
       api.run,
+      () => recordFixedSettings(config, log),
+      (own) => keepOwnNode({ config, clock, log, isFirstStart, client: api.clientFor(ROLES_USER, "proa") }, own),
       ...opened.parts,
       ...addOnParts({ config, clock, log, api, serverUrl, certificates, hasRivals }),
       backups.part(backend, api),
@@ -108,7 +119,7 @@ async function openApi(
         await Promise.all([writeAdminKubeconfigs(deps, { serverUrl, certificates }), tokens.ensure(config.tokens)]);
       },
       intercept: joinInterceptor({ config, certificates, tokens, raft, clock, log: log.named("join") }),
-      commands: commandRoutes(encryption, keeper),
+      commands: commandRoutes(encryption, keeper, () => describeStore(config, store)),
       store: encryption.store,
       clock,
       log: log.named("apiserver"),

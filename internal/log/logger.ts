@@ -10,7 +10,10 @@ export interface Logger extends Record<Level, (message: string, fields?: LogFiel
   named(component: string): Logger;
 }
 
+export type LogFormat = "text" | "json";
+
 export interface LoggerOptions {
+  format?: LogFormat;
   clock: Clock;
   write: (line: string) => void;
   debug?: boolean;
@@ -21,10 +24,9 @@ export function createLogger(options: LoggerOptions, component = "proa"): Logger
     (level: Level) =>
     (message: string, fields: LogFields = {}): void => {
       const time = new Date(options.clock.nowMs()).toISOString();
-      const pairs = Object.entries(fields)
-        .filter(([, value]) => value !== undefined)
-        .map(([key, value]) => ` ${key}=${renderValue(value, options.debug === true)}`);
-      options.write(`${time} ${level.toUpperCase()} ${component}: ${escapeControls(message)}${pairs.join("")}\n`);
+      const given = Object.entries(fields).filter(([, value]) => value !== undefined);
+      const render = options.format === "json" ? renderJson : renderText;
+      options.write(`${render({ time, level, component, message }, given, options.debug === true)}\n`);
     };
   return {
     debug: options.debug === true ? at("debug") : () => {},
@@ -37,6 +39,25 @@ export function createLogger(options: LoggerOptions, component = "proa"): Logger
 
 export const silentLogger: Logger = { debug() {}, info() {}, warn() {}, error() {}, named: () => silentLogger };
 
+type Head = Record<"time" | "level" | "component" | "message", string>;
+
+function renderText(
+  { time, level, component, message }: Head,
+  fields: [string, unknown][],
+  withStack: boolean,
+): string {
+  const pairs = fields.map(([key, value]) => ` ${key}=${renderValue(value, withStack)}`);
+  return `${time} ${level.toUpperCase()} ${component}: ${escapeControls(message)}${pairs.join("")}`;
+}
+
+function renderJson(head: Head, fields: [string, unknown][], withStack: boolean): string {
+  const pairs = fields.map(([key, value]) => [
+    key in head ? `field.${key}` : key,
+    typeof value === "number" || typeof value === "boolean" ? value : textOf(value, withStack),
+  ]);
+  return escapeControls(JSON.stringify({ ...head, ...Object.fromEntries(pairs) }));
+}
+
 function renderValue(value: unknown, withStack: boolean): string {
   const text = textOf(value, withStack);
   return /^[\w./:@+-]+$/.test(text) ? text : escapeControls(JSON.stringify(text));
@@ -48,6 +69,6 @@ function textOf(value: unknown, withStack: boolean): string {
 }
 
 // A name or message that a user chose must not forge a line or drive the terminal.
-function escapeControls(text: string): string {
+export function escapeControls(text: string): string {
   return text.replace(/[\p{Cc}\p{Zl}\p{Zp}]/gu, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }

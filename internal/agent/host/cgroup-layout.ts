@@ -3,6 +3,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { OperatorError } from "../../errors/operator-error.ts";
 import { findProgram } from "../../process/run.ts";
+import { adviseOnControllers, readBootFacts } from "./cgroup-advice.ts";
 import { isWithin, type Mount, readMounts } from "./mounts.ts";
 
 export type CgroupDriver = "cgroupfs" | "systemd";
@@ -19,16 +20,37 @@ export interface CgroupLayout {
   roots: string[];
 }
 
+export const NEEDED_CONTROLLERS = ["cpu", "memory"];
+
 const CGROUP_ROOT = "/sys/fs/cgroup";
 const SYSTEMD_MARK = "/run/systemd/system";
 
 export async function readCgroupLayout(driver: CgroupDriver = "cgroupfs"): Promise<CgroupLayout> {
-  const offered = await readFile(join(CGROUP_ROOT, "cgroup.controllers"), "utf8").catch(() => "");
-  const layout = cgroupLayoutOf(await readMounts(), offered.trim().split(" "), driver);
+  const [mounts, offered] = [await readMounts(), await readUnifiedControllers()];
+  const layout = cgroupLayoutOf(mounts, offered, driver);
   if (layout !== undefined) return layout;
-  throw new OperatorError("cannot run pods: this host lacks the cpu or the memory cgroup controller", {
-    fix: 'add "cgroup_enable=memory cgroup_memory=1" to the kernel\'s command line and reboot, or use --disable-agent',
+  const missing = NEEDED_CONTROLLERS.filter((name) => controllerRoot(mounts, offered, name) === undefined);
+  const { problem, fix } = adviseOnControllers(missing, readBootFacts());
+  throw new OperatorError(`cannot run pods: ${problem}`, {
+    fix: `${fix}; or use --disable-agent. "proa check-config" lists all that this host lacks`,
   });
+}
+
+export async function readUnifiedControllers(): Promise<string[]> {
+  return (await readFile(join(CGROUP_ROOT, "cgroup.controllers"), "utf8").catch(() => "")).trim().split(" ");
+}
+
+export function isUnified(mounts: readonly Mount[]): boolean {
+  return mounts.some(({ path, type }) => path === CGROUP_ROOT && type === "cgroup2");
+}
+
+export function controllerRoot(mounts: readonly Mount[], unified: readonly string[], name: string): string | undefined {
+  if (isUnified(mounts)) return unified.includes(name) ? CGROUP_ROOT : undefined;
+  return mounts.filter(isStandard).find(({ superOptions }) => superOptions.includes(name))?.path;
+}
+
+function isStandard({ path, type }: Mount): boolean {
+  return isWithin(path, CGROUP_ROOT) && type.startsWith("cgroup");
 }
 
 /** `unifiedControllers` are those that cgroup v2 offers. */
@@ -37,15 +59,12 @@ export function cgroupLayoutOf(
   unifiedControllers: readonly string[],
   driver: CgroupDriver,
 ): CgroupLayout | undefined {
-  const standard = mounts.filter(({ path, type }) => isWithin(path, CGROUP_ROOT) && type.startsWith("cgroup"));
-  const isUnified = standard.some(({ path, type }) => path === CGROUP_ROOT && type === "cgroup2");
-  const [cpuRoot, memoryRoot, pidsRoot, hugetlbRoot] = ["cpu", "memory", "pids", "hugetlb"].map((controller) => {
-    if (isUnified) return unifiedControllers.includes(controller) ? CGROUP_ROOT : undefined;
-    return standard.find(({ superOptions }) => superOptions.includes(controller))?.path;
-  });
+  const [cpuRoot, memoryRoot, pidsRoot, hugetlbRoot] = ["cpu", "memory", "pids", "hugetlb"].map((name) =>
+    controllerRoot(mounts, unifiedControllers, name),
+  );
   if (cpuRoot === undefined || memoryRoot === undefined) return undefined;
-  const roots = isUnified ? [CGROUP_ROOT] : [...new Set(standard.map(({ path }) => path))];
-  return { version: isUnified ? 2 : 1, driver, cpuRoot, memoryRoot, pidsRoot, hugetlbRoot, roots };
+  const roots = isUnified(mounts) ? [CGROUP_ROOT] : [...new Set(mounts.filter(isStandard).map(({ path }) => path))];
+  return { version: isUnified(mounts) ? 2 : 1, driver, cpuRoot, memoryRoot, pidsRoot, hugetlbRoot, roots };
 }
 
 /** Where systemd runs, it is the one manager of cgroups, and undoes what others set. */

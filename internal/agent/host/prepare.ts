@@ -27,7 +27,12 @@ export interface PreparedHost extends Omit<Shares, "podsLimits"> {
 }
 
 /** Changes nothing. */
-export async function checkKubeletHost({ failsOnSwap }: KubeletSettings): Promise<void> {
+export async function checkKubeletHost(settings: KubeletSettings): Promise<void> {
+  await checkMountAndSwap(settings);
+  await readCgroupLayout();
+}
+
+export async function checkMountAndSwap({ failsOnSwap }: KubeletSettings): Promise<void> {
   if (findProgram("mount") === undefined || findProgram("umount") === undefined) {
     throw new OperatorError("cannot set up volumes: this host lacks mount and umount", {
       fix: 'install them (on Debian: "apt-get install mount")',
@@ -38,7 +43,6 @@ export async function checkKubeletHost({ failsOnSwap }: KubeletSettings): Promis
       fix: 'turn it off with "swapoff -a", or leave out the setting',
     });
   }
-  await readCgroupLayout();
 }
 
 /** Makes the directories and cgroups that pods go into. */

@@ -1,4 +1,5 @@
 import { EventRecorder } from "../../client/event-recorder.ts";
+import { kubeletPortSettings } from "../../config/kubelet-arguments.ts";
 import { runAll } from "../../lifecycle/run.ts";
 import type { ClusterAccess } from "../config.ts";
 import { CsiVolumes } from "../csi/volumes.ts";
@@ -20,7 +21,8 @@ export async function runKubelet(
   tls: ClusterAccess["tls"],
   signal: AbortSignal,
 ): Promise<void> {
-  const { nodeName } = given.config;
+  const { nodeName, kubelet: settings } = given.config;
+  const limits = { portSettings: kubeletPortSettings(settings), streamIdleMs: settings.streamIdleMs };
   const events = new EventRecorder(given, { component: "kubelet", host: nodeName }, signal);
   const metrics = new KubeletMetrics(given.clock);
   const deps = { ...given, events, metrics, runtime: { ...given.runtime, cri: metrics.measuring(given.runtime.cri) } };
@@ -56,7 +58,7 @@ export async function runKubelet(
       (own) => runPluginRegistry({ ...deps, handlers }, own),
       (own) => housekeeper.run(own),
       (own) => runEvictor(evictor, own),
-      (own) => runKubeletServer({ ...deps, nodeName, tls, pods, storageUsage: storage.usage }, own),
+      (own) => runKubeletServer({ ...deps, ...limits, nodeName, tls, pods, storageUsage: storage.usage }, own),
     ],
     signal,
   );

@@ -4,6 +4,7 @@ import { PAUSE_IMAGE_NAME } from "../../assets/pause-image-name.ts";
 import type { Clock } from "../../clock/clock.ts";
 import type { Image } from "../../grpc/generated/containerd.ts";
 import type { Logger } from "../../log/logger.ts";
+import { withProgress } from "../../log/progress.ts";
 import { run } from "../../process/run.ts";
 import { type Archive, listArchives, pauseArchive } from "./archives.ts";
 import { CRI_NAMESPACE } from "./containerd-api.ts";
@@ -86,7 +87,9 @@ export class Importer {
     const { path, stamp } = archive;
     const { clock, log } = this.#options;
     try {
-      const names = await this.#load(archive);
+      const names = await withProgress({ clock, log }, "importing images", () => this.#load(archive), {
+        archive: path,
+      });
       await Promise.all(names.map((name) => pinImage(this.#records, name)));
       log.info("imported images", { archive: path, images: names.join(" ") });
       return { stamp, names };

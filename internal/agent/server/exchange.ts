@@ -9,6 +9,8 @@ export interface NodeParts extends KubeletDeps {
   nodeName: string;
   pods: NodePods;
   storageUsage: UsageMeter;
+  /** An exec, attach or port forward on which no byte passes for this long is closed. */
+  streamIdleMs?: number;
   /** In PEM. */
   tls: { cert: string; key: string; clientCa: string };
 }

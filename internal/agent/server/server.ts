@@ -6,7 +6,7 @@ import { StatusError } from "../../api/status.ts";
 import { explainListenError } from "../../errors/explain.ts";
 import { messageOf } from "../../errors/inspect.ts";
 import { untilAborted } from "../../lifecycle/run.ts";
-import { createTlsServer } from "../../net/tls-server.ts";
+import { createTlsServer, type PortSettings } from "../../net/tls-server.ts";
 import type { Upgrade } from "../../streams/upgrade.ts";
 import type { ClusterAccess } from "../config.ts";
 import { Gatekeeper } from "./access.ts";
@@ -18,6 +18,7 @@ export interface KubeletServerOptions extends NodeParts {
   /** The default is 10250, on every address. */
   port?: number;
   address?: string;
+  portSettings?: PortSettings;
 }
 
 /** Serves logs, streams and metrics until the signal aborts, and then drops every connection. */
@@ -25,7 +26,7 @@ export async function runKubeletServer(options: KubeletServerOptions, signal: Ab
   const { port = KUBELET_PORT, address, tls } = options;
   const gatekeeper = new Gatekeeper(options);
   // Upgrades need HTTP/1.1. Over that, upstream's API server loses the end of a log that it relays to a WebSocket.
-  const { server, replaceTls, close } = createTlsServer(tls, { maxSessionMemory: 64 });
+  const { server, replaceTls, close } = createTlsServer(tls, { ...options.portSettings, maxSessionMemory: 64 });
   tls.follow?.((current) => replaceTls({ ...tls, ...current }));
   // HTTP/2's request and response have all of their HTTP/1.1 forms that is used outside an upgrade.
   server.on("request", (request: unknown, response: unknown) => {

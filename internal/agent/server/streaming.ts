@@ -1,3 +1,4 @@
+import { Socket } from "node:net";
 import { urlToHttpOptions } from "node:url";
 import type { Pod } from "../../api/generated/core-v1.ts";
 import { allContainers } from "../../api/pod.ts";
@@ -64,5 +65,6 @@ async function relay(exchange: Exchange, prepare: () => Promise<{ url: string }>
   const target = urlToHttpOptions(new URL(url));
   const { response, socket } = await send({ ...target, method: request.method, headers, agent: false, signal });
   if (socket === undefined) throw new StatusError(response.statusCode ?? 502, "", await readRefusal(response));
+  if (node.streamIdleMs && socket instanceof Socket) socket.setTimeout(node.streamIdleMs, () => socket.destroy());
   relayUpgrade(upgrade, response, socket, node.clock);
 }

@@ -17,6 +17,7 @@ import { hasUnfinishedReplacement, refusePartlyFilled } from "../../kine/migrate
 import { passwordOf, readClusterKeys } from "../../kine/snapshot/cluster-keys.ts";
 import { type Contents, contentsOf } from "../../kine/snapshot/contents.ts";
 import { encodeSnapshot } from "../../kine/snapshot/export.ts";
+import { withProgress } from "../../log/progress.ts";
 import { renderTable } from "../../log/table.ts";
 import { passwordFor, type Restoring, restoreSnapshot } from "./restore.ts";
 import type { Series } from "./shelf.ts";
@@ -73,9 +74,9 @@ export class SnapshotCommands implements AsyncDisposable {
     const series = this.#series();
     await using stack = new AsyncDisposableStack();
     const chunks = this.#isRunning ? askSnapshot(this.#directory, compress, signal) : await this.#snapshotAtRest(stack);
-    const saved = await this.#shelves.save(series, chunks, clock);
+    const saved = await withProgress(this.#invocation, "saving", () => this.#shelves.save(series, chunks, clock));
     print(`saved ${saved.path} (${saved.sizeBytes} bytes)`);
-    const location = await this.#shelves.upload(saved);
+    const location = await withProgress(this.#invocation, "uploading", () => this.#shelves.upload(saved));
     if (location !== undefined) print(`uploaded ${location}`);
   }
 
@@ -126,7 +127,8 @@ export class SnapshotCommands implements AsyncDisposable {
       });
     }
     await using file = await this.#shelves.open(name);
-    for (const line of await restoreSnapshot(file, this.#restoring())) this.#invocation.print(line);
+    const lines = await withProgress(this.#invocation, "restoring", () => restoreSnapshot(file, this.#restoring()));
+    for (const line of lines) this.#invocation.print(line);
   }
 
   [Symbol.asyncDispose](): Promise<void> {

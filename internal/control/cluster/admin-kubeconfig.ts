@@ -1,4 +1,4 @@
-import { chmod, realpath, stat, writeFile } from "node:fs/promises";
+import { chmod, chown, realpath, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { ServerConfig } from "../../config/server-config.ts";
 import { explainWriteError } from "../../errors/explain.ts";
@@ -6,11 +6,14 @@ import { hasCode } from "../../errors/inspect.ts";
 import { makeDirectoryDurably, writeFileDurably } from "../../files/durable.ts";
 import { readTextIfPresent } from "../../files/read.ts";
 import type { Logger } from "../../log/logger.ts";
+import { groupIdOf } from "../../process/group.ts";
 import type { Certificates } from "./certificates.ts";
 
 export interface AdminKubeconfigOptions {
   path: string;
   mode: number;
+  /** A name or a number. */
+  group?: string;
   directoryMode?: number;
   serverUrl: string;
   certificates: Pick<Certificates, "serverCa" | "admin">;
@@ -38,8 +41,11 @@ export async function writeAdminKubeconfigs(
 
 /** Writes the administrator's kubeconfig, unless the file already says the same. */
 export async function writeAdminKubeconfig(options: AdminKubeconfigOptions): Promise<void> {
+  const { path, group } = options;
+  const groupId = group === undefined ? undefined : await groupIdOf("--write-kubeconfig-group", group);
   try {
     await save(renderKubeconfig(options), options);
+    if (groupId !== undefined && (await stat(path)).isFile()) await chown(path, -1, groupId);
   } catch (cause) {
     throw explainWriteError(cause, `the kubeconfig ${options.path}`, "--write-kubeconfig");
   }

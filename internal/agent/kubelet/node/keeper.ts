@@ -112,7 +112,7 @@ export class NodeKeeper extends RuntimeCheck {
     if (!isSynced) return result;
     const own = renderNodeAddresses(config.nodeName, network.uplink.addresses, config.externalIps);
     const facts = {
-      addresses: config.kubelet.cloudProvider ? undefined : own,
+      addresses: config.kubelet.cloudProvider ? undefined : [...own, ...(config.dnsNames ?? [])],
       ...{ host, obstacle, runtime: runtime.version, features: this.features, pressures: this.pressures },
       devices: { capacity: this.#plugins.capacity(), allocatable: this.#plugins.allocatable() },
       images: summariseImages(this.#images),

@@ -12,7 +12,12 @@ export class NotRunningError extends OperatorError {}
 const TIMEOUT_MS = 70_000;
 
 /** One call, as the administrator, to the server that runs on this data directory. */
-export async function callServer<T>(dataDirectory: string, method: "GET" | "POST", path: string): Promise<T> {
+export async function callServer<T>(
+  dataDirectory: string,
+  method: "GET" | "POST",
+  path: string,
+  timeoutMs = TIMEOUT_MS,
+): Promise<T> {
   const kubeconfig = ownKubeconfigPath(dataDirectory);
   await access(kubeconfig).catch((cause: unknown) => {
     const fix = hasCode(cause, "EACCES") ? "run this as root" : "start it, or name its folder with --data-dir";
@@ -24,7 +29,7 @@ export async function callServer<T>(dataDirectory: string, method: "GET" | "POST
     path,
     headers: { host: new URL(endpoint.server).host },
     createConnection: () => dialEndpoint(endpoint, { ALPNProtocols: ["http/1.1"] }),
-    signal: AbortSignal.timeout(TIMEOUT_MS),
+    signal: AbortSignal.timeout(timeoutMs),
   }).catch((cause: unknown) => {
     const problem = `the server at ${endpoint.server} does not answer: ${messageOf(cause)}`;
     throw new NotRunningError(problem, { fix: "start it, and run this again", cause });
