@@ -54,8 +54,8 @@ allowedUnsafeSysctls: [net.core.*, kernel.sem]
     systemReserved: { cpu: "500m" },
     allowedUnsafeSysctls: ["net.core.*", "kernel.sem"],
   });
-  await expect(readWithFile("authentication: { anonymous: { enabled: true } }")).rejects.toThrow(
-    "authentication.anonymous.enabled, which is not supported",
+  await expect(readWithFile("authentication: { webhook: { enabled: false } }")).rejects.toThrow(
+    "authentication.webhook.enabled, which is not supported",
   );
   await expect(readWithFile("kind: Pod")).rejects.toThrow("give KubeletConfiguration");
 });

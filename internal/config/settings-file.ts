@@ -34,10 +34,27 @@ export async function readSettingsFile(file: string, options: SettingsFileOption
     const line = cause instanceof YAMLException ? (cause.mark?.line ?? 0) + 1 : 0;
     const reason = cause instanceof YAMLException ? `${cause.reason} on line ${line}` : messageOf(cause);
     const why = withAdvice(reason, text.split(/\r\n?|\n/), line);
-    throw new OperatorError(`${file} is not valid YAML: ${why}`, { fix: "correct that line" });
+    throw new OperatorError(`${file} is not valid YAML: ${why}`, { fix: pastingFaultIn(text) ?? "correct that line" });
   }
   if (documents.every(isRecord)) return documents.flatMap(Object.entries);
-  throw new OperatorError(`${file} does not hold settings`, { fix: `write one to a line, as in "${options.example}"` });
+  throw new OperatorError(`${file} does not hold settings`, {
+    fix: pastingFaultIn(text) ?? `write one to a line, as in "${options.example}"`,
+  });
+}
+
+/** What copying from a web page leaves, and the parser reports on another line or in other words. */
+const PASTING_FAULTS = [
+  { pattern: /^[^#"']*\u00a0/, fix: "replace the no-break space with a plain one" },
+  { pattern: /^ *\t\s*[^\s#]/, fix: "indent with spaces, not tabs," },
+  { pattern: /^```/, fix: "remove the Markdown fence" },
+];
+
+function pastingFaultIn(text: string): string | undefined {
+  for (const [index, line] of text.split("\n").entries()) {
+    const fault = PASTING_FAULTS.find(({ pattern }) => pattern.test(line.slice(0, 500)));
+    if (fault !== undefined) return `${fault.fix} on line ${index + 1}`;
+  }
+  return undefined;
 }
 
 export function unreadableSettings(path: string, flag: string, cause: unknown): OperatorError {
