@@ -15,7 +15,10 @@ export async function agentFindings(dataDirectory: string, configuredServer: str
   const known = ((await readTextIfPresent(resolve(dataDirectory, "agent/servers"))) ?? "").split("\n");
   const servers = [...new Set([...known, configuredServer ?? ""])].filter((url) => URL.canParse(url));
   if (identity === undefined || servers.length === 0) {
-    return { ...findings, problems: [...findings.problems, "this node has not joined a cluster yet"] };
+    return {
+      ...findings,
+      problems: [...findings.problems, `${dataDirectory} shows no cluster that this node has joined`],
+    };
   }
   const ask = async (server: string) => {
     const cluster = await surveyCluster(endpointOf(server, identity, "kubelet"), identity.nodeName).catch((cause) => {

@@ -37,7 +37,6 @@ export const ABSENT_FLAGS: Record<string, AbsentFlag> = {
   "nonroot-devices": { help: "set device_ownership_from_security_context in a drop-in for containerd" },
   "flannel-conf": { value, isRefused: true, help: OWN_CNI },
   "flannel-cni-conf": { value, isRefused: true, help: OWN_CNI },
-  "flannel-external-ip": { help: "pods' traffic goes between the nodes' own addresses: across NAT, use a VPN" },
   "vpn-auth": { value, isRefused: true, help: NO_VPN },
   "vpn-auth-file": { value, isRefused: true, help: NO_VPN },
   rootless: { isRefused: true, help: "pods need root: without it, run the control plane alone with --disable-agent" },

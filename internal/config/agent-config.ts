@@ -45,6 +45,7 @@ export const CLUSTER_FLAGS = [
   "cluster-dns",
   "cluster-domain",
   "flannel-backend",
+  "flannel-external-ip",
   "flannel-ipv6-masq",
 ] as const satisfies AgentFlag[];
 
@@ -56,6 +57,7 @@ export function clusterSettingsOf(config: NodeConfig & { disabled: DisabledNodeP
     "cluster-dns": [config.clusterDns],
     "cluster-domain": [config.clusterDomain],
     "flannel-backend": [config.backend],
+    "flannel-external-ip": [String(config.tunnelsToExternalIps)],
     "flannel-ipv6-masq": [String(config.masqueradesIpv6)],
   };
   return { flags, disabled: { proxy, dns, policy, ingress } };

@@ -27,6 +27,8 @@ export interface NetworkConfig {
   clusterDomain: string;
   /** How pods reach those of other nodes. `none` leaves all of the pod network to another CNI. */
   backend: (typeof BACKENDS)[number];
+  /** A node without one is still reached at its own address. */
+  tunnelsToExternalIps: boolean;
   masqueradesIpv6: boolean;
 }
 
@@ -59,12 +61,20 @@ export function readNetworkConfig(flags: NodeFlags): NetworkConfig {
   if (!holdsAddress(serviceCidr, clusterDns) || clusterDns === formatIp(addressAt(serviceCidr, 1n))) {
     throw badValue("--cluster-dns", clusterDns, `give an address in ${formatCidr(serviceCidr)} other than the first`);
   }
+  const backend = flags.one("flannel-backend", readBackend) ?? "vxlan";
+  const tunnelsToExternalIps = flags.isOn("flannel-external-ip");
+  if (tunnelsToExternalIps && backend !== "vxlan") {
+    throw new OperatorError(`--flannel-external-ip has no effect with --flannel-backend ${backend}`, {
+      fix: "leave it out, or use vxlan",
+    });
+  }
   return {
     clusterCidrs,
     serviceCidrs,
     clusterDns,
     clusterDomain: flags.one("cluster-domain", readDnsName) ?? "cluster.local",
-    backend: flags.one("flannel-backend", readBackend) ?? "vxlan",
+    backend,
+    tunnelsToExternalIps,
     masqueradesIpv6:
       flags.one("flannel-ipv6-masq", readSwitch) ?? clusterCidrs.some((range) => cidrsOverlap(range, PRIVATE_IPV6)),
   };

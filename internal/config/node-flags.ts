@@ -32,6 +32,7 @@ export const NODE_FLAGS = {
   },
   "flannel-backend": { value: "name", help: "how pods reach other nodes: vxlan, host-gw or none (default: vxlan)" },
   "flannel-iface": { value: "link", help: "the link that has this node's address (default: the default route's)" },
+  "flannel-external-ip": { help: "send pods' traffic to each node's --node-external-ip, as across NAT" },
   "flannel-ipv6-masq": { help: "masquerade IPv6 that leaves the cluster (default: if the pods' range is private)" },
   "cluster-dns": {
     value: "ip",

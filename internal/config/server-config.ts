@@ -82,7 +82,8 @@ export function resolveServerConfig(values: FlagValues<ServerFlag>, host: HostFa
   const shared = resolveNodeConfig(flags, host, { runsPods: !disabled.agent });
   const port = flags.one("https-listen-port", (flag, text) => (text === "0" ? 0 : readPort(flag, text))) ?? 6443;
   const isBoundToOne = parseIp(bindAddress)?.value !== 0n && !isLoopback(bindAddress);
-  const advertised = flags.one("advertise-address", readIp) ?? (isBoundToOne ? bindAddress : undefined);
+  const [external] = shared.tunnelsToExternalIps ? shared.node.externalIps : [];
+  const advertised = flags.one("advertise-address", readIp) ?? external ?? (isBoundToOne ? bindAddress : undefined);
   refuseProxyArguments(flags);
   const cloudValues = readNamedValues(`--${CLOUD_FLAG}`, flags.texts(CLOUD_FLAG), COMPONENT_ARGUMENT_NAMES);
   return {

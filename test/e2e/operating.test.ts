@@ -37,16 +37,14 @@ afterAll(() => network?.[Symbol.asyncDispose]());
 
 test("the settings take effect, and the first start says what to do next", async () => {
   const events = async () => (await proa.log()).trim().split("\n").map(JSON.parse);
-  await expect
-    .poll(events, LONG)
-    .toEqual(
-      expect.arrayContaining([
-        expect.objectContaining({ level: "warn", setting: "lb-server-port" }),
-        expect.objectContaining({
-          message: expect.stringMatching(/^to add a node.* --server https:\/\/192.0.2.11:6443/),
-        }),
-      ]),
-    );
+  await expect.poll(events, LONG).toEqual(
+    expect.arrayContaining([
+      expect.objectContaining({ level: "warn", setting: "lb-server-port" }),
+      expect.objectContaining({
+        message: expect.stringMatching(/^to add a node.* --server https:\/\/192.0.2.11:6443/),
+      }),
+    ]),
+  );
   expect(await proa.log()).not.toContain("012345");
   expect(await host.readFile("/var/lib/proa/server/token")).toMatch(/:012345\n$/);
   expect((await host.run("stat", ["-c", "%a %G", "/etc/proa/proa.yaml"])).stdout).toBe("640 daemon\n");
@@ -131,4 +129,27 @@ test("a server that is down says what its files tell, and keeps its networks", a
   expect((await run(["server", "--disable-agent", "--cluster-cidr=10.50.0.0/16"])).stderr).toMatch(
     /error: --cluster-cidr cannot change from 10.42.0.0\/16 to 10.50.0.0\/16: .*\n {2}fix: /,
   );
+});
+
+test("with --flannel-external-ip, nodes reach each other's pods' ranges through NAT alone", async () => {
+  const [a, b] = [await network.addHost(), await network.addHost()];
+  for (const [index, it] of [a, b].entries()) {
+    const external = `198.51.100.${index + 1}`;
+    await it.run("ip", ["address", "add", `${external}/24`, "dev", "eth0"]);
+    const rule = (table, chain, ...rest) =>
+      it.run("iptables", ["-t", table, "-A", chain, "-p", "udp", "--dport", "8472", ...rest]);
+    await rule("raw", "PREROUTING", "-d", it.address, "-j", "DROP");
+    await rule("nat", "PREROUTING", "-d", external, "-j", "DNAT", "--to", it.address);
+    await rule("nat", "POSTROUTING", "-j", "SNAT", "--to", external);
+  }
+  const server = await startProa(a, {
+    flags: ["--flannel-external-ip", "--node-external-ip=198.51.100.1", "--token=t"],
+  });
+  await server.untilNodeReady();
+  await b.start(proaPath(), ["agent", "-s", "https://198.51.100.1:6443", "-t", "t", "--node-external-ip=198.51.100.2"]);
+  const script =
+    'fetch("http://10.42.1.0:10256/livez", { signal: AbortSignal.timeout(2000) }).then(() => console.log("answered"))';
+  await expect
+    .poll(async () => (await a.run(process.execPath, ["-e", script], { allowFailure: true })).stdout, LONG)
+    .toBe("answered\n");
 });

@@ -1,4 +1,4 @@
-import { DNS_PORT, nodeAddressesOf, VXLAN_PORT } from "../../api/built-ins.ts";
+import { DNS_PORT, VXLAN_PORT } from "../../api/built-ins.ts";
 import { WorkQueue } from "../../client/work-queue.ts";
 import { overlapsWithHost } from "../../config/network-config.ts";
 import { messageOf } from "../../errors/inspect.ts";
@@ -12,6 +12,7 @@ import { type NetworkContext, POD_BRIDGE, RETRY } from "../network-context.ts";
 import { KernelTable } from "../nftables/kernel-table.ts";
 import { emptyTable, setIn, type Table, WORDS } from "../nftables/table.ts";
 import { enableForwarding } from "./kernel-settings.ts";
+import { peerAddressesOf } from "./plan.ts";
 
 const MULTICAST = { 4: "224.0.0.0/4", 6: "ff00::/8" };
 
@@ -45,7 +46,7 @@ export async function openHostRules(context: NetworkContext, signal: AbortSignal
     if (config.backend === "vxlan") nodes.synced(running).then(follow, () => {});
     await queue.run(async () => {
       const others = isSynced ? nodes.list().filter(({ metadata }) => metadata.name !== config.nodeName) : [];
-      const peers = others.flatMap((node) => nodeAddressesOf(node, "InternalIP"));
+      const peers = others.flatMap((node) => peerAddressesOf(node, config));
       table.put("guard", peers.length > 0 ? planTunnelGuard(peers) : undefined);
       await table.sync(running);
       return undefined;

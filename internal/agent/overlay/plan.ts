@@ -18,7 +18,7 @@ export const TUNNEL_LINK = "proa-vxlan";
 const VXLAN_ID = 1;
 const VXLAN_OVERHEAD = { 4: 50, 6: 70 };
 
-type Settings = Pick<AgentConfig, "backend" | "clusterCidrs" | "nodeName" | "disabled">;
+type Settings = Pick<AgentConfig, "backend" | "clusterCidrs" | "nodeName" | "disabled" | "tunnelsToExternalIps">;
 type Underlay = Pick<Uplink, "address" | "mtu">;
 
 /** What the host should hold for pods to reach other nodes. Every text is safe to hand to `ip`. */
@@ -57,8 +57,15 @@ export function planOverlay(settings: Settings, underlay: Underlay, nodes: reado
   return { tunnel, routes, ingressAddresses };
 }
 
-function routesTo(node: Node, ranges: Cidr[], { backend }: Settings, underlay: Underlay): OverlayPlan["routes"] {
-  const addressOf = (family: number) => nodeAddressesOf(node, "InternalIP").find((it) => familyIn(it) === family);
+/** Where a node's packets for pods may come from. Ours go to the first of each family. */
+export function peerAddressesOf(node: Node, settings: Pick<Settings, "tunnelsToExternalIps">): string[] {
+  const external = settings.tunnelsToExternalIps ? nodeAddressesOf(node, "ExternalIP") : [];
+  return [...external, ...nodeAddressesOf(node, "InternalIP")];
+}
+
+function routesTo(node: Node, ranges: Cidr[], settings: Settings, underlay: Underlay): OverlayPlan["routes"] {
+  const { backend } = settings;
+  const addressOf = (family: number) => peerAddressesOf(node, settings).find((it) => familyIn(it) === family);
   const [first] = ranges;
   return ranges.flatMap((cidr) => {
     const range = networkText(cidr);
