@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { fullRun } from "../support/full-run.ts";
 import { openNetwork, proaPath, startProa } from "../support/index.ts";
 import { kubeletArguments, placeTestImage } from "../support/proa.ts";
 
@@ -6,7 +7,6 @@ import { kubeletArguments, placeTestImage } from "../support/proa.ts";
 
 const CIPHER = "ECDHE-ECDSA-AES256-GCM-SHA384";
 const CONFIG = `
-node-name: edge
 node-external-dns: edge.example.com
 write-kubeconfig-mode: 0640
 write-kubeconfig-group: daemon
@@ -18,7 +18,7 @@ const KUBELET = {
   "streaming-connection-idle-timeout": "2s",
   "tls-cipher-suites": "TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384",
 };
-const LONG = { timeout: 60_000, interval: 500 };
+const LONG = { timeout: 30_000, interval: 500 };
 
 let network;
 let host;
@@ -28,7 +28,7 @@ const statusOf = async (on) => JSON.parse((await run(["status", "-o", "json"], o
 
 beforeAll(async () => {
   network = await openNetwork();
-  host = await network.addHost();
+  host = await network.addHost({ name: "edge" });
   await host.writeFile("/etc/proa/config.yaml", CONFIG);
   proa = await startProa(host, { flags: kubeletArguments(KUBELET), env: { PROA_NODE_LABEL: "tier=edge" } });
   await proa.untilNodeReady();
@@ -113,7 +113,7 @@ test("bash completes commands, flags and values", async () => {
   expect(await complete("status", "-o", "")).toBe("text json");
 });
 
-test("a quiet exec is closed", async () => {
+test.runIf(fullRun)("a quiet exec is closed", async () => {
   const pinned = '--overrides={"spec":{"nodeName":"edge"}}';
   await proa.kubectl(["run", "quiet", "--image=proa.test/busybox:1", pinned, "--", "sleep", "600"]);
   await proa.kubectl(["wait", "--for=condition=Ready", "pod/quiet", "--timeout=60s"]);
@@ -131,7 +131,7 @@ test("a server that is down says what its files tell, and keeps its networks", a
   );
 });
 
-test("with --flannel-external-ip, nodes reach each other's pods' ranges through NAT alone", async () => {
+test.runIf(fullRun)("with --flannel-external-ip, nodes reach each other's pods' ranges through NAT alone", async () => {
   const [a, b] = [await network.addHost(), await network.addHost()];
   for (const [index, it] of [a, b].entries()) {
     const external = `198.51.100.${index + 1}`;
