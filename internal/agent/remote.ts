@@ -18,6 +18,7 @@ import { type JoinedLink, joinServer } from "./join/link.ts";
 import { LocalEndpoints } from "./offline/local-endpoints.ts";
 import { OfflineRecord } from "./offline/record.ts";
 import { RecordingTransport } from "./offline/transport.ts";
+import { noteServer } from "./status.ts";
 
 export interface RemoteAgentDeps {
   config: AgentCommandConfig;
@@ -44,6 +45,7 @@ export async function runRemoteAgent(deps: RemoteAgentDeps, stop: AbortSignal): 
   const run: Part = async (signal) => {
     if ("kubeconfig" in access) return await runLinked(deps, await useKubeconfig(deps, access), signal);
     const { settings, ...link } = await joinServer(deps, access, signal);
+    await noteServer(deps.config.dataDirectory, access.server);
     await runLinked(deps, { ...link, config: deps.configWith(settings) }, signal);
   };
   await runAll([run], stop);
