@@ -1,0 +1,46 @@
+import { expect, test } from "vitest";
+import { BUSYBOX_IMAGE } from "../../images/busybox.ts";
+import { eventually } from "../support/pods.ts";
+import { kubeletArguments, ON_A_SHARED_DISK, proaPath } from "../support/proa.ts";
+import * as on from "../support/servers.ts";
+
+const EARLIER = process.env.PROA_TEST_EARLIER;
+const VALUE = "written-by-the-earlier-release";
+const CONTAINERS = "jsonpath={range .items[*]}{.status.podIP} {.status.containerStatuses[0].containerID} {end}";
+
+test("an earlier release's cluster is upgraded, server first, with its data and its containers", async ({ skip }) => {
+  skip(!EARLIER, "PROA_TEST_EARLIER names no executable of an earlier release");
+  await using stack = new AsyncDisposableStack();
+  const { servers } = await on.prepareServers(stack, ["server", "agent"]);
+  const [server, { host }] = servers;
+  const agentFlags = ["agent", ...kubeletArguments(ON_A_SHARED_DISK), ...on.joining(server), `--token=${on.TOKEN}`];
+  await server.start([], EARLIER);
+  const agent = await host.start(EARLIER, agentFlags, { logName: "proa" });
+  await on.putSecret(server, "kept", VALUE);
+  for (const nodeName of ["server", "agent"]) {
+    const overrides = `--overrides=${JSON.stringify({ spec: { nodeSelector: { "kubernetes.io/hostname": nodeName } } })}`;
+    await eventually(() => server.kubectl(["run", nodeName, overrides, `--image=${BUSYBOX_IMAGE}`, "sleep", "3600"]));
+  }
+  await server.kubectl(["wait", "--for=condition=Ready", "pods", "--all", "--timeout=200s"]);
+  const containers = await server.kubectl(["get", "pods", "-o", CONTAINERS]);
+  const expectAllKept = async () => {
+    const lookUp = ["--", "nslookup", "kubernetes.default.svc.cluster.local"];
+    for (const pod of ["server", "agent"]) await eventually(() => server.kubectl(["exec", pod, ...lookUp]));
+    expect(await server.kubectl(["get", "pods", "-o", CONTAINERS])).toBe(containers);
+    expect(await on.secretOf(server, "kept")).toBe(VALUE);
+  };
+
+  await server.kill();
+  await server.start();
+  await expectAllKept();
+  await expect.poll(() => on.filesWith(server, VALUE)).toBe("");
+
+  await agent.stop();
+  await host.start(proaPath(), agentFlags, { logName: "proa" });
+  await expectAllKept();
+
+  await server.stop();
+  await server.start(["--cluster-init"]);
+  await expectAllKept();
+  expect(await server.log()).not.toMatch(/ ERROR /);
+});
