@@ -9,7 +9,8 @@ import { usePair } from "./support/pair.ts";
 import { ALL_SEEDS } from "./support/seeds.ts";
 import type { Server } from "./support/servers.ts";
 
-const pair = usePair({}, { fromSource: false });
+// By default upstream does not encrypt. test/e2e/security has it read proa's encrypted Secrets.
+const pair = usePair({}, { proaFlags: ["--secrets-encryption=false"] });
 const isStored = ({ resource }) =>
   RESOURCE_FACTS.some(({ kind, verbs }) => kind === resource.kind && verbs.includes("watch"));
 

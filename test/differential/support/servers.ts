@@ -25,10 +25,13 @@ export type ApiServerSettings = Record<string, string>;
 
 export interface ServerOptions {
   fromSource?: boolean;
+  /** More flags of `proa server`. With any, it does not run from source. */
+  proaFlags?: readonly string[];
   /** Gets each server's host before the server starts. */
   prepare?(host: TestHost): Promise<void>;
 }
 
+const FROM_SOURCE = process.env.PROA_TEST_FROM_SOURCE === "1";
 const SERVICE_NETWORK = "10.43.0.0/16";
 const API_ALONE = [
   "--disable=dns,ingress,local-storage,metrics-server",
@@ -43,12 +46,13 @@ const API_ALONE = [
 export async function openServers(
   running: AsyncDisposableStack,
   settings: ApiServerSettings,
-  { prepare, fromSource = !prepare && process.env.PROA_TEST_FROM_SOURCE === "1" }: ServerOptions = {},
+  { prepare, proaFlags, fromSource = !prepare && !proaFlags && FROM_SOURCE }: ServerOptions = {},
 ): Promise<Servers> {
   // proa has a flag of its own for this one.
   const { "service-cluster-ip-range": serviceCidr = SERVICE_NETWORK, ...others } = settings;
   const pairs = Object.entries(others).map(([name, value]) => `${name}=${value}`);
   const flags = [...API_ALONE, `--service-cidr=${serviceCidr}`, ...pairs.map((pair) => `--kube-apiserver-arg=${pair}`)];
+  flags.push(...(proaFlags ?? []));
   const proa = fromSource
     ? await openFromSource(running, {
         disable: ["dns", "metrics-server"],
