@@ -7,7 +7,7 @@ import { AGENT_FLAGS } from "../../internal/config/node-flags.ts";
 import { forgetSettingVariables } from "../../internal/lifecycle/environment.ts";
 import { runAll } from "../../internal/lifecycle/run.ts";
 import { stopSignal } from "../../internal/lifecycle/stop-signal.ts";
-import { createLogger } from "../../internal/log/logger.ts";
+import { openLog } from "../../internal/log/open.ts";
 import { addFlags } from "./flags.ts";
 
 export function agentCommand(): Command {
@@ -19,7 +19,7 @@ export function agentCommand(): Command {
     const configWith = (cluster?: ClusterSettings) =>
       resolveAgentConfig(values, { ...readHostFacts(), hostname }, cluster);
     const config = configWith();
-    const log = createLogger({ clock, write: (line) => process.stderr.write(line), debug: config.debug });
+    const log = openLog(config.logging, clock);
     const signal = stopSignal(log);
     forgetSettingVariables();
     const { runRemoteAgent } = await import("../../internal/agent/remote.ts");

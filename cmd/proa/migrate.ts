@@ -4,6 +4,7 @@ import { Flags } from "../../internal/config/flags.ts";
 import { readSecretSource } from "../../internal/config/secret-source.ts";
 import { readPassword } from "../../internal/config/snapshot-token.ts";
 import { OperatorError } from "../../internal/errors/operator-error.ts";
+import { withProgress } from "../../internal/log/progress.ts";
 import { addDataDirectory } from "./data-directory.ts";
 import { runTask, type Task } from "./task.ts";
 
@@ -56,7 +57,7 @@ async function runMigrate(given: Given, defaultDataDirectory: string, task: Task
     verbatim: given.verbatim === true,
     dryRun: given.dryRun === true,
   };
-  task.print(renderReport(await migrate(migration, task)));
+  task.print(renderReport(await withProgress(task, "migrating", () => migrate(migration, task))));
 }
 
 function datastoreOf(given: Given, side: Side) {

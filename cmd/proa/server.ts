@@ -12,7 +12,7 @@ import { forgetSettingVariables } from "../../internal/lifecycle/environment.ts"
 import { announceReadiness } from "../../internal/lifecycle/readiness.ts";
 import { abortable, type Part, runAll } from "../../internal/lifecycle/run.ts";
 import { stopSignal } from "../../internal/lifecycle/stop-signal.ts";
-import { createLogger } from "../../internal/log/logger.ts";
+import { openLog } from "../../internal/log/open.ts";
 import { tlsOf } from "../../internal/pki/credential.ts";
 import { addFlags } from "./flags.ts";
 
@@ -27,7 +27,7 @@ export function serverCommand(): Command {
 }
 
 async function runServer(config: ServerConfig, hostname: string): Promise<void> {
-  const log = createLogger({ clock, write: (line) => process.stderr.write(line), debug: config.debug });
+  const log = openLog(config.logging, clock);
   const signal = stopSignal(log);
   forgetSettingVariables();
   if (config.remoteKubeconfig !== undefined) {
