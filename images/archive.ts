@@ -3,6 +3,8 @@ import { renderTar, type TarEntry } from "./tar.ts";
 
 export interface Image {
   names: readonly string[];
+  /** By Node's name for it. The default is this machine's. */
+  processor?: string;
   /** A tar archive that lies below the files. */
   base?: Uint8Array;
   files: readonly TarEntry[];
@@ -10,11 +12,11 @@ export interface Image {
   config: { Entrypoint?: string[]; Cmd?: string[]; Env?: string[]; User?: string };
 }
 
-/** An image for this machine's processor, as `docker save` writes it. Equal images give equal bytes. */
-export function renderImageArchive({ names, base, files, config }: Image): Uint8Array {
+/** An image, as `docker save` writes it. Equal images give equal bytes. */
+export function renderImageArchive({ names, processor = process.arch, base, files, config }: Image): Uint8Array {
   const layers = [...(base ? [base] : []), renderTar(files)].map((content) => ({ content, digest: sha256(content) }));
   const configuration = renderJson({
-    architecture: process.arch === "x64" ? "amd64" : process.arch,
+    architecture: processor === "x64" ? "amd64" : processor,
     os: "linux",
     config,
     rootfs: { type: "layers", diff_ids: layers.map(({ digest }) => `sha256:${digest}`) },

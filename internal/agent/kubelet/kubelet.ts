@@ -14,6 +14,7 @@ import { Housekeeper } from "./housekeeping/housekeeper.ts";
 import { KubeletMetrics } from "./metrics/recorder.ts";
 import { NodeKeeper } from "./node/keeper.ts";
 import { PodManager } from "./pods/manager.ts";
+import { serveShutdown } from "./shutdown.ts";
 
 /** Keeps the Node and runs its pods until the signal aborts. The pods' containers run on. */
 export async function runKubelet(
@@ -52,6 +53,7 @@ export async function runKubelet(
     [
       (own) => node.run(own),
       (own) => pods.run(own),
+      (own) => serveShutdown({ ...deps, pods }, own),
       (own) => plugins.run(own),
       (own) => csi.run(own),
       (own) => claims.drivers.run(own),

@@ -1,10 +1,12 @@
 import { deepEqual } from "../../api/json.ts";
 import { WorkQueue } from "../../client/work-queue.ts";
 import { messageOf } from "../../errors/inspect.ts";
+import { readRouteTable } from "../../net/host-links.ts";
 import { dnsAddressesOf } from "../dns/dns.ts";
 import { type NetworkContext, RETRY } from "../network-context.ts";
 import { applyOverlay } from "./links.ts";
 import { planOverlay } from "./plan.ts";
+import { planServiceRoutes } from "./service-routes.ts";
 
 /** Keeps a route to every other node's pods, through changes of nodes, addresses and the host's own routes. */
 export async function runOverlay(context: NetworkContext, signal: AbortSignal): Promise<void> {
@@ -21,6 +23,7 @@ export async function runOverlay(context: NetworkContext, signal: AbortSignal): 
   requestUpdate();
   await queue.run(async () => {
     const plan = planOverlay(config, uplink, nodes.list());
+    plan.routes.push(...planServiceRoutes(config.serviceCidrs, uplink.address, readRouteTable()));
     await applyOverlay(plan, [...dnsAddressesOf(config), ...plan.ingressAddresses], signal).catch((cause: unknown) => {
       const needs = config.backend === "host-gw" ? "all nodes on one subnet" : "the kernel module vxlan, and its port";
       throw new Error(`cannot route to every node (${config.backend} needs ${needs}): ${messageOf(cause)}`, { cause });

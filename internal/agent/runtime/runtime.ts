@@ -8,6 +8,7 @@ import type { VersionResponse } from "../../grpc/generated/cri.ts";
 import { Turns } from "../../lifecycle/turns.ts";
 import { listArchives } from "./archives.ts";
 import { configurePodNetwork, type PodBridge } from "./cni.ts";
+import { removeTornCniResults } from "./cni-results.ts";
 import { type ContainerdOptions, openContainerd } from "./containerd.ts";
 import { type Cri, connectCri } from "./cri.ts";
 import { type RuntimeNotice, watchRuntime } from "./notices.ts";
@@ -47,6 +48,7 @@ export async function openRuntime(options: RuntimeOptions, signal: AbortSignal):
 
   // gRPC is slow to load, so it loads while containerd starts.
   const containerd = programs && stack.use(await openContainerd({ ...options, programs }, signal));
+  await removeTornCniResults();
   const connection = stack.use(await connectCri(endpoint));
   const [{ openImages }, { ShimReaper }] = await Promise.all([import("./images.ts"), import("./shim-reaper.ts")]);
   const version = await (containerd?.untilServing(connection, signal) ??

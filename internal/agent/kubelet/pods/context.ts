@@ -21,6 +21,8 @@ export interface WorkerDeps extends KubeletDeps {
   userNamespaces: UserNamespaces;
   services(pod: Pod, signal: AbortSignal): Promise<Service[]>;
   onImageUsed(imageId: string): void;
+  /** Whether the pod is to stop with its host, and start again with it. */
+  isHalted(pod: Pod): boolean;
   /** Asks for the worker's next step. */
   wake(uid: string): void;
   /** Ends with the kubelet. */

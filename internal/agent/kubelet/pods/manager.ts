@@ -55,6 +55,7 @@ export class PodManager implements NodePods {
   readonly #devices: DeviceAssignments;
   readonly #workers = new Map<string, PodWorker>();
   readonly #orphans = new Set<string>();
+  #isHalted: (pod: Pod) => boolean = () => false;
 
   constructor(deps: PodManagerDeps) {
     this.#deps = deps;
@@ -93,6 +94,15 @@ export class PodManager implements NodePods {
     return this.#dismiss(uid, { verdict, graceSeconds, isDisrupted: isDisruption }, signal);
   }
 
+  halt(matches: (pod: Pod) => boolean): void {
+    this.#isHalted = matches;
+    for (const uid of this.#workers.keys()) this.#queue.add(uid);
+  }
+
+  halted(): PodWorker[] {
+    return [...this.#workers.values()].filter(({ pod }) => this.#isHalted(pod));
+  }
+
   async run(signal: AbortSignal): Promise<void> {
     const { clock, runtime, node, plugins, csi, claims } = this.#deps;
     const services = new Informer(this.#deps, SERVICES);
@@ -113,6 +123,7 @@ export class PodManager implements NodePods {
           if (!isStatic(pod)) await services.synced(own);
           return services.list();
         },
+        isHalted: (pod) => this.#isHalted(pod),
         wake: (uid) => this.#queue.add(uid),
         signal: running,
       };

@@ -64,7 +64,7 @@ export function planPruning(state: PodState): { runs: Run[]; sandboxes: Sandbox[
 }
 
 // Sidecars serve the other containers, so they stop last, and in the reverse of their order.
-function planEnd(state: PodState): PodPlan {
+export function planEnd(state: PodState): PodPlan {
   const alive = state.runs.filter(isAlive);
   const sidecars = membersOf(state.pod)
     .filter(({ role }) => role === "sidecar")

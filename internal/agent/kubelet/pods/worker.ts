@@ -12,12 +12,12 @@ import type { PodContext, WorkerDeps } from "./context.ts";
 import { newEvents } from "./events.ts";
 import { PodFinisher, RELEASING } from "./finisher.ts";
 import { newestFirst, PodObserver } from "./observer.ts";
-import { type PodPlan, planPod, planPruning } from "./plan.ts";
+import { type PodPlan, planEnd, planPod, planPruning } from "./plan.ts";
 import type { PodRecord } from "./record.ts";
 import { PodResizer } from "./resizer.ts";
 import { isEnding } from "./restarts.ts";
 import { PodStarter, STARTING, VOLUMES } from "./starter.ts";
-import { fieldPathOf, type PodState, readySandbox } from "./state.ts";
+import { fieldPathOf, isAlive, type PodState, readySandbox } from "./state.ts";
 import { renderPodStatus, renderRejection, type Verdict, withAddresses } from "./status.ts";
 import { PodStopper } from "./stopper.ts";
 import { Tasks } from "./tasks.ts";
@@ -33,6 +33,11 @@ const STATUS = "status";
 const DEADLINE_EXCEEDED: Verdict = {
   reason: "DeadlineExceeded",
   message: "Pod was active on the node longer than the specified deadline",
+};
+
+const SHUT_DOWN: Verdict = {
+  reason: "Terminated",
+  message: "Pod was terminated in response to imminent node shutdown.",
 };
 
 /** One pod's life on this node. Each `step` looks, plans, hands the slow work to tasks, and reports. */
@@ -55,6 +60,8 @@ export class PodWorker {
   #dismissal: Dismissal | undefined;
   #isStale = true;
   #isGone = false;
+  /** As of the last step. */
+  runsNothing = false;
 
   constructor(deps: WorkerDeps, record: PodRecord) {
     const { pod } = record;
@@ -153,8 +160,11 @@ export class PodWorker {
     const mayResize = this.#context.ledger.holds(pod.metadata.uid) && pod.metadata.deletionTimestamp === undefined;
     if (mayResize && this.#resizer.negotiate(pod)) this.#starter.onSourceChange();
     const deadlineInMs = this.#enforceDeadline();
+    const isHalted = this.#context.isHalted(pod);
+    if (isHalted) this.#halt();
     const state = this.#state();
-    const plan = planPod(state);
+    const plan = isHalted && !isEnding(state) ? { ...planEnd(state), finished: false } : planPod(state);
+    this.runsNothing = planEnd(state).finished && !this.#tasks.isRunning(STARTING);
     const hasEnded = plan.finished && !this.#tasks.isRunning(STARTING);
     const finished = hasEnded && !this.#context.claims.areHeldBy(pod.metadata.uid);
     this.#report(state, finished);
@@ -212,6 +222,16 @@ export class PodWorker {
     };
   }
 
+  // A pod that runs to an end is failed, or its clean exit on the signal would pass for work done.
+  #halt(): void {
+    this.#tasks.cancel(STARTING);
+    const state = this.#state();
+    const runsToAnEnd = (state.pod.spec.restartPolicy ?? "Always") !== "Always";
+    if (runsToAnEnd && !isEnding(state) && state.runs.some(isAlive)) {
+      this.#dismissal = { verdict: SHUT_DOWN, isDisrupted: true };
+    }
+  }
+
   #enforceDeadline(): number {
     const { activeDeadlineSeconds } = this.#record.pod.spec;
     if (activeDeadlineSeconds === undefined || isEnding(this.#state())) return Number.POSITIVE_INFINITY;
@@ -259,10 +279,10 @@ export class PodWorker {
     }
     if (!semanticEqual(status, this.#status)) this.#tasks.hurry(STATUS);
     this.#status = status;
-    if (!this.#isReported()) this.#tasks.run(STATUS, (signal) => this.#record.write(status, signal));
+    if (!this.isReported) this.#tasks.run(STATUS, (signal) => this.#record.write(status, signal));
   }
 
-  #isReported(): boolean {
+  get isReported(): boolean {
     return this.#isGone || this.#record.holds(this.#status);
   }
 
@@ -288,9 +308,9 @@ export class PodWorker {
     if (this.#tasks.isRunningBesides(STATUS)) return;
     this.#objects[Symbol.dispose]();
     this.#finisher.advance(this.#record, {
-      isReported: this.#isReported() && !this.#tasks.isRunning(STATUS),
+      isReported: this.isReported && !this.#tasks.isRunning(STATUS),
       isGone: this.#isGone,
-      isEvicted: this.#dismissal !== undefined && this.#dismissal.verdict.reason !== DEADLINE_EXCEEDED.reason,
+      isEvicted: ![undefined, DEADLINE_EXCEEDED.reason, SHUT_DOWN.reason].includes(this.#dismissal?.verdict.reason),
     });
   }
 
@@ -305,6 +325,6 @@ export class PodWorker {
 
 /** A restart of proa in the middle of an eviction does not take it back. */
 function earlierDismissal({ status: { reason = "", message = "", conditions } }: Pod): Dismissal | undefined {
-  if (reason !== "Evicted" && reason !== "Preempting") return undefined;
+  if (!["Evicted", "Preempting", SHUT_DOWN.reason].includes(reason)) return undefined;
   return { verdict: { reason, message }, isDisrupted: isConditionTrue(conditions, "DisruptionTarget") };
 }
