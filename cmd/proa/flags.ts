@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
+import { readNodeFacts } from "../../internal/agent/host/start-up.ts";
 import { systemClock } from "../../internal/clock/clock.ts";
 import { ABSENT_FLAGS } from "../../internal/config/absent-flags.ts";
 import { type Flag, Flags, type Values } from "../../internal/config/flags.ts";
-import { readHostFacts } from "../../internal/config/host-facts.ts";
 import { readLogSettings } from "../../internal/config/log-config.ts";
 import { withNodeId } from "../../internal/config/node-id.ts";
 import { gatherSettings } from "../../internal/config/settings.ts";
@@ -24,7 +24,7 @@ export function addFlags(command: Command, flags: Record<string, Flag>): () => P
     const { values, ignored } = await gatherSettings(Object.fromEntries(given), flags, process.env);
     const log = openLog(readLogSettings(new Flags(values)), systemClock);
     for (const it of ignored) log.warn("a setting has no effect", { ...it });
-    return await withNodeId(values, readHostFacts);
+    return await withNodeId(values, () => readNodeFacts(values));
   };
 }
 

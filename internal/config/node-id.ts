@@ -9,10 +9,10 @@ import { defaultDataDirectory, type HostFacts } from "./node-config.ts";
 import { readPath } from "./values.ts";
 
 /** Turns `--with-node-id` into a `--node-name` that ends in this host's ID, which is made on first use. */
-export async function withNodeId(values: Values, readHost: () => HostFacts): Promise<Values> {
+export async function withNodeId(values: Values, readHost: () => Promise<HostFacts>): Promise<Values> {
   const flags = new Flags(values);
   if (!flags.isOn("with-node-id")) return values;
-  const host = readHost();
+  const host = await readHost();
   // Beside the node's password, so that a node whose data is wiped keeps its name.
   const folder = host.isRoot ? "/etc/proa" : (flags.one("data-dir", readPath) ?? defaultDataDirectory(host));
   const id = await ensureId(join(folder, "node/id"));

@@ -1,15 +1,20 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { BUSYBOX_IMAGE } from "../../images/busybox.ts";
+import { openNetwork, prepareProa } from "../support/index.ts";
+import { openInstaller, SHARED_DISK_CONFIG } from "../support/installer.ts";
 import { eventually } from "../support/pods.ts";
 import { kubeletArguments, ON_A_SHARED_DISK, proaPath } from "../support/proa.ts";
 import * as on from "../support/servers.ts";
 
-const EARLIER = process.env.PROA_TEST_EARLIER;
+const CHECKOUT = process.env.PROA_TEST_EARLIER ?? "";
+const EARLIER = join(CHECKOUT, "dist/proa");
+const UNSET = "PROA_TEST_EARLIER names no built checkout of an earlier release";
 const VALUE = "written-by-the-earlier-release";
 const CONTAINERS = "jsonpath={range .items[*]}{.status.podIP} {.status.containerStatuses[0].containerID} {end}";
 
 test("an earlier release's cluster is upgraded, server first, with its data and its containers", async ({ skip }) => {
-  skip(!EARLIER, "PROA_TEST_EARLIER names no executable of an earlier release");
+  skip(!CHECKOUT, UNSET);
   await using stack = new AsyncDisposableStack();
   const { servers } = await on.prepareServers(stack, ["server", "agent"]);
   const [server, { host }] = servers;
@@ -43,4 +48,24 @@ test("an earlier release's cluster is upgraded, server first, with its data and 
   await server.start(["--cluster-init"]);
   await expectAllKept();
   expect(await server.log()).not.toMatch(/ ERROR /);
+});
+
+test("the installer upgrades what an earlier one has installed", async ({ skip }) => {
+  skip(!CHECKOUT, UNSET);
+  await using earlier = await openInstaller(CHECKOUT, EARLIER);
+  await using current = await openInstaller();
+  await using network = await openNetwork();
+  const proa = await prepareProa(await network.addHost({ hide: ["node", "npm"] }));
+  await proa.host.writeFile("/etc/proa/config.yaml", SHARED_DISK_CONFIG);
+  await earlier.runOn(proa.host);
+  await on.putSecret(proa, "kept", VALUE);
+  await eventually(() => proa.kubectl(["run", "kept", `--image=${BUSYBOX_IMAGE}`, "sleep", "3600"]));
+  await proa.kubectl(["wait", "--for=condition=Ready", "pod/kept", "--timeout=200s"]);
+  const containers = await proa.kubectl(["get", "pods", "-o", CONTAINERS]);
+
+  expect(await current.runOn(proa.host)).toContain("The cluster is ready.");
+  await proa.host.run("cmp", [proaPath(), "/usr/local/bin/proa"]);
+  await eventually(() => proa.kubectl(["exec", "kept", "--", "true"]));
+  expect(await proa.kubectl(["get", "pods", "-o", CONTAINERS])).toBe(containers);
+  expect(await on.secretOf(proa, "kept")).toBe(VALUE);
 });

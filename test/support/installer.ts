@@ -13,13 +13,13 @@ export interface Installer extends AsyncDisposable {
 }
 
 /** Makes a checkout whose build is current, whatever has been edited in the real one since. */
-export async function openInstaller(): Promise<Installer> {
+export async function openInstaller(source = checkout, executable = proaPath()): Promise<Installer> {
   const folder = await mkdtemp(join(tmpdir(), "proa-install-"));
   for (const name of ["scripts", "package-lock.json"]) {
-    await cp(join(checkout, name), join(folder, name), { recursive: true });
+    await cp(join(source, name), join(folder, name), { recursive: true });
   }
   for (const name of ["cmd", "internal", "images"]) await mkdir(join(folder, name));
-  await cp(proaPath(), join(folder, "dist/proa"));
+  await cp(executable, join(folder, "dist/proa"));
   return {
     folder,
     runOn: async (host, args = [], env = {}) =>
