@@ -45,7 +45,7 @@ export async function finishStartUp(
 async function keepHostname(path: string, hostname: string): Promise<void> {
   if ((await readTextIfPresent(path))?.trim()) return;
   await mkdir(dirname(path), { recursive: true });
-  await writeFileDurably(path, `${hostname}\n`, { mode: 0o644 });
+  await writeFileDurably(path, `${hostname}\n`, { mode: 0o600 });
 }
 
 function hostnameFile(dataDirectory: string): string {
