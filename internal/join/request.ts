@@ -36,6 +36,7 @@ export async function askServer(
   request: ServerRequest,
   signal: AbortSignal,
 ): Promise<ServerAnswer> {
+  signal.throwIfAborted();
   const { path, headers, body, isUnverified = false, timeoutMs } = request;
   const connection = dialEndpoint(endpoint, { ALPNProtocols: ["http/1.1"], rejectUnauthorized: !isUnverified });
   const giveUp = (): unknown => connection.destroy(new Error(`no answer within ${timeoutMs / 1000} s`));

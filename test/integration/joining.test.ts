@@ -294,6 +294,13 @@ describe("through a node's tunnel", () => {
     expect((await echo(body)).text === body).toBe(true);
   });
 
+  test("a node that is stopped as it starts opens none", async () => {
+    const host = machine("t0");
+    const tunnel = host.tunnel(await host.join(token));
+    await expect(tunnel.run(AbortSignal.abort(new Error("stopped")))).rejects.toThrow("stopped");
+    expect(host.lines.join()).not.toContain("is open");
+  });
+
   test("a closed port is refused, and a tunnel that is cut comes back", async () => {
     const { kubelet, tunnel, untilOpened, echo } = await openNode("t2");
     tunnel.reconnect();

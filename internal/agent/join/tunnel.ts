@@ -64,6 +64,7 @@ export class Tunnel {
           signal,
         );
         if (socket === undefined) throw new Error("the server did not switch protocols");
+        if (signal.aborted) return void socket.destroy();
         log.info("the tunnel to the server is open", { server: endpoint.server });
         [failures, lastFailure] = [1, undefined];
         await this.#serve(socket);

@@ -92,7 +92,8 @@ function runOnce(
       stop.removeEventListener("abort", terminate);
       resolve({ how, lastLine: tail.trimEnd().split("\n").at(-1) ?? "" });
     };
-    stop.addEventListener("abort", terminate, { once: true });
+    if (stop.aborted) terminate();
+    else stop.addEventListener("abort", terminate, { once: true });
     child.on("error", (error) => end(messageOf(error)));
     child.on("exit", (code, killedBy) => {
       const report = (): void => end(killedBy ?? `exit code ${code}`);

@@ -60,6 +60,7 @@ export class Head {
 
   /** Resolves when the position moves, at `wake`, or when the signal aborts. */
   nextMove(signal: AbortSignal): Promise<void> {
+    if (signal.aborted) return Promise.resolve();
     return new Promise((resolve) => {
       const wake = (): void => {
         this.#waiters.delete(wake);

@@ -12,6 +12,7 @@ type Outcome = { record: SandboxRecord } | { failure: string };
 
 /** Starts the process that holds a sandbox until it is deleted, and resolves when that is ready. */
 export async function startKeeper(spec: SandboxSpec, signal: AbortSignal): Promise<SandboxRecord> {
+  signal.throwIfAborted();
   // It has none of our output, since a CI step lasts until that is closed.
   const keeper = spawn(process.execPath, ["sandbox", "keep"], {
     stdio: ["ignore", "ignore", "ignore", "ipc"],

@@ -63,7 +63,8 @@ test("the record is root's alone", async () => {
   // It is saved a moment after each change, and the Service's endpoint was the last.
   await eventually(async () => {
     const saved = lines(await onEdge("cd /var/lib/proa/agent/offline; for file in *.json; do cat $file; echo; done"));
-    const lists = saved.filter((text) => /^\["[^/]+\/(services|endpointslices)\//.test(text));
+    // Those of all namespaces, and not the one from which the node learns of servers.
+    const lists = saved.filter((text) => /^\["[^/]+\/(services|endpointslices)\/\?/.test(text));
     expect(lists).not.toEqual([]);
     for (const text of lists) expect(text).toMatch(/"app":"till"|"kind":"Pod"/);
   });

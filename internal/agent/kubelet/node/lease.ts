@@ -35,6 +35,7 @@ async function renew(
     metadata: { ...key, ownerReferences: [{ apiVersion: "v1", kind: "Node", name, uid }] },
     spec: { holderIdentity: name, leaseDurationSeconds: DURATION_SECONDS, renewTime: formatMicroTime(clock.nowMs()) },
   };
+  stop.throwIfAborted();
   // A request on a connection that died in silence must not outlast the lease.
   const timeUp = new AbortController();
   const giveUp = (): void => timeUp.abort(new Error("the API server did not answer"));
