@@ -17,6 +17,14 @@ const ACCOUNTS = {
 
 /** The image that tests run, made of the machine's own static busybox. */
 export async function buildBusyboxImage(): Promise<Uint8Array> {
+  return renderImageArchive({
+    names: [BUSYBOX_IMAGE, NEXT_BUSYBOX_IMAGE],
+    files: await busyboxFiles(),
+    config: { Cmd: ["sh"], Env: ["PATH=/bin"] },
+  });
+}
+
+export async function busyboxFiles(): Promise<TarEntry[]> {
   // ldd succeeds only on a program that needs libraries.
   if (findProgram(PROGRAM) === undefined || (await run("ldd", [PROGRAM], { allowFailure: true })).exitCode === 0) {
     throw new OperatorError(`cannot build the test image: there is no static ${PROGRAM}`, {
@@ -24,7 +32,7 @@ export async function buildBusyboxImage(): Promise<Uint8Array> {
     });
   }
   const applets = (await run(PROGRAM, ["--list"])).stdout.split("\n").filter((name) => name && name !== "busybox");
-  const files: TarEntry[] = [
+  return [
     ...Object.entries(FOLDER_MODES).map(([path, mode]): TarEntry => ({ kind: "folder", path, mode })),
     { kind: "file", path: "bin/busybox", mode: 0o755, content: await readFile(PROGRAM) },
     ...applets.map((name): TarEntry => ({ kind: "link", path: `bin/${name}`, target: "busybox" })),
@@ -32,9 +40,4 @@ export async function buildBusyboxImage(): Promise<Uint8Array> {
       ([path, text]): TarEntry => ({ kind: "file", path, mode: 0o644, content: Buffer.from(text) }),
     ),
   ];
-  return renderImageArchive({
-    names: [BUSYBOX_IMAGE, NEXT_BUSYBOX_IMAGE],
-    files,
-    config: { Cmd: ["sh"], Env: ["PATH=/bin"] },
-  });
 }

@@ -48,10 +48,10 @@ export abstract class Cluster {
     await this.waitFor("/readyz", readinessProbe(await this.host.forward(API_PORT)));
   }
 
-  async untilNodeReady(): Promise<void> {
+  async untilNodeReady(name = this.host.name): Promise<void> {
     const api = await this.connect();
-    await this.waitFor(`the node ${this.host.name} to be Ready`, async () => {
-      const { status, body } = await api.request("GET", `/api/v1/nodes/${this.host.name}`);
+    await this.waitFor(`the node ${name} to be Ready`, async () => {
+      const { status, body } = await api.request("GET", `/api/v1/nodes/${name}`);
       const conditions: { type: string; status: string }[] =
         (status === 200 && JSON.parse(body).status?.conditions) || [];
       return conditions.some((condition) => condition.type === "Ready" && condition.status === "True");

@@ -8,27 +8,39 @@ import type { Client } from "../../internal/client/client.ts";
 /** One test's namespace, with short ways to write there and to wait for what the controllers do. */
 export class Scenario {
   readonly client: Client;
-  readonly namespace = generateName("scenario-");
+  readonly namespace: string;
 
-  private constructor(client: Client) {
+  protected constructor(client: Client, namespacePrefix: string) {
     this.client = client;
+    this.namespace = generateName(namespacePrefix);
   }
 
   static async open(client: Client): Promise<Scenario> {
-    const scenario = new Scenario(client);
+    const scenario = new Scenario(client, "scenario-");
     await client.create(NAMESPACES, { metadata: { name: scenario.namespace } });
     await scenario.until(SERVICE_ACCOUNTS, "default", {});
     return scenario;
   }
 
+  /** Tries until the assertions hold, and returns what the last try did. */
+  async eventually(assert) {
+    let result: unknown;
+    const holds = async () => {
+      result = await assert();
+      return true;
+    };
+    await expect.poll(holds).toBe(true);
+    return result;
+  }
+
   create(resource, name, { metadata, ...rest }: Record<string, object | string> = {}) {
     const apiVersion = [resource.group, resource.version].filter(Boolean).join("/");
-    const named = { ...this.#key(resource, name), ...(metadata as object) };
+    const named = { ...this.keyOf(resource, name), ...(metadata as object) };
     return this.client.create(resource, { apiVersion, kind: resource.kind, metadata: named, ...rest });
   }
 
   get(resource, name) {
-    return ignoring("NotFound", this.client.get(resource, this.#key(resource, name)));
+    return ignoring("NotFound", this.client.get(resource, this.keyOf(resource, name)));
   }
 
   async list(resource, labelSelector?: string) {
@@ -36,43 +48,39 @@ export class Scenario {
   }
 
   patch(resource, name, body, subresource?: string) {
-    return this.client.patch(resource, this.#key(resource, name), { type: "merge", body }, { subresource });
+    return this.client.patch(resource, this.keyOf(resource, name), { type: "merge", body }, { subresource });
   }
 
   delete(resource, name, propagationPolicy?: string) {
-    return this.client.delete(resource, this.#key(resource, name), { propagationPolicy });
+    return this.client.delete(resource, this.keyOf(resource, name), { propagationPolicy });
   }
 
   /** Waits for the object to match, and returns it. */
-  async until(resource, name, expected) {
-    let found: unknown;
-    const look = async () => {
-      found = await this.get(resource, name);
-      return found ?? "absent";
-    };
-    await expect.poll(look).toSatisfy((value) => value !== "absent");
-    await expect.poll(look).toMatchObject(expected);
-    return found;
+  until(resource, name, expected) {
+    return this.eventually(async () => {
+      const found = await this.get(resource, name);
+      expect(found, `${resource.kind} ${name}`).toBeDefined();
+      expect(found).toMatchObject(expected);
+      return found;
+    });
   }
 
-  async untilGone(resource, name) {
-    await expect.poll(() => this.get(resource, name)).toBeUndefined();
+  untilGone(resource, name) {
+    return this.eventually(async () => expect(await this.get(resource, name)).toBeUndefined());
   }
 
   /** Waits for a list of this length, and returns it. */
-  async untilCount(resource, count, labelSelector?: string) {
-    let items = [];
-    const look = async () => {
-      items = await this.list(resource, labelSelector);
-      return items.length;
-    };
-    await expect.poll(look).toBe(count);
-    return items;
+  untilCount(resource, count, labelSelector?: string) {
+    return this.eventually(async () => {
+      const items = await this.list(resource, labelSelector);
+      expect(items.length, resource.plural).toBe(count);
+      return items;
+    });
   }
 
   async untilCondition(resource, name, type, expected) {
     const look = async () => findCondition((await this.get(resource, name))?.status?.conditions, type) ?? {};
-    await expect.poll(look).toMatchObject(expected);
+    await this.eventually(async () => expect(await look()).toMatchObject(expected));
   }
 
   async untilEvent(name, line) {
@@ -80,7 +88,7 @@ export class Scenario {
       (await this.list(EVENTS))
         .filter(({ involvedObject }) => involvedObject.name === name)
         .map(({ type, reason, message }) => `${type} ${reason} ${message}`);
-    await expect.poll(look).toContainEqual(line);
+    await this.eventually(async () => expect(await look()).toContainEqual(line));
   }
 
   /** Records every change to a collection from now on. `seen` waits until the record includes all writes so far. */
@@ -96,7 +104,7 @@ export class Scenario {
         const latest = (await this.list(resource))
           .map((object) => object.metadata.resourceVersion)
           .filter((version) => Number(version) > Number(metadata.resourceVersion));
-        await expect.poll(versions).toEqual(expect.arrayContaining(latest));
+        await this.eventually(() => expect(versions()).toEqual(expect.arrayContaining(latest)));
         return changes;
       },
       async [Symbol.asyncDispose]() {
@@ -106,7 +114,7 @@ export class Scenario {
     };
   }
 
-  #key(resource, name) {
+  keyOf(resource, name) {
     return { ...this.#scope(resource), name };
   }
 

@@ -20,6 +20,9 @@ import {
 
 export const IMAGE_ARCHIVES = { pause: "/var/lib/images/pause.tar", busybox: "/var/lib/images/busybox.tar" };
 
+export const CNI_CONFIG = "/etc/cni/net.d/10-upstream.conflist";
+export const FIRST_POD_RANGE = "10.42.0.0/24";
+
 /** The kubelet stops unless these hold, and they are the whole machine's. So it is shown files that say so. */
 const KUBELET_KERNEL_SETTINGS = {
   "vm/overcommit_memory": 1,
@@ -77,14 +80,14 @@ async function setUpContainerd(host: TestHost): Promise<void> {
     "restrict_oom_score_adj = true",
     `cni = { bin_dir = "${pluginFolder}", conf_dir = "/etc/cni/net.d" }`,
   ];
-  const ipam = { type: "host-local", subnet: "10.42.0.0/24" };
+  const ipam = { type: "host-local", subnet: FIRST_POD_RANGE };
   const plugins = [
     { type: "bridge", bridge: "cni0", isDefaultGateway: true, hairpinMode: true, ipam },
     { type: "portmap", capabilities: { portMappings: true } },
   ];
   const network = { cniVersion: "1.0.0", name: "upstream", plugins };
   await host.writeFile(CONTAINERD_CONFIG, `${config.join("\n")}\n`);
-  await host.writeFile("/etc/cni/net.d/10-upstream.conflist", JSON.stringify(network));
+  await host.writeFile(CNI_CONFIG, JSON.stringify(network));
   await host.writeFile(IMAGE_ARCHIVES.pause, await buildPauseImage());
   await host.writeFile(IMAGE_ARCHIVES.busybox, await buildBusyboxImage());
 }
