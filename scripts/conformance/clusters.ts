@@ -2,7 +2,7 @@ import { buildNodeImage } from "../../images/node.ts";
 import type { Host } from "../../internal/sandbox/host.ts";
 import type { Network } from "../../internal/sandbox/network.ts";
 import type { Cluster } from "../../test/support/cluster.ts";
-import { kubeletArguments, ON_A_SHARED_DISK, placeTestImage, prepareProa, proaPath } from "../../test/support/proa.ts";
+import { kubeletArguments, ON_A_SHARED_DISK, placeTestImage, proaPath, startProa } from "../../test/support/proa.ts";
 import { startTwoUpstreamNodes } from "./upstream.ts";
 
 export interface Started {
@@ -12,8 +12,6 @@ export interface Started {
   /** The hosts that run `proa server`. */
   servers: Host[];
 }
-
-const WITH_TOKEN = { env: { PROA_TOKEN: "conformance" } };
 
 /** The clusters that the suite can start for itself, on test hosts. */
 export const CLUSTERS: Record<string, (network: Network) => Promise<Started>> = {
@@ -27,20 +25,18 @@ export const CLUSTERS: Record<string, (network: Network) => Promise<Started>> = 
 
 async function startServerAndAgent(network: Network): Promise<Started> {
   const [a, b] = [await addNode(network, "a"), await addNode(network, "b")];
-  const cluster = await prepareProa(a, WITH_TOKEN);
-  await cluster.start();
-  const flags = [joining(a), ...kubeletArguments(ON_A_SHARED_DISK)];
-  await b.start(proaPath(), ["agent", ...flags], { ...WITH_TOKEN, logName: "proa" });
+  const cluster = await startProa(a);
+  const flags = [...(await joining(a)), ...kubeletArguments(ON_A_SHARED_DISK)];
+  await b.start(proaPath(), ["agent", ...flags], { logName: "proa" });
   return { cluster, hosts: [a, b], servers: [a] };
 }
 
 async function startThreeServers(network: Network): Promise<Started> {
   const [a, b, c] = [await addNode(network, "a"), await addNode(network, "b"), await addNode(network, "c")];
-  await (await prepareProa(a, WITH_TOKEN)).start(["--cluster-init"]);
-  await (await prepareProa(c, WITH_TOKEN)).start([joining(a)]);
+  await startProa(a, { flags: ["--cluster-init"] });
+  await startProa(c, { flags: await joining(a) });
   // The first leads the store and runs the controllers, so the tests go through another.
-  const cluster = await prepareProa(b, WITH_TOKEN);
-  await cluster.start([joining(a)]);
+  const cluster = await startProa(b, { flags: await joining(a) });
   return { cluster, hosts: [a, b, c], servers: [a, b, c] };
 }
 
@@ -51,6 +47,7 @@ async function addNode(network: Network, name: string): Promise<Host> {
   return host;
 }
 
-function joining(server: Host): string {
-  return `--server=https://${server.address}:6443`;
+async function joining(server: Host): Promise<string[]> {
+  const token = (await server.readFile("/var/lib/proa/server/token")).trim();
+  return [`--server=https://${server.address}:6443`, `--token=${token}`];
 }

@@ -134,6 +134,11 @@ export class Trial extends Scenario {
     return stdout;
   }
 
+  /** One GET from within a container. Debian's static busybox crashes on wget's own time-out flag. */
+  fetchFrom(name, url, container?: string) {
+    return this.exec(name, `timeout 5 wget -qO- '${url}'`, container);
+  }
+
   /** The program and arguments of kubectl in this namespace. */
   kubectlCommand(args) {
     return [toolPath("kubectl"), [`--kubeconfig=${kubeconfig}`, `--namespace=${this.namespace}`, ...args]];
