@@ -5,16 +5,28 @@ import { openNetwork } from "../internal/sandbox/network.ts";
 import { CONTENDERS } from "./bench/contenders.ts";
 import { customKinds } from "./bench/custom-kinds.ts";
 import { firstStart } from "./bench/first-start.ts";
+import { fleet } from "./bench/fleet.ts";
 import { underFlood } from "./bench/flood.ts";
 import { describeHardware } from "./bench/hardware.ts";
+import { agentAlone, durableWear, idle, wear } from "./bench/idle.ts";
 import { leaderDeath } from "./bench/leader-death.ts";
 import { dnsLatency, endpointChanges, ingressThroughput } from "./bench/network.ts";
 import { renderReport, type Sample } from "./bench/report.ts";
 import { sandboxRun } from "./bench/sandbox-run.ts";
 import type { Contender, Scenario, Settings } from "./bench/scenario.ts";
+import { STORE_PUTS } from "./bench/store-puts.ts";
+import { restartWithObjects, traffic } from "./bench/traffic.ts";
 
 const SCENARIOS: Scenario[] = [
   firstStart,
+  restartWithObjects,
+  idle,
+  agentAlone,
+  wear,
+  durableWear,
+  traffic,
+  fleet,
+  ...STORE_PUTS,
   sandboxRun,
   customKinds,
   endpointChanges,
@@ -61,6 +73,8 @@ function parseSettings(): Settings {
     options: {
       rounds: { type: "string", default: "5" },
       "settle-seconds": { type: "string", default: "30" },
+      "idle-seconds": { type: "string", default: "600" },
+      scale: { type: "string", default: "1" },
       only: { type: "string" },
       scenario: { type: "string" },
     },
@@ -70,13 +84,15 @@ function parseSettings(): Settings {
     scenarios: chosen(SCENARIOS, "--scenario", values.scenario),
     rounds: parseCount("--rounds", values.rounds),
     settleMs: parseCount("--settle-seconds", values["settle-seconds"]) * 1000,
+    idleMs: parseCount("--idle-seconds", values["idle-seconds"]) * 1000,
+    scale: parseCount("--scale", values.scale),
   };
 }
 
-/** All of them, unless the flag names one. */
+/** All of them, unless the flag names some. */
 function chosen<T extends { name: string }>(all: T[], flag: string, wanted: string | undefined): T[] {
-  const found = all.filter(({ name }) => wanted === undefined || name === wanted);
-  if (found.length > 0) return found;
+  const found = all.filter(({ name }) => wanted === undefined || wanted.split(",").includes(name));
+  if (wanted === undefined || found.length === wanted.split(",").length) return found;
   const names = all.map(({ name }) => `"${name}"`).join(" or ");
   throw new OperatorError(`${flag} cannot be "${wanted}"`, { fix: `give ${names}` });
 }

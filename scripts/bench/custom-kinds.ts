@@ -1,11 +1,9 @@
 import { setTimeout } from "node:timers/promises";
-import { run } from "../../internal/process/run.ts";
-import type { Host } from "../../internal/sandbox/host.ts";
-import { API_PORT } from "../../test/support/api-connection.ts";
 import type { Cluster } from "../../test/support/cluster.ts";
 import { hasCorpus, NO_CORPUS, readCorpusDefinitions } from "../../test/support/corpus.ts";
-import { readMemory } from "./memory.ts";
+import { restart } from "./restart.ts";
 import type { Scenario } from "./scenario.ts";
+import { readUsage } from "./usage.ts";
 
 const DEFINITIONS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
@@ -25,7 +23,7 @@ export const customKinds: Scenario = {
       await fetchOpenApi(cluster, served);
       await setTimeout(settleMs);
       await cluster.untilNodeReady();
-      return readMemory(host).clusterMiB;
+      return readUsage(host).clusterMiB;
     };
     const first = await prepare();
     await first.start();
@@ -43,24 +41,6 @@ export const customKinds: Scenario = {
     ];
   },
 };
-
-/** The clock runs until discovery has answered too, so that reading the definitions late gains nothing. */
-async function restart(host: Host, prepare: () => Promise<Cluster>): Promise<{ cluster: Cluster; seconds: number }> {
-  await host.cut();
-  await host.boot();
-  const cluster = await prepare();
-  await host.forward(API_PORT);
-  const api = await cluster.connect();
-  await run("sync", []);
-  const startMs = performance.now();
-  const discover = async (): Promise<number> => {
-    await cluster.untilReady();
-    await cluster.waitFor("discovery", async () => (await api.request("GET", "/apis")).status === 200);
-    return (performance.now() - startMs) / 1000;
-  };
-  const [, seconds] = await Promise.all([cluster.start(), discover()]);
-  return { cluster, seconds };
-}
 
 async function install(cluster: Cluster, definitions: object[]): Promise<void> {
   const api = await cluster.connect();

@@ -3,8 +3,8 @@ import { BUSYBOX_IMAGE } from "../../images/busybox.ts";
 import { run } from "../../internal/process/run.ts";
 import { API_PORT } from "../../test/support/api-connection.ts";
 import type { Cluster } from "../../test/support/cluster.ts";
-import { readMemory } from "./memory.ts";
 import type { Scenario } from "./scenario.ts";
+import { readUsage } from "./usage.ts";
 
 const PODS = "/api/v1/namespaces/default/pods";
 const POD = {
@@ -34,7 +34,7 @@ export const firstStart: Scenario = {
     await setTimeout(settleMs);
     // The memory of a cluster that has lost a part would flatter it.
     await cluster.untilNodeReady();
-    const memory = readMemory(host);
+    const memory = readUsage(host);
     return [
       { measure: "First start to /readyz", unit: "s", value: readySeconds },
       { measure: "First start to a running pod", unit: "s", value: podSeconds },

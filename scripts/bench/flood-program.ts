@@ -1,4 +1,4 @@
-// The flood scenario's hand on the test host: flood-program.ts KUBECONFIG TASK. It prints its figures as JSON.
+// The load of the flood scenario.
 import { once } from "node:events";
 import { setTimeout } from "node:timers/promises";
 import { LEASES } from "../../internal/api/generated/coordination-v1.ts";
@@ -9,9 +9,9 @@ import { Connections } from "../../internal/client/http/connections.ts";
 import { readKubeconfig } from "../../internal/client/http/kubeconfig.ts";
 import { HttpTransport } from "../../internal/client/http/transport.ts";
 import { inParallel, quantile } from "./load.ts";
+import { runTask } from "./program.ts";
 
-const [kubeconfig = "", task = ""] = process.argv.slice(2);
-const endpoint = await readKubeconfig(kubeconfig);
+const endpoint = await readKubeconfig(process.argv[2] ?? "");
 const admin = new Client(new HttpTransport(endpoint, {}));
 const node = new Client(
   new HttpTransport(endpoint, { "impersonate-user": "system:node:bench", "impersonate-group": "system:nodes" }),
@@ -35,7 +35,7 @@ const TASKS: Record<string, () => Promise<unknown>> = {
       for (;;) {
         const stream = connections.request({ ":path": "/api/v1/configmaps", "impersonate-user": "flooder" }, undefined);
         await once(stream.resume(), "close").catch(() => {});
-        console.error("listed");
+        console.error("started");
       }
     };
     return Promise.all(Array.from({ length: FLOODERS }, list));
@@ -62,4 +62,4 @@ async function timed(call: () => Promise<unknown>): Promise<number[]> {
   return [quantile(times, 0.5), quantile(times, 0.99)];
 }
 
-process.stdout.write(JSON.stringify(await TASKS[task]?.()), () => process.exit());
+await runTask(TASKS);

@@ -3,6 +3,7 @@ import type { Host } from "../../internal/sandbox/host.ts";
 import { waitFor } from "../../internal/sandbox/wait.ts";
 import { startMembers } from "../../test/e2e/raft/members.ts";
 import { toolPath } from "../../test/support/tools.ts";
+import { etcdFlags } from "./contenders.ts";
 import type { Scenario } from "./scenario.ts";
 
 const WRITE_INTERVAL_MS = 10;
@@ -53,19 +54,9 @@ async function startProaStore(hosts: Host[]): Promise<StoreMember[]> {
 }
 
 function startEtcd(hosts: Host[]): Promise<StoreMember[]> {
-  const peerUrl = ({ address }: Host): string => `http://${address}:2380`;
-  const initial = hosts.map((host) => `${host.name}=${peerUrl(host)}`).join(",");
   return Promise.all(
     hosts.map(async (host) => {
-      await host.start(toolPath("etcd"), [
-        `--name=${host.name}`,
-        "--data-dir=/var/lib/etcd",
-        "--listen-client-urls=http://127.0.0.1:2379",
-        "--advertise-client-urls=http://127.0.0.1:2379",
-        `--listen-peer-urls=${peerUrl(host)}`,
-        `--initial-advertise-peer-urls=${peerUrl(host)}`,
-        `--initial-cluster=${initial}`,
-      ]);
+      await host.start(toolPath("etcd"), etcdFlags(host, hosts, "http"));
       const url = `http://127.0.0.1:${await host.forward(2379)}/v3`;
       const call = async (path: string, body: object): Promise<{ leader: string; header: { member_id: string } }> => {
         const request = { method: "POST", body: JSON.stringify(body), signal: AbortSignal.timeout(10_000) };

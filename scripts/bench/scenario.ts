@@ -7,6 +7,10 @@ export interface Contender {
   name: string;
   /** Does what an installer would, off the clock, and starts nothing. */
   prepare(host: Host): Promise<Cluster>;
+  /** Starts the control plane on one host, and its only node on another. */
+  startApart(server: Host, node: Host): Promise<Cluster>;
+  /** Starts a member of the store on each host, which serves etcd's API over TLS on port 2379. */
+  startStore(hosts: Host[]): Promise<void>;
 }
 
 /** One run on a new host. It knows the contender only as a `Cluster`, so all are treated alike. */
@@ -26,6 +30,7 @@ export interface Reading {
   measure: string;
   unit: string;
   value: number;
+  isMoreBetter?: boolean;
 }
 
 export interface Settings {
@@ -34,4 +39,8 @@ export interface Settings {
   rounds: number;
   /** How long a cluster is left alone before it counts as idle. */
   settleMs: number;
+  /** How long an idle cluster is watched. */
+  idleMs: number;
+  /** Multiplies the simulated nodes and their pods. */
+  scale: number;
 }

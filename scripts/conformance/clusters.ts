@@ -2,7 +2,14 @@ import { buildNodeImage } from "../../images/node.ts";
 import type { Host } from "../../internal/sandbox/host.ts";
 import type { Network } from "../../internal/sandbox/network.ts";
 import type { Cluster } from "../../test/support/cluster.ts";
-import { kubeletArguments, ON_A_SHARED_DISK, placeTestImage, proaPath, startProa } from "../../test/support/proa.ts";
+import {
+  joining,
+  kubeletArguments,
+  ON_A_SHARED_DISK,
+  placeTestImage,
+  proaPath,
+  startProa,
+} from "../../test/support/proa.ts";
 import { startTwoUpstreamNodes } from "./upstream.ts";
 
 export interface Started {
@@ -45,9 +52,4 @@ async function addNode(network: Network, name: string): Promise<Host> {
   await placeTestImage(host);
   await host.writeFile("/var/lib/proa/agent/images/node.tar", await buildNodeImage());
   return host;
-}
-
-async function joining(server: Host): Promise<string[]> {
-  const token = (await server.readFile("/var/lib/proa/server/token")).trim();
-  return [`--server=https://${server.address}:6443`, `--token=${token}`];
 }

@@ -1,10 +1,8 @@
 import { buildNodeImage } from "../../images/node.ts";
 import type { Host } from "../../internal/sandbox/host.ts";
 import { COREDNS_PORT, startCoreDns } from "../../test/support/replacements.ts";
-import { toolPath } from "../../test/support/tools.ts";
 import { prepareUpstream, type Upstream } from "../../test/support/upstream.ts";
-import { CONFIG_FOLDER } from "../../test/support/upstream-parts.ts";
-import { CNI_CONFIG, FIRST_POD_RANGE, writeCredentials } from "../../test/support/upstream-setup.ts";
+import { CNI_CONFIG, FIRST_POD_RANGE, shareCredentials, writeCredentials } from "../../test/support/upstream-setup.ts";
 
 const SECOND_POD_RANGE = "10.42.1.0/24";
 // Volumes follow their sources at each sync, by default once a minute.
@@ -26,13 +24,6 @@ export async function startTwoUpstreamNodes(a: Host, b: Host): Promise<Upstream>
   await startCoreDns(first);
   await first.kubectl(["create", "-f", "-"], { stdin: JSON.stringify(dnsService(a.address)) });
   return first;
-}
-
-async function shareCredentials(from: Host, to: Host): Promise<void> {
-  const { stdout } = await from.run("sh", ["-c", `tar -c -C ${CONFIG_FOLDER} --exclude kubelet.conf . | base64`]);
-  await to.run("sh", ["-c", `mkdir -p ${CONFIG_FOLDER} && base64 -d | tar -x -C ${CONFIG_FOLDER}`], { stdin: stdout });
-  const phase = ["init", "phase", "kubeconfig", "kubelet", "--config", `${CONFIG_FOLDER}/kubeadm.yaml`];
-  await to.run(toolPath("kubeadm"), phase);
 }
 
 function dnsService(address: string): object {

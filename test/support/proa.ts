@@ -35,6 +35,12 @@ export async function placeTestImage(host: TestHost): Promise<void> {
   await host.writeFile("/var/lib/proa/agent/images/busybox.tar", await buildBusyboxImage());
 }
 
+/** The flags by which another host joins this server. */
+export async function joining(server: TestHost): Promise<string[]> {
+  const token = (await server.readFile("/var/lib/proa/server/token")).trim();
+  return [`--server=https://${server.address}:6443`, `--token=${token}`];
+}
+
 export function proaPath(): string {
   const path = findProgram(process.env.PROA_TEST_EXECUTABLE || join(checkout, "dist/proa"));
   if (path === undefined) throw new OperatorError("proa has not been built", { fix: 'run "npm run build"' });

@@ -63,6 +63,14 @@ export async function writeCredentials(host: TestHost): Promise<void> {
   await host.writeFile(`${PKI}/admin.key`, tls.key, 0o600);
 }
 
+/** Lets a second host be a node of the first's API server. */
+export async function shareCredentials(from: TestHost, to: TestHost): Promise<void> {
+  const { stdout } = await from.run("sh", ["-c", `tar -c -C ${CONFIG_FOLDER} --exclude kubelet.conf . | base64`]);
+  await to.run("sh", ["-c", `mkdir -p ${CONFIG_FOLDER} && base64 -d | tar -x -C ${CONFIG_FOLDER}`], { stdin: stdout });
+  const phase = ["init", "phase", "kubeconfig", "kubelet", "--config", `${CONFIG_FOLDER}/kubeadm.yaml`];
+  await to.run(toolPath("kubeadm"), phase);
+}
+
 /** Puts in place what a part reads when it starts. Some of it does not outlast a power cut. */
 export async function setUpPart(host: TestHost, part: UpstreamPart): Promise<void> {
   if (part === "containerd") await setUpContainerd(host);

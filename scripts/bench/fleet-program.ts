@@ -1,0 +1,118 @@
+// Simulated nodes, and the load of the scenario that fills them.
+import { setTimeout } from "node:timers/promises";
+import type { Pod } from "../../internal/api/generated/core-v1.ts";
+import { formatMicroTime, formatTime } from "../../internal/api/time.ts";
+import { readKubeconfig } from "../../internal/client/http/kubeconfig.ts";
+import { Caller, PROTOBUF } from "./caller.ts";
+import { inParallel, quantile, timeMs } from "./load.ts";
+import { runTask } from "./program.ts";
+
+const endpoint = await readKubeconfig(process.argv[2] ?? "");
+const admin = new Caller(endpoint);
+const PODS = "/api/v1/namespaces/default/pods";
+const DEPLOYMENTS = "/apis/apps/v1/namespaces/default/deployments";
+const LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases";
+const SIMULATED = { simulated: "true" };
+const HEARTBEAT_MS = 10_000;
+
+async function addNode(name: string): Promise<void> {
+  const resources = { cpu: "32", memory: "128Gi", pods: "110" };
+  const now = formatTime(Date.now());
+  const conditions = [{ type: "Ready", status: "True", lastHeartbeatTime: now, lastTransitionTime: now }];
+  const metadata = { name, labels: { ...SIMULATED, "kubernetes.io/hostname": name } };
+  await admin.call("POST", LEASES, { metadata: { name }, spec: { holderIdentity: name, leaseDurationSeconds: 40 } });
+  await admin.call("POST", "/api/v1/nodes", {
+    metadata,
+    status: { capacity: resources, allocatable: resources, conditions },
+  });
+  void (async (): Promise<never> => {
+    for (await setTimeout(Math.random() * HEARTBEAT_MS); ; await setTimeout(HEARTBEAT_MS)) {
+      await admin.call("PATCH", `${LEASES}/${name}`, { spec: { renewTime: formatMicroTime(Date.now()) } });
+    }
+  })();
+  // A kubelet watches its own pods, which costs the server whether or not they change.
+  await admin.watch(`/api/v1/pods?fieldSelector=spec.nodeName=${name}`, () => {});
+}
+
+/** Resolves once all of its pods are bound. */
+async function deploy(name: string, replicas: number): Promise<void> {
+  const { promise, resolve } = Promise.withResolvers<void>();
+  let bound = 0;
+  const watch = await admin.watch(`${PODS}?labelSelector=app=${name}&fieldSelector=spec.nodeName!=`, (line) => {
+    if (line.startsWith('{"type":"ADDED"') && ++bound === replicas) resolve();
+  });
+  const labels = { app: name };
+  const main = {
+    name: "main",
+    image: "example.test/web:1",
+    ports: [{ containerPort: 8080 }],
+    env: [{ name: "MODE", value: "production" }],
+    resources: { requests: { cpu: "100m", memory: "128Mi" } },
+    readinessProbe: { httpGet: { path: "/ready", port: 8080 } },
+  };
+  const template = { metadata: { labels }, spec: { nodeSelector: SIMULATED, containers: [main] } };
+  await admin.call("POST", DEPLOYMENTS, {
+    metadata: { name },
+    spec: { replicas, selector: { matchLabels: labels }, template },
+  });
+  await promise;
+  watch.close();
+}
+
+function runningStatus({ spec, status }: Pod, serial: number): object {
+  const now = formatTime(Date.now());
+  const podIP = `10.${100 + (serial >> 16)}.${(serial >> 8) & 255}.${serial & 255}`;
+  const reached = ["PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady"];
+  const containerID = `containerd://${String(serial).padStart(64, "0")}`;
+  const running = { containerID, ready: true, started: true, restartCount: 0, state: { running: { startedAt: now } } };
+  return {
+    phase: "Running",
+    conditions: [
+      ...(status.conditions ?? []),
+      ...reached.map((type) => ({ type, status: "True", lastTransitionTime: now })),
+    ],
+    containerStatuses: spec.containers.map(({ name, image }) => ({ name, image, imageID: image, ...running })),
+    startTime: now,
+    podIP,
+    podIPs: [{ ip: podIP }],
+  };
+}
+
+async function medianMs(work: () => Promise<unknown>): Promise<number> {
+  const times = [];
+  for (let round = 0; round < 7; round++) times.push(await timeMs(work));
+  return quantile(times, 0.5);
+}
+
+await runTask({
+  async nodes(count) {
+    await inParallel(count, (index) => addNode(`simulated-${index}`));
+    const isTainted = async () =>
+      JSON.stringify(await admin.read("/api/v1/nodes?labelSelector=simulated")).includes('"taints"');
+    while (await isTainted()) await setTimeout(500);
+    console.error("started");
+    await new Promise(() => {});
+  },
+
+  deploy: (serial, replicas) => timeMs(() => deploy(`web-${serial}`, replicas)),
+
+  /** Reports a Deployment's pods as running, as their kubelets would. Resolves with the p99 of those calls. */
+  async report(serial) {
+    const { items } = await admin.read<{ items: Pod[] }>(`${PODS}?labelSelector=app=web-${serial}`);
+    const timesMs: number[] = [];
+    await inParallel(items.length, async (index) => {
+      const pod = items[index] as Pod;
+      const status = runningStatus(pod, serial * items.length + index);
+      timesMs.push(await timeMs(() => admin.call("PATCH", `${PODS}/${pod.metadata.name}/status`, { status })));
+    });
+    const ready = async () =>
+      (await admin.read<{ status: { readyReplicas?: number } }>(`${DEPLOYMENTS}/web-${serial}`)).status.readyReplicas;
+    while ((await ready()) !== items.length) await setTimeout(100);
+    return quantile(timesMs, 0.99);
+  },
+
+  list: async () => [
+    await medianMs(() => admin.call("GET", PODS)),
+    await medianMs(() => admin.call("GET", PODS, undefined, { accept: PROTOBUF })),
+  ],
+});
