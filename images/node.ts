@@ -19,7 +19,7 @@ export async function buildNodeImage(): Promise<Uint8Array> {
     ...folders.map((path): TarEntry => ({ kind: "folder", path: path.slice(1), mode: 0o755 })),
     ...(await Promise.all([copy(process.execPath, "bin/node"), ...libraries.map((path) => copy(path))])),
   ];
-  return renderImageArchive({ names: [NODE_IMAGE], files, config: { Cmd: ["node"], Env: ["PATH=/bin"] } });
+  return renderImageArchive({ names: [NODE_IMAGE], files, config: { Entrypoint: ["node"], Env: ["PATH=/bin"] } });
 }
 
 function foldersAbove(path: string): string[] {
