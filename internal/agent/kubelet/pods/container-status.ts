@@ -8,8 +8,9 @@ import type {
 } from "../../../api/generated/core-v1.ts";
 import { formatTime, timeMs } from "../../../api/time.ts";
 import { isRecursivelyReadOnly } from "../spec/mounts.ts";
+import { letsNextStart } from "./plan.ts";
 import { crashDelayMs, isEnding, restartsAfter } from "./restarts.ts";
-import { type Exit, type Member, type PodState, type Run, runsOf } from "./state.ts";
+import { type Exit, type Member, membersOf, type PodState, type Run, runsOf } from "./state.ts";
 
 export interface StatusContext {
   runtimeName: string;
@@ -18,6 +19,7 @@ export interface StatusContext {
   hasRecursiveReadOnly: boolean;
 }
 
+const INITIALIZING = "PodInitializing";
 const LOST: Exit = {
   code: 137,
   reason: "ContainerStatusUnknown",
@@ -95,6 +97,11 @@ export function containerStatusesOf({ status }: Pick<Pod, "status">): ContainerS
   );
 }
 
+/** Whether this is how a container's status stays when its pod has ended. */
+export function isFinal({ state }: ContainerStatus): boolean {
+  return state.terminated !== undefined || state.waiting?.reason === INITIALIZING;
+}
+
 /** Strips the runtime's name from a status's `containerID`. */
 export function runtimeIdOf(containerID = ""): string {
   return containerID.replace(/^.*:\/\//, "");
@@ -108,10 +115,10 @@ function waitingOf(
 ): ContainerStateWaiting | undefined {
   const { metadata, spec } = state.pod;
   const { name } = member.container;
-  if (finished) return undefined;
+  if (finished) return latest === undefined && awaitsItsTurn(state, member) ? { reason: INITIALIZING } : undefined;
   const failure = state.failures.get(name);
   if (latest === undefined)
-    return failure ?? { reason: spec.initContainers?.length ? "PodInitializing" : "ContainerCreating" };
+    return failure ?? { reason: spec.initContainers?.length ? INITIALIZING : "ContainerCreating" };
   if (latest.state === "unknown") return { reason: LOST.reason };
   if (latest.state !== "exited" || isEnding(state) || !restartsAfter(state, member, latest)) return undefined;
   const delayMs = crashDelayMs(state, member, latest);
@@ -123,6 +130,17 @@ function waitingOf(
     reason: "CrashLoopBackOff",
     message: `back-off ${delay} restarting failed container=${name} pod=${podText}`,
   };
+}
+
+// Such a container still waits once its pod has ended: as failed, it would hide the init container that is to blame.
+function awaitsItsTurn(state: PodState, { container, role }: Member): boolean {
+  const members = membersOf(state.pod);
+  const hasRun = (member: Member): boolean => runsOf(state, member.container.name).length > 0;
+  if (role === "ephemeral" || members.some((member) => member.role === "regular" && hasRun(member))) return false;
+  const initializers = members.filter((member) => member.role === "init" || member.role === "sidecar");
+  if (role !== "regular") return container.name !== initializers[0]?.container.name;
+  const last = initializers.at(-1);
+  return last !== undefined && !letsNextStart(last, runsOf(state, last.container.name)[0]);
 }
 
 function renderRun({ id, startedMs, exit }: Run, runtimeName: string): ContainerState {

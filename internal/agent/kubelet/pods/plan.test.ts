@@ -140,6 +140,19 @@ describe("the status", () => {
     renderPodStatus(stateOf(given), { runtimeName: "cri", startTime: "t", finished: false, resize: {}, ...context });
   const conditionOf = (status, name) => status.conditions.find(({ type }) => type === name);
 
+  test.each([
+    ["its first init container fails", [exited("i", 1)], "Error PodInitializing PodInitializing"],
+    ["its last init container fails", [exited("i", 0), exited("j", 1)], "Error Error PodInitializing"],
+    ["nothing has started", [], "ContainerStatusUnknown PodInitializing PodInitializing"],
+    ["it is initialized", [exited("i", 0), exited("j", 0)], "Error Error ContainerStatusUnknown"],
+  ])("of a pod that ends when %s blames no container whose turn had not come, and stays", (_, runs, reasons) => {
+    const spec = { ...never, initContainers: [container("i"), container("j")] };
+    const status = statusOf({ spec, runs }, { finished: true });
+    const all = [...status.initContainerStatuses, ...status.containerStatuses];
+    expect(all.map(({ state }) => (state.waiting ?? state.terminated).reason).join(" ")).toBe(reasons);
+    expect(statusOf({ spec, status, sandboxes: [] })).toBe(status);
+  });
+
   test("keeps others' conditions, and waits for readiness gates", () => {
     const given = (status) => ({
       spec: { readinessGates: [{ conditionType: "lb" }] },

@@ -3,7 +3,7 @@ import type { ContainerStatus, Pod, PodCondition, PodStatus } from "../../../api
 import { isPodFinished } from "../../../api/pod.ts";
 import { qosClassOf } from "../../../api/pod-resources.ts";
 import { formatTime } from "../../../api/time.ts";
-import { containerStatusesOf, renderContainerStatus, type StatusContext } from "./container-status.ts";
+import { containerStatusesOf, isFinal, renderContainerStatus, type StatusContext } from "./container-status.ts";
 import { letsNextStart } from "./plan.ts";
 import type { ResizeProgress } from "./resizer.ts";
 import { type Member, membersOf, type PodState, readySandbox, runsOf } from "./state.ts";
@@ -81,7 +81,7 @@ export function renderRejection({ metadata, status }: Pod, verdict: Verdict, sta
 }
 
 function isSettled(pod: Pod): boolean {
-  return isPodFinished(pod) && containerStatusesOf(pod).every(({ state }) => state.terminated !== undefined);
+  return isPodFinished(pod) && containerStatusesOf(pod).every(isFinal);
 }
 
 // A final phase frees the pod's address and resources for others, so it waits until nothing runs.
