@@ -1,0 +1,25 @@
+import { expect } from "vitest";
+import { container } from "../support/containers.ts";
+
+/** The part of a pod's spec that leaves the scheduler one node to choose. */
+export function onlyOn({ metadata }) {
+  const nodeSelectorTerms = [{ matchFields: [{ key: "metadata.name", operator: "In", values: [metadata.name] }] }];
+  return { affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } } } };
+}
+
+export function asking(amounts) {
+  return { containers: [container("main", "", { resources: { requests: amounts, limits: amounts } })] };
+}
+
+/** Waits until the scheduler has turned a pod down for this cause, in the pod's condition and in an event. */
+export async function untilUnschedulable(t, name, cause) {
+  const condition = { type: "PodScheduled", reason: "Unschedulable", message: expect.stringContaining(cause) };
+  const { spec } = await t.untilPod(name, { phase: "Pending", PodScheduled: "False", conditions: [condition] });
+  expect(spec.nodeName).toBeUndefined();
+  await t.untilEvent(name, expect.stringMatching(`^Warning FailedScheduling .*${cause}`));
+}
+
+export async function untilRunningOn(t, name, { metadata }) {
+  expect((await t.untilPod(name, { Ready: "True" })).spec.nodeName).toBe(metadata.name);
+  await t.untilEvent(name, `Normal Scheduled Successfully assigned ${t.namespace}/${name} to ${metadata.name}`);
+}
