@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { planDeployment } from "./plan.ts";
-import { generationsOf } from "./revisions.ts";
+import { asCurrent, expiredHistory, generationsOf, newReplicaSet } from "./revisions.ts";
+import { REVISION } from "./sizes.ts";
 import { planStatus } from "./status.ts";
 import { newReplicaSetName, templateHash } from "./template.ts";
 
@@ -32,6 +33,28 @@ function set(name, replicas, availableReplicas = replicas, sizedFor = []) {
     status: { replicas, availableReplicas },
   };
 }
+
+function numbered(name, revision) {
+  const replicaSet = set(name, 0);
+  replicaSet.metadata.annotations[REVISION] = revision;
+  return replicaSet;
+}
+
+test.each([
+  ["7", "8"],
+  ["4611686018427387905", "4611686018427387906"],
+  ["9223372036854775808", "1"],
+  ["seven", "1"],
+])("after revision %s comes %s", (last, next) => {
+  const old = [numbered("old", last)];
+  expect(newReplicaSet(deployment(1), old, 1).metadata.annotations[REVISION]).toBe(next);
+  expect(asCurrent(deployment(1), numbered("new", "1"), old).metadata.annotations[REVISION]).toBe(next);
+});
+
+test("trims history by revisions that a double cannot tell apart", () => {
+  const old = [numbered("old", "4611686018427387906"), numbered("older", "4611686018427387905")];
+  expect(expiredHistory({ spec: { revisionHistoryLimit: 1 } }, old)).toEqual([old[1]]);
+});
 
 const RECREATE = { strategy: { type: "Recreate" } };
 

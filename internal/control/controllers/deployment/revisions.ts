@@ -2,7 +2,7 @@ import type { Deployment, ReplicaSet } from "../../../api/generated/apps-v1.ts";
 import { DEPLOYMENTS } from "../../../api/generated/apps-v1.ts";
 import type { Draft } from "../../../api/object.ts";
 import { controllerReference, isTerminating } from "../../../api/owners.ts";
-import { boundsOf, type Generations, oldestFirst, REVISION, revisionOf, sizeOf } from "./sizes.ts";
+import { boundsOf, byRevision, type Generations, oldestFirst, REVISION, revisionOf, sizeOf } from "./sizes.ts";
 import { HASH_LABEL, hasTemplateOf, newReplicaSetName, templateHash } from "./template.ts";
 
 const REVISION_HISTORY = "deployment.kubernetes.io/revision-history";
@@ -65,7 +65,7 @@ export function resized(deployment: Deployment, replicaSet: ReplicaSet, replicas
 
 /** Old ReplicaSets past `revisionHistoryLimit` that surely have no pods. */
 export function expiredHistory({ spec }: Deployment, old: readonly ReplicaSet[]): ReplicaSet[] {
-  const history = old.filter((replicaSet) => !isTerminating(replicaSet)).sort((a, b) => revisionOf(a) - revisionOf(b));
+  const history = old.filter((replicaSet) => !isTerminating(replicaSet)).sort(byRevision);
   return history.slice(0, Math.max(0, history.length - (spec.revisionHistoryLimit ?? Infinity))).filter(isEmptied);
 }
 
@@ -76,11 +76,12 @@ export function isEmptied(replicaSet: ReplicaSet): boolean {
   );
 }
 
-function nextRevision(old: readonly ReplicaSet[]): number {
-  return old.reduce((highest, replicaSet) => Math.max(highest, revisionOf(replicaSet)), 0) + 1;
+function nextRevision(old: readonly ReplicaSet[]): bigint {
+  const latest = old.toSorted(byRevision).at(-1);
+  return latest === undefined ? 1n : revisionOf(latest) + 1n;
 }
 
-function extendHistory(history: string | undefined, revision: number): string {
+function extendHistory(history: string | undefined, revision: bigint): string {
   const text = history ? `${history},${revision}` : String(revision);
   if (text.length <= MAX_HISTORY_LENGTH) return text;
   return text.slice(text.indexOf(",", text.length - MAX_HISTORY_LENGTH - 1) + 1);

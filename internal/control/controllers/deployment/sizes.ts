@@ -16,15 +16,21 @@ export function oldestFirst({ metadata: a }: ReplicaSet, { metadata: b }: Replic
   // Timestamps count whole seconds, and two rollouts can fall within one.
   return (
     compareBytes(a.creationTimestamp, b.creationTimestamp) ||
-    revisionOf({ metadata: a }) - revisionOf({ metadata: b }) ||
+    byRevision({ metadata: a }, { metadata: b }) ||
     compareBytes(a.name, b.name)
   );
 }
 
 export const REVISION = "deployment.kubernetes.io/revision";
 
-export function revisionOf({ metadata }: Pick<ReplicaSet, "metadata">): number {
-  return wholeNumber(metadata.annotations?.[REVISION]) ?? 0;
+/** Anyone may write the annotation, and with all of 64 bits. What is no such number counts as 0. */
+export function revisionOf({ metadata }: Pick<ReplicaSet, "metadata">): bigint {
+  const text = metadata.annotations?.[REVISION] ?? "";
+  return /^\d{1,19}$/.test(text) && BigInt(text) < 2n ** 63n ? BigInt(text) : 0n;
+}
+
+export function byRevision(a: Pick<ReplicaSet, "metadata">, b: Pick<ReplicaSet, "metadata">): number {
+  return Number(revisionOf(a) - revisionOf(b));
 }
 
 export function wholeNumber(text: string | undefined): number | undefined {
