@@ -7,6 +7,7 @@ import { hostAndPort } from "../../../../net/ip.ts";
 import type { RequestContext } from "../../../apiserver/cluster.ts";
 import type { ConnectRequest } from "../../../apiserver/registry/strategy.ts";
 import { type Backend, kubeletOf, passThrough } from "./backend.ts";
+import { relocateLinks } from "./page-links.ts";
 import { type ProxyName, splitProxyName } from "./proxy-name.ts";
 
 export function proxyToPod({ metadata, spec, status }: Pod, request: ConnectRequest, context: RequestContext) {
@@ -63,12 +64,13 @@ async function proxy(backend: Backend, collection: string, request: ConnectReque
   const headers = new Headers(request.headers);
   headers.set("x-forwarded-uri", prefix + path);
   const response = await passThrough(backend, path + query, { ...request, headers }, context);
-  const location = response?.headers.get("location");
-  if (location) response?.headers.set("location", relocate(location, backend, prefix));
-  return response;
+  if (response === undefined) return undefined;
+  const location = response.headers.get("location");
+  if (location) response.headers.set("location", relocate(location, backend, prefix));
+  return await relocateLinks(response, (link) => relocate(link, backend, prefix));
 }
 
-/** Makes a redirect to the backend's own root lead back through the proxy. */
+/** Makes a redirect or a link to the backend's own root lead back through the proxy. */
 function relocate(location: string, { host, port, tls }: Backend, prefix: string): string {
   const origin = `${tls ? "https" : "http"}://${hostAndPort(host, port)}`;
   const path = location.startsWith(`${origin}/`) ? location.slice(origin.length) : location;
