@@ -25,7 +25,8 @@ export async function sweepNamespace(client: Client, namespace: string, signal: 
   for (const resources of [deletable.filter(isPods), deletable.filter((resource) => !isPods(resource))]) {
     for (const resource of resources) {
       try {
-        const objects = await deleteAll(client, resource, namespace, signal);
+        // A kind whose definition has gone since the survey has no objects.
+        const objects = (await ignoring("NotFound", deleteAll(client, resource, namespace, signal))) ?? [];
         if (objects.length > 0) sweep.remaining.push({ resource, objects });
       } catch (error) {
         signal.throwIfAborted();
