@@ -1,10 +1,11 @@
 import { build } from "esbuild";
 
-/** One CommonJS script of the entry point and all that it imports. */
-export async function bundle(entry: string): Promise<string> {
+/** One CommonJS script of the entry point and all that it imports. `define` gives global constants, as source text. */
+export async function bundle(entry: string, define: Record<string, string> = {}): Promise<string> {
   const { outputFiles } = await build({
     entryPoints: [entry],
     bundle: true,
+    define,
     write: false,
     platform: "node",
     target: "node24",

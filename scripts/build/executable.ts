@@ -8,6 +8,7 @@ import { writeFileDurably } from "../../internal/files/durable.ts";
 import { ASSETS } from "./assets.ts";
 import { bundle } from "./bundle.ts";
 import { nodePackage } from "./node.ts";
+import { describeSource } from "./source.ts";
 
 const root = join(import.meta.dirname, "../..");
 const NODE = join(root, `node_modules/node-linux-${process.arch}/bin/node`);
@@ -38,7 +39,11 @@ export async function buildExecutable({ entry, output, processor = process.arch 
   await using work = await mkdtempDisposable(join(directory, ".build-"));
   const executable = join(work.path, "executable");
 
-  await writeFile(join(work.path, "proa.cjs"), await bundle(resolve(entry)));
+  const source = await describeSource(root);
+  await writeFile(
+    join(work.path, "proa.cjs"),
+    await bundle(resolve(entry), source && { BUILT_FROM: JSON.stringify(source) }),
+  );
   const assets = Object.entries(ASSETS).map(async ([name, make]) => {
     const content = await make(processor);
     await writeFile(join(work.path, name), content);

@@ -1,7 +1,7 @@
 import { getRequestListener } from "@hono/node-server";
 import { Hono } from "hono";
 import { internalError, StatusError } from "../../../api/status.ts";
-import { ARCHITECTURE, KUBERNETES_VERSION } from "../../../api/version.ts";
+import { ARCHITECTURE, KUBERNETES_VERSION, SOURCE } from "../../../api/version.ts";
 import { OperatorError } from "../../../errors/operator-error.ts";
 import { METRICS_MEDIA_TYPE } from "../../../metrics/metrics.ts";
 import { HEALTH_PATHS } from "../../health.ts";
@@ -76,9 +76,7 @@ function versionInfo(): object {
     minCompatibilityMajor: major,
     minCompatibilityMinor: String(Number(minor) - 1),
     gitVersion,
-    gitCommit: "",
-    gitTreeState: "",
-    buildDate: "",
+    ...SOURCE,
     goVersion: "",
     compiler: `node ${process.version}`,
     platform: `linux/${ARCHITECTURE}`,
