@@ -30,7 +30,7 @@ test.each([
 test("a repeated key is refused in JSON as in YAML", async () => {
   const json = '{"kind": "Rules", "apiVersion": "v1", "rules": ["a"], "rules": ["b"]}';
   await expect(read(saved(json))).rejects.toThrow('it has a duplicate field "rules"');
-  await expect(read(saved(`# YAML\n${json}`))).rejects.toThrow("key already set");
+  await expect(read(saved(`# YAML\n${json}`))).rejects.toThrow("already set in map");
 });
 
 test("a kubeconfig's token of digits is not dropped", async () => {

@@ -1,7 +1,7 @@
 import { load } from "js-yaml";
 import { describe, expect, test } from "vitest";
 import { decodeProtobuf, encodeProtobuf } from "../../internal/api/codec/protobuf.ts";
-import { CONFIG_MAPS, PODS } from "../../internal/api/generated/core-v1.ts";
+import { CONFIG_MAPS, PODS, SERVICE_ACCOUNTS } from "../../internal/api/generated/core-v1.ts";
 import { apiVersionOf } from "../../internal/api/object.ts";
 import { RESOURCE_FACTS } from "../../internal/api/schema.ts";
 import { usePair } from "./support/pair.ts";
@@ -131,6 +131,25 @@ describe("formats", () => {
           }
         }
         await api.delete(`${path}/a`);
+      }
+    }));
+
+  test("an answer that is not stored has metadata to show, but no table", () =>
+    pair.agree(async (api) => {
+      const [table, metadata] = ["Table", "PartialObjectMetadata"].map(
+        (as) => `application/json;as=${as};v=v1;g=meta.k8s.io`,
+      );
+      const questions = [
+        ["/apis/authentication.k8s.io/v1/selfsubjectreviews", {}],
+        ["/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", { spec: { resourceAttributes: {} } }],
+        [api.path(SERVICE_ACCOUNTS, "default/token"), { spec: {} }],
+        [api.path(PODS, "absent/eviction"), { metadata: { name: "absent" } }],
+      ];
+      for (const [path, body] of questions) {
+        for (const accept of [table, `${table},application/json`, metadata]) {
+          const { status, json } = await api.quiet.post(path, body, { headers: { accept } });
+          api.note(`${accept} ${path.split("/").at(-1)}`, [status, json.kind]);
+        }
       }
     }));
 

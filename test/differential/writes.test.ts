@@ -139,7 +139,7 @@ describe("create and update", () => {
           const query = `?dryRun=All&fieldValidation=${level}`;
           const options = { headers: { "content-type": type }, message: /strict decoding error: / };
           const created = await api.post(path + query, body.replace("NAME", "b"), options);
-          api.note("complaints", `${created.headers.warning} ${created.json.message}`.match(/\w+ field \S+"/g)?.sort());
+          api.note("complaints", `${created.headers.warning} ${created.json.message}`.match(/\w+ field \S+"/g));
           await api.put(`${path}/a${query}`, body.replace("NAME", "a"), options);
           for (const patch of type.endsWith("json") ? ["merge", "strategic"] : []) {
             await api.patch(`${path}/a${query}`, patch, body.replace("NAME", "a"));

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { structOf } from "../schema.ts";
 import { conform } from "./conform.ts";
 import { MAX_NESTING } from "./decode-error.ts";
-import { readJson } from "./json-text.ts";
+import { inTextOrder, readJson } from "./json-text.ts";
 
 const pod = (value, complaints) => conform(structOf("core.v1.Pod"), value, complaints);
 
@@ -39,6 +39,25 @@ test("a repeated key is noted, and the last one holds", () => {
   const { value, complaints } = readJson('{"a":[{"b":"\\\\"},{"b":"\\",\\"b\\":","\\u0062":2}],"c":{"b":1}}');
   expect(value.a[1].b).toBe(2);
   expect(complaints).toEqual(['duplicate field "a[1].b"']);
+});
+
+test("complaints are put in the order of the text", () => {
+  const text = '{"spec":{"containers":[{"a":1}],"hostPID":true,"b":1,"hostPID":true,"b":2},"c":1}';
+  const { value, complaints } = readJson(text);
+  pod(value, complaints);
+  expect(inTextOrder(text, complaints)).toEqual([
+    'unknown field "spec.containers[0].a"',
+    'unknown field "spec.b"',
+    'duplicate field "spec.hostPID"',
+    'duplicate field "spec.b"',
+    'unknown field "c"',
+  ]);
+});
+
+test("many fields below a long key are quick to name and to order, and no complaint is lost", () => {
+  const text = `{"${"k".repeat(1_000_000)}":{${'"a":1,'.repeat(200_000)}"a":1},"b":1}`;
+  const complaints = ['unknown field "b"', ...readJson(text).complaints];
+  expect(inTextOrder(text, complaints).map((complaint) => complaint.slice(-3))).toEqual(['.a"', '"b"']);
 });
 
 test("nesting is bounded", () => {

@@ -14,4 +14,6 @@ export function tooDeepError(): DecodeError {
 export interface Parsed {
   value: unknown;
   complaints: string[];
+  /** The text, where it is JSON. */
+  json?: string;
 }

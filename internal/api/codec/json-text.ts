@@ -3,22 +3,49 @@ import { parseJson } from "../json.ts";
 import { DecodeError, MAX_NESTING, type Parsed, tooDeepError } from "./decode-error.ts";
 
 const MAX_COMPLAINTS = 100;
+// Each of many fields can have a path as long as the text.
+const MAX_PATH_CHARACTERS = 4 * 1024 * 1024;
 
 /** Parses JSON from a client: it bounds the nesting, keeps int64 exact, and notes repeated keys, of which the last holds. */
 export function readJson(text: string): Parsed {
   try {
-    const complaints = scan(text);
-    return { value: parseJson(text), complaints };
+    const complaints = repeatedFields(text);
+    return { value: parseJson(text), complaints, json: text };
   } catch (cause) {
     throw cause instanceof DecodeError ? cause : new DecodeError(`json parse error: ${messageOf(cause)}`, { cause });
   }
 }
 
+/** Puts complaints of unknown and duplicate fields in the order of those fields in the text, as clients expect. */
+export function inTextOrder(text: string, complaints: readonly string[]): string[] {
+  const left = new Set(complaints);
+  const ordered: string[] = [];
+  let characters = 0;
+  forEachKey(text, (open, isRepeated) => {
+    if (left.size === 0 || characters > MAX_PATH_CHARACTERS) return;
+    const complaint = complaintAt(open, isRepeated ? "duplicate" : "unknown");
+    characters += complaint.length;
+    if (left.delete(complaint)) ordered.push(complaint);
+  });
+  return [...ordered, ...left];
+}
+
+function repeatedFields(text: string): string[] {
+  const complaints = new Set<string>();
+  let characters = 0;
+  forEachKey(text, (open, isRepeated) => {
+    if (!isRepeated || complaints.size >= MAX_COMPLAINTS || characters > MAX_PATH_CHARACTERS) return;
+    const complaint = complaintAt(open, "duplicate");
+    characters += complaint.length;
+    complaints.add(complaint);
+  });
+  return [...complaints];
+}
+
 /** An open object, with its keys so far and the last of them, or an open list, with its current index. */
 type Level = { keys: Set<string>; at: string; expectsKey: boolean } | { keys?: undefined; at: number };
 
-function scan(text: string): string[] {
-  const complaints = new Set<string>();
+function forEachKey(text: string, visit: (open: readonly Level[], isRepeated: boolean) => void): void {
   const open: Level[] = [];
   for (let index = 0; index < text.length; index++) {
     const char = text[index];
@@ -30,8 +57,7 @@ function scan(text: string): string[] {
       const raw = text.slice(start + 1, index);
       level.at = raw.includes("\\") ? String(JSON.parse(`"${raw}"`)) : raw;
       level.expectsKey = false;
-      if (level.keys.has(level.at) && complaints.size < MAX_COMPLAINTS)
-        complaints.add(`duplicate field "${pathOf(open)}"`);
+      visit(open, level.keys.has(level.at));
       level.keys.add(level.at);
     } else if (char === "{" || char === "[") {
       if (open.length >= MAX_NESTING) throw tooDeepError();
@@ -43,7 +69,6 @@ function scan(text: string): string[] {
       else level.expectsKey = true;
     }
   }
-  return [...complaints];
 }
 
 function closingQuote(text: string, opening: number): number {
@@ -55,8 +80,8 @@ function closingQuote(text: string, opening: number): number {
   return text.length;
 }
 
-function pathOf(open: Level[]): string {
-  return formatPath(open.map(({ at }) => at));
+function complaintAt(open: readonly Level[], fault: "duplicate" | "unknown"): string {
+  return `${fault} field ${JSON.stringify(formatPath(open.map(({ at }) => at)))}`;
 }
 
 /** Such as `spec.containers[0].name`. */

@@ -38,7 +38,10 @@ test("__proto__ is an ordinary key", () => {
 });
 
 test("a repeated key is noted with its line, and the last one holds", () => {
-  expect(readYaml("a: 1\na: 2")).toEqual({ value: { a: 2 }, complaints: ["yaml: line 2: key already set in map"] });
+  expect(readYaml("a: 1\na: { b: 2 }")).toEqual({
+    value: { a: { b: 2 } },
+    complaints: ['yaml: line 2: key "a" already set in map'],
+  });
 });
 
 test.each([

@@ -4,6 +4,7 @@ import {
   DUMP_SCHEMA,
   defineScalarTag,
   dump,
+  mapTag,
   mergeTag,
   NOT_RESOLVED,
   YAMLException,
@@ -42,7 +43,17 @@ export function writeYaml(value: unknown): string {
 }
 
 function loadDocuments(text: string, complaints: string[]): unknown[] {
-  const schema = CORE_SCHEMA.withTags(boolYaml11Tag, mergeTag, integerTag, floatTag, binaryTag, timestampTag);
+  // The parser's error does not name a repeated key, which is the last one that it asked about.
+  let lastKey: unknown;
+  const keyNotingTag: typeof mapTag = {
+    ...mapTag,
+    has(map, key) {
+      lastKey = key;
+      return mapTag.has(map, key);
+    },
+  };
+  const scalarTags = [boolYaml11Tag, mergeTag, integerTag, floatTag, binaryTag, timestampTag];
+  const schema = CORE_SCHEMA.withTags(keyNotingTag, ...scalarTags);
   try {
     // With `json`, the last of a repeated key holds.
     return loadYaml(text, { schema, maxDepth: MAX_NESTING, json: complaints.length > 0 });
@@ -52,7 +63,7 @@ function loadDocuments(text: string, complaints: string[]): unknown[] {
     if (!cause.reason.includes("duplicated mapping key") || complaints.length > 0) {
       throw new DecodeError(`error converting YAML to JSON: yaml: ${where}${cause.reason}`, { cause });
     }
-    complaints.push(`yaml: ${where}key already set in map`);
+    complaints.push(`yaml: ${where}key ${JSON.stringify(lastKey)} already set in map`);
     return loadDocuments(text, complaints);
   }
 }

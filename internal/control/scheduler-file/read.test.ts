@@ -57,7 +57,7 @@ test.each([
   ["clientConnection: {kubeconfig: /x}", "clientConnection.kubeconfig: is not supported: remove it"],
   ["Profiles: []", "Profiles: is spelled profiles"],
   ["__proto__: {}", "__proto__: is unknown here"],
-  ["kind: Other", "key already set in map"],
+  ["kind: Other", 'key "kind" already set in map'],
   ["---\na: 1", "it must hold one YAML document, and holds 2"],
   ["percentageOfNodesToScore: 50%", 'percentageOfNodesToScore: must be a whole number from 0 to 100, not "50%"'],
   ["podInitialBackoffSeconds: 11", "podMaxBackoffSeconds: must be at least podInitialBackoffSeconds"],

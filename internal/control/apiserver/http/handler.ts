@@ -6,7 +6,6 @@ import { authenticate } from "../authn/authenticate.ts";
 import { impersonate } from "../authn/impersonate.ts";
 import type { Access, PathAccess, ResourceAccess } from "../authz/authorizer.ts";
 import { requireAccess } from "../authz/require.ts";
-import { CustomKind } from "../custom/custom-kind.ts";
 import { seatsFor } from "../flow/demand.ts";
 import type { FlowControl } from "../flow/flow-control.ts";
 import { dispatch, type Pipeline } from "../registry/dispatch.ts";
@@ -16,8 +15,16 @@ import { auditIdOf, sourceIpsOf } from "./audit-facts.ts";
 import { connectionOf, readBody } from "./body.ts";
 import { type Exchange, headerOf } from "./exchange.ts";
 import type { ApiMetrics } from "./metrics.ts";
-import { FOR_RESOURCES, type Format, negotiate, wantsPretty } from "./negotiate.ts";
-import { checkForm, checkRequest, groupVersionOf, isLongRunning, isStream, timeoutMsOf } from "./request-rules.ts";
+import { type Format, wantsPretty } from "./negotiate.ts";
+import {
+  checkForm,
+  checkRequest,
+  formatFor,
+  groupVersionOf,
+  isLongRunning,
+  isStream,
+  timeoutMsOf,
+} from "./request-rules.ts";
 import { respondWithError, respondWithList, respondWithObject } from "./respond.ts";
 import { relay, warningHeaders } from "./send.ts";
 import { streamWatch } from "./watch-stream.ts";
@@ -83,8 +90,7 @@ class Handling {
     const target = parseTarget(method, url);
     const { access, query } = target;
     this.#access = access;
-    const isCustom = !("path" in access) && registry.find(access) instanceof CustomKind;
-    const format = negotiate(headerOf(exchange, "accept"), FOR_RESOURCES, { isCustom });
+    const format = formatFor(headerOf(exchange, "accept"), access, registry);
     this.#format = format && { ...format, pretty: wantsPretty(query, headerOf(exchange, "user-agent")) };
     const caller = await this.#authenticate(access);
     const user = await impersonate(cluster, caller, rawHeaders);

@@ -15,7 +15,9 @@ export interface Format {
 export type Alternatives = readonly string[];
 
 const inMeta = (kind: string): string[] => ["v1", "v1beta1"].map((version) => `${kind}.${version}.meta.k8s.io`);
-export const FOR_RESOURCES = ["Table", "PartialObjectMetadata", "PartialObjectMetadataList"].flatMap(inMeta);
+/** For a request that is answered but not stored, such as a review or an eviction. */
+export const FOR_ANSWERS = ["PartialObjectMetadata", "PartialObjectMetadataList"].flatMap(inMeta);
+export const FOR_RESOURCES = [...inMeta("Table"), ...FOR_ANSWERS];
 
 const SYNTAXES = new Map<string, Syntax>([
   ["*/*", "json"],

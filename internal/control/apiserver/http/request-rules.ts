@@ -1,15 +1,26 @@
 import { parseDurationMs } from "../../../api/duration.ts";
 import { badRequestError } from "../../../api/status.ts";
 import type { Access, ResourceAccess } from "../authz/authorizer.ts";
+import { CustomKind } from "../custom/custom-kind.ts";
 import { unknownMethodError, unknownPathError } from "../registry/dispatch.ts";
+import type { Registry } from "../registry/registry.ts";
 import type { Target } from "./access.ts";
-import { type Format, notAcceptableError } from "./negotiate.ts";
+import { FOR_ANSWERS, FOR_RESOURCES, type Format, negotiate, notAcceptableError } from "./negotiate.ts";
 import { checkFormFits, type Display } from "./respond.ts";
 import { parseIncludeObject } from "./table.ts";
 
 /** What follows from a request's line and headers alone. */
 
 const STREAM_SUBRESOURCES = ["attach", "exec", "log", "portforward", "proxy"];
+
+/** The first format in the `Accept` header in which the request's kind can be shown. */
+export function formatFor(accept: string, access: Access, registry: Registry): Format | undefined {
+  if ("path" in access) return negotiate(accept, FOR_RESOURCES);
+  const kind = registry.find(access);
+  const { answer, subresources } = kind?.strategy ?? {};
+  const isAnswered = answer !== undefined || subresources?.[access.subresource]?.type === "action";
+  return negotiate(accept, isAnswered ? FOR_ANSWERS : FOR_RESOURCES, { isCustom: kind instanceof CustomKind });
+}
 
 /** The format of the answer. Throws for a request that no resource can take. */
 export function checkRequest(

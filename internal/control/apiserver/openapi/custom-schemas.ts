@@ -2,10 +2,8 @@ import { isResource, itemsOf, propertiesOf, type Schema as Source, valuesOf } fr
 import type { CustomKind } from "../custom/custom-kind.ts";
 import type { Definitions, Schema } from "./definitions.ts";
 
-const TYPE_META = {
-  apiVersion: { description: "The group and version of the schema that this object follows.", type: "string" },
-  kind: { description: "What this object is.", type: "string" },
-};
+// Built-in kinds whose apiVersion, kind and metadata are described in words that fit any kind.
+const MODELS = { "meta.v1.ObjectMeta": "core.v1.Pod", "meta.v1.ListMeta": "core.v1.PodList" };
 
 /** Such as `com.example.v1.Thing`, for the kind or for its list. */
 export function customTypeName({ facts }: CustomKind, kind: string): string {
@@ -18,10 +16,11 @@ export function defineCustomKind(custom: CustomKind, definitions: Definitions): 
   const source = definition.publishedSchemaOf(version.name);
   const isV2 = definitions.version === 2;
   const isOpen = source?.["x-kubernetes-preserve-unknown-fields"] || definition.outline.spec.preserveUnknownFields;
-  const resourceFields = (type: string) => ({
-    ...TYPE_META,
+  const resourceFields = (type: keyof typeof MODELS) => ({
+    apiVersion: { description: definitions.describe(MODELS[type], "apiVersion"), type: "string" },
+    kind: { description: definitions.describe(MODELS[type], "kind"), type: "string" },
     metadata: {
-      description: "The metadata that every resource has.",
+      description: definitions.describe(MODELS[type], "metadata"),
       ...definitions.annotatable(definitions.reference(type)),
     },
   });

@@ -76,6 +76,11 @@ export class Definitions {
     this.#added.set(name, schema);
   }
 
+  /** What `kubectl explain` says of a built-in type's field. */
+  describe(type: string, field: string): string | undefined {
+    return this.#descriptions[type]?.[field];
+  }
+
   /** By struct id, or by the name of an opaque or an added type. */
   reference(type: string): Schema {
     const root = this.version === 2 ? "#/definitions" : "#/components/schemas";

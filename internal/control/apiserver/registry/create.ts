@@ -103,7 +103,8 @@ export function answerOutcome(answer: unknown): ObjectOutcome {
   const object = (answer ?? { kind: "Status", apiVersion: "v1", status: "Success", code: 201 }) as Required<Typed>;
   const struct = structForKind(object.apiVersion, object.kind);
   if (struct === undefined) throw new Error(`an answer has the unknown kind ${object.kind}`);
-  return { type: "object", code: 201, object: conform(struct, object) };
+  const presentation = object.kind === "Status" ? undefined : {};
+  return { type: "object", code: 201, object: conform(struct, object), presentation };
 }
 
 function withName(object: KubeObject, name: string): KubeObject {

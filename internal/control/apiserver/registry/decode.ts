@@ -1,6 +1,6 @@
 import { conform } from "../../../api/codec/conform.ts";
 import { DecodeError, type Parsed } from "../../../api/codec/decode-error.ts";
-import { readJson } from "../../../api/codec/json-text.ts";
+import { inTextOrder, readJson } from "../../../api/codec/json-text.ts";
 import { decodeMessage, openEnvelope } from "../../../api/codec/protobuf.ts";
 import type { DeleteOptions } from "../../../api/generated/meta-v1.ts";
 import { isRecord, type JsonObject } from "../../../api/json.ts";
@@ -36,7 +36,7 @@ export async function decodeBody(body: Body, shape: Shape, strictness: Strictnes
 }
 
 /** Makes a parsed document the request's own object, with defaults. Throws a `DecodeError` if it cannot be one. */
-export function toObject({ value, complaints }: Parsed, shape: Shape, strictness: Strictness): KubeObject {
+export function toObject({ value, complaints, json }: Parsed, shape: Shape, strictness: Strictness): KubeObject {
   const typeMeta = { kind: shape.resource.kind, apiVersion: apiVersionOf(shape.resource) };
   const isFormer = isRecord(value) && value.apiVersion === shape.formerApiVersion;
   // The kind of a custom resource is a field like any other, which validation refuses.
@@ -45,8 +45,10 @@ export function toObject({ value, complaints }: Parsed, shape: Shape, strictness
   if (countListItems(value) > MAX_LIST_ITEMS) {
     throw tooLargeError(`the object's lists hold more than ${MAX_LIST_ITEMS} items in all`);
   }
-  const all = [...complaints];
+  let all = [...complaints];
   const object = { ...typeMeta, ...conformTo(shape, value ?? {}, all) };
+  // Upstream finds a custom object's unknown fields only after it has read the text.
+  if (all.length > 1 && json !== undefined && shape.schema === undefined) all = inTextOrder(json, all);
   if (all.length > 0 && strictness.fieldValidation === "Strict")
     throw new DecodeError(`strict decoding error: ${all.join(", ")}`);
   if (strictness.fieldValidation === "Warn") for (const complaint of all) strictness.warn(complaint);
