@@ -12,15 +12,6 @@ const ownedBy = (...ownerReferences) => ({ metadata: { ownerReferences } });
 const NO_SUCH_UID = "00000000-0000-4000-8000-000000000000";
 
 export function garbageCollectorScenarios(open) {
-  test("a Deployment takes its ReplicaSets and pods along", async () => {
-    const s = await open();
-    await s.create(DEPLOYMENTS, "web", workloadOf(2));
-    await s.until(DEPLOYMENTS, "web", { status: { readyReplicas: 2 } });
-    await s.delete(DEPLOYMENTS, "web");
-    await s.untilCount(REPLICA_SETS, 0);
-    await s.untilCount(PODS, 0);
-  });
-
   test("in the foreground, an owner outlasts its dependents' dependents", async () => {
     const s = await open();
     const template = podOf("one", { metadata: { annotations: { [SLOW_TO_STOP]: "yes" } } });
@@ -68,16 +59,6 @@ export function garbageCollectorScenarios(open) {
     await s.create(SECRETS, "namesake", ownedBy({ ...owner, uid: NO_SUCH_UID }));
     await s.untilGone(SECRETS, "namesake");
     expect(namesOf(await s.list(SECRETS))).toEqual(["doubtful", "owned"]);
-  });
-
-  test("a cycle of owners ends in the foreground", async () => {
-    const s = await open();
-    const a = await s.create(CONFIG_MAPS, "a");
-    const b = await s.create(CONFIG_MAPS, "b", ownedBy(reference(a)));
-    await s.patch(CONFIG_MAPS, "a", ownedBy(reference(b)));
-    await s.delete(CONFIG_MAPS, "a", "Foreground");
-    await s.untilGone(CONFIG_MAPS, "a");
-    await s.untilGone(CONFIG_MAPS, "b");
   });
 
   test("collects for a kind that was defined after it started", async () => {

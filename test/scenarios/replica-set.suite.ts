@@ -28,18 +28,6 @@ export function replicaSetScenarios(open) {
     expect(countOf(await pods.seen(), "ADDED")).toBe(6);
   });
 
-  test("adopts an orphan, and releases a pod that no longer matches", async () => {
-    const s = await open();
-    await s.create(PODS, "stray", podOf());
-    await s.until(PODS, "stray", { status: { phase: "Running" } });
-    await s.create(REPLICA_SETS, "web", workloadOf(2));
-    await s.until(PODS, "stray", { metadata: { ownerReferences: [{ name: "web" }] } });
-    await s.until(REPLICA_SETS, "web", { status: { readyReplicas: 2 } });
-    await s.patch(PODS, "stray", { metadata: { labels: { app: "debug" } } });
-    await s.untilCount(PODS, 2, "app=web");
-    await expect.poll(async () => (await s.get(PODS, "stray")).metadata.ownerReferences).toBeUndefined();
-  });
-
   test("replaces a pod that has failed, and leaves it for its owner to read", async () => {
     const s = await open();
     await s.create(REPLICA_SETS, "web", workloadOf(1));

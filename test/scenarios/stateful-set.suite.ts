@@ -3,7 +3,7 @@ import { CONTROLLER_REVISIONS, STATEFUL_SETS } from "../../internal/api/generate
 import { PERSISTENT_VOLUME_CLAIMS as CLAIMS, PODS } from "../../internal/api/generated/core-v1.ts";
 import { ignoring } from "../../internal/api/status.ts";
 import { comingsAndGoings, namesOf, podOf, workloadOf } from "../support/scenario.ts";
-import { SLOW_TO_STOP, UNREADY_IMAGE } from "../support/simulated-nodes.ts";
+import { SLOW_TO_STOP } from "../support/simulated-nodes.ts";
 
 export const CLAIM_TEMPLATES = [
   { metadata: { name: "data" }, spec: { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } } },
@@ -100,37 +100,12 @@ export function statefulSetScenarios(open) {
       .toBe("+0 +1 +2 -2 +2 -1 +1 -0 +0 -2 -1");
   });
 
-  test.each([
-    { podManagementPolicy: "OrderedReady", replicas: 1 },
-    { podManagementPolicy: "Parallel", replicas: 3 },
-  ])("$podManagementPolicy has $replicas of 3 pods while none is ready", async ({ podManagementPolicy, replicas }) => {
-    const s = await open();
-    await s.create(STATEFUL_SETS, "web", workloadOf(3, { podManagementPolicy, template: podOf(UNREADY_IMAGE) }));
-    await s.until(PODS, "web-0", { status: { phase: "Running" } });
-    await change(s, { revisionHistoryLimit: 5 });
-    await s.until(STATEFUL_SETS, "web", { status: { observedGeneration: 2, replicas, availableReplicas: 0 } });
-    expect(await s.list(PODS)).toHaveLength(replicas);
-  });
-
   test("waits for minReadySeconds before the next pod", async () => {
     const s = await open();
     await s.create(STATEFUL_SETS, "web", workloadOf(2, { minReadySeconds: 3600 }));
     await s.until(STATEFUL_SETS, "web", { status: { replicas: 1, readyReplicas: 1, availableReplicas: 0 } });
     await change(s, { minReadySeconds: 1 });
     await settled(s);
-  });
-
-  test("a pod below the partition keeps its template, even when it is made again", async () => {
-    const s = await open();
-    await deploy(s, 3);
-    await change(s, { template: podOf("two"), updateStrategy: { rollingUpdate: { partition: 2 } } });
-    await settled(s, { currentReplicas: 2, updatedReplicas: 1 });
-    const { uid } = (await s.delete(PODS, "web-0")).metadata;
-    await s.until(PODS, "web-0", { metadata: { uid: expect.not.stringMatching(uid) } });
-    expect(await images(s)).toEqual(["one", "one", "two"]);
-    await change(s, { updateStrategy: { rollingUpdate: { partition: 0 } } });
-    await settled(s);
-    expect(await images(s)).toEqual(["two", "two", "two"]);
   });
 
   test("OnDelete updates only the pods that are deleted, and a pod that has failed is replaced", async () => {

@@ -32,10 +32,10 @@ async function defineAndExplain(t, schema) {
   return { resource, explained: await t.eventually(() => t.kubectl(["explain", resource.plural])) };
 }
 
-async function expectKubectlStores(t, resource, fields) {
+async function expectKubectlStores(t, resource, fields, stored = fields) {
   for (const verb of ["create", "apply"]) {
     await t.kubectl([verb, "--filename=-"], manifestOf(resource, fields));
-    expect(await t.get(resource, "one")).toMatchObject(fields);
+    expect(await t.get(resource, "one")).toMatchObject(stored);
     await t.delete(resource, "one");
   }
 }
@@ -87,7 +87,9 @@ conforms("59886d", "kubectl takes any field within an object that keeps unknown 
     ...schema,
     properties: { spec: { "x-kubernetes-preserve-unknown-fields": true } },
   });
-  await expectKubectlStores(t, resource, { spec: { nothing: null, list: [{ of: "things" }] } });
+  const spec = { list: [{ of: "things" }] };
+  // kubectl's apply leaves a null out.
+  await expectKubectlStores(t, resource, { spec: { ...spec, nothing: null } }, { spec });
   expect(explained).toMatch(/DESCRIPTION:\s+Its spec is open/);
 });
 
