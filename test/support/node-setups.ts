@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { describe } from "vitest";
+import { describe, test } from "vitest";
 import { openNetwork } from "../../internal/sandbox/network.ts";
 import { fullRun } from "./full-run.ts";
 import { startJoinedNode, startProaAgentOnUpstream, startUpstreamKubeletOnProa } from "./mixed-clusters.ts";
@@ -45,6 +45,9 @@ export const SETUPS = [
     openHost: async (stack) => stack.use(await openVirtualMachine()),
   },
 ];
+
+/** For the basic case of what the conformance suite shows on all proa, so that the other set-ups have one too. */
+export const testOnOthers = (setup) => test.runIf(setup !== ALL_PROA);
 
 /** Declares a suite for each set-up. CI runs the first, and a full run all. `setup.openHost` takes an AsyncDisposableStack. */
 export function describeNodeSetups(suite, setups = SETUPS) {

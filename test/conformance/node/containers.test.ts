@@ -46,10 +46,10 @@ conforms("be2cdd 3d011b", "a container that fails has a reason, and its pod can 
 });
 
 const FROM_LOG = { terminationMessagePolicy: "FallbackToLogsOnError" };
-const AS_USER = { terminationMessagePath: "/dev/last-words", securityContext: { runAsUser: 10000 } };
+const AS_USER = { workingDir: "/dev", terminationMessagePath: "/dev/words", securityContext: { runAsUser: 10000 } };
 
 for (const [id, title, script, rest, phase, message] of [
-  ["9b80f8", "what any user wrote to the path it names", "printf bye >/dev/last-words", AS_USER, "Succeeded", "bye"],
+  ["9b80f8", "what any user wrote to the path it names", "printf bye >words", AS_USER, "Succeeded", "bye"],
   ["1e53bd", "its log if it fails", "printf logged; false", FROM_LOG, "Failed", "logged"],
   ["a69491", "not its log if it succeeds", "printf logged", FROM_LOG, "Succeeded", undefined],
   [
@@ -95,7 +95,7 @@ conforms("73ec03", "the kubelet writes /etc/hosts, unless it is mounted or the n
   const [overlaid, original] = own.mounted.split("\0");
   expect(overlaid).toBe(original);
   const [copied, ofNode] = shared.main.split("\0");
-  expect(lines(copied)[0]).not.toBe(HEADING);
+  expect(copied).not.toContain(HEADING);
   expect(lines(copied)).toEqual(expect.arrayContaining(lines(ofNode)));
 });
 
@@ -112,11 +112,14 @@ conforms("838c55 05e170", "ephemeral containers join a running pod, by a patch a
     expect(await t.log("debugged", { container: "first" })).toMatch(/^first is here\r?\n$/),
   );
 
-  const add = (pod) => pod.spec.ephemeralContainers.push(debugging("second"));
+  const add = (pod) => pod.spec.ephemeralContainers.push({ ...debugging("second"), targetContainerName: "main" });
   const updated = await t.update(PODS, "debugged", add, "ephemeralcontainers");
   expect(updated.spec.ephemeralContainers).toMatchObject([{ name: "first" }, { name: "second" }]);
   await t.untilPod("debugged", {
     containerStatuses: [{ restartCount: 0 }],
     ephemeralContainerStatuses: [running("first"), running("second")],
   });
+  const processesOf = (name) => t.exec("debugged", "readlink /proc/self/ns/pid", name);
+  expect(await processesOf("second")).toBe(await processesOf("main"));
+  expect(await processesOf("first")).not.toBe(await processesOf("main"));
 });

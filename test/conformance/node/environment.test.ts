@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import { CONFIG_MAPS, NODES, PODS, SECRETS, SERVICES } from "../../../internal/api/generated/core-v1.ts";
+import { namesOf } from "../../support/scenario.ts";
 import { conforms } from "../support/conforms.ts";
 import { container } from "../support/containers.ts";
 import { lines } from "./parts.ts";
@@ -85,14 +86,16 @@ conforms("23ab0b d72487 d380bc", "variables are filled into later ones, the comm
   expect(printed.words).toBe("[port] port;;starboard $(LEFT) $(UNSET)\n");
 });
 
-conforms("7487b5", "a new pod has variables for the Services of its namespace", async (t) => {
+conforms("7487b5", "a new pod has variables for the Services of its namespace, unless it wants none", async (t) => {
   const service = { spec: { selector: { app: "till" }, ports: [{ port: 8765, targetPort: 8080 }] } };
   const { clusterIP } = (await t.create(SERVICES, "shop-till", service)).spec;
   const url = `tcp://${clusterIP.includes(":") ? `[${clusterIP}]` : clusterIP}:8765`;
+  const [nodeName] = namesOf(await t.nodes());
+  const spec = { nodeName, containers: [printingEnv("main")] };
   let attempt = 0;
   // The kubelet may see the pod before the Service.
   await t.eventually(async () => {
-    const { main } = await t.runPod(`linked-${attempt++}`, { containers: [printingEnv("main")] });
+    const { main } = await t.runPod(`linked-${attempt++}`, spec);
     expect(variablesIn(main)).toMatchObject({
       SHOP_TILL_SERVICE_HOST: clusterIP,
       SHOP_TILL_SERVICE_PORT: "8765",
@@ -103,4 +106,5 @@ conforms("7487b5", "a new pod has variables for the Services of its namespace", 
       SHOP_TILL_PORT_8765_TCP_ADDR: clusterIP,
     });
   });
+  expect((await t.runPod("unlinked", { ...spec, enableServiceLinks: false })).main).not.toContain("SHOP_TILL");
 });

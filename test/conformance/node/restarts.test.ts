@@ -35,9 +35,10 @@ conforms.slowly("e76271", "an init container that keeps failing is tried again, 
 
 conforms("becbdc", "a container that fails, succeeds and then stays is restarted as its policy says", async (t) => {
   const script = `echo >>/runs/log; case $(wc -l </runs/log) in 1) exit 1;; 2) exit 0;; esac; ${WAIT}`;
+  const completed = ended(0, { reason: "Completed" });
   const outcomes = {
     Always: { phase: "Running", Ready: "True", containerStatuses: [{ restartCount: 2, state: { running: {} } }] },
-    OnFailure: { phase: "Succeeded", Ready: "False", containerStatuses: [{ restartCount: 1, ...ended(0) }] },
+    OnFailure: { phase: "Succeeded", Ready: "False", containerStatuses: [{ restartCount: 1, ...completed }] },
     Never: { phase: "Failed", Ready: "False", containerStatuses: [{ restartCount: 0, ...ended(1) }] },
   };
   const policies = Object.keys(outcomes);

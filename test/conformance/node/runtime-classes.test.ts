@@ -4,6 +4,7 @@ import { RUNTIME_CLASSES } from "../../../internal/api/generated/node-v1.ts";
 import { conforms } from "../support/conforms.ts";
 import { container } from "../support/containers.ts";
 import { expectEveryVerb } from "../support/verbs.ts";
+import { removePod } from "./parts.ts";
 
 const specOf = (runtimeClassName) => ({
   runtimeClassName,
@@ -46,10 +47,14 @@ for (const [id, title, podFixed] of [
 ]) {
   conforms(id, title, async (t) => {
     const name = t.unique("plain");
-    await t.create(RUNTIME_CLASSES, name, { handler: "runc", overhead: podFixed && { podFixed } });
+    // As in the official test, no node need have the handler: the pod is only scheduled, and then deleted.
+    await t.create(RUNTIME_CLASSES, name, { handler: "test-handler", overhead: podFixed && { podFixed } });
     await t.createPod("classy", specOf(name));
     const { spec } = await t.untilPod("classy", { PodScheduled: "True" });
     expect(spec.nodeName).toEqual(expect.any(String));
     expect(spec.overhead).toEqual(podFixed);
+    await t.untilEvent("classy", expect.stringMatching(/^(Warning FailedCreatePodSandBox|Normal Started) /));
+    await t.delete(RUNTIME_CLASSES, name);
+    await removePod(t, "classy");
   });
 }

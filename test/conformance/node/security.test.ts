@@ -1,7 +1,8 @@
 import { expect } from "vitest";
+import { EVENTS } from "../../../internal/api/generated/core-v1.ts";
 import { conforms } from "../support/conforms.ts";
-import { container } from "../support/containers.ts";
-import { lines } from "./parts.ts";
+import { container, NODE } from "../support/containers.ts";
+import { lines, mounted } from "./parts.ts";
 
 const confined = (name, script, securityContext) => container(name, script, { securityContext });
 
@@ -35,17 +36,20 @@ conforms("97a706", "a container without privileges cannot change its pod's netwo
   expect(lines(main)).toEqual(["0", expect.stringContaining("Operation not permitted")]);
 });
 
-// The images have no set-user-ID program, so this reads the flag by which the kernel ignores that bit.
-conforms("43b9f5", "a container that may not gain privileges keeps its user, and the kernel sees to it", async (t) => {
-  const script = "grep -E '^(Uid|NoNewPrivs):' /proc/self/status";
-  const { barred, allowed } = await t.runPod("modest", {
-    containers: [
-      confined("barred", script, { runAsUser: 1000, allowPrivilegeEscalation: false }),
-      confined("allowed", script, { runAsUser: 1000, allowPrivilegeEscalation: true }),
-    ],
+conforms("43b9f5", "a set-user-ID program changes the user only in a container that may gain privileges", async (t) => {
+  const withTools = { image: NODE, ...mounted("tools") };
+  const asking = (name, allowPrivilegeEscalation) =>
+    container(name, "/tools/node -p 'String(process.geteuid())'", {
+      ...withTools,
+      securityContext: { runAsUser: 1000, allowPrivilegeEscalation },
+    });
+  const printed = await t.runPod("modest", {
+    volumes: [{ name: "tools", emptyDir: { medium: "Memory" } }],
+    // Not busybox, which gives up such a user by itself.
+    initContainers: [container("copy", "cp `which node` /tools; chmod 4755 /tools/node", withTools)],
+    containers: [asking("barred", false), asking("allowed", true)],
   });
-  expect(lines(barred)).toEqual(["Uid:\t1000\t1000\t1000\t1000", "NoNewPrivs:\t1"]);
-  expect(lines(allowed)).toContain("NoNewPrivs:\t0");
+  expect(printed).toEqual({ barred: "1000\n", allowed: "0\n" });
 });
 
 // The official test sets kernel.shm_rmid_forced. This is on the same safe list, and plainly the pod's own.
@@ -57,6 +61,10 @@ conforms("e266ca", "a pod has the safe sysctl that it asks for", async (t) => {
     containers: [container("main", `sysctl -n ${SYSCTL.name}`)],
   });
   expect(main).toBe("20000\t21000\n");
+  // The official test goes by the pod's events, and takes one of these for a refusal.
+  await t.untilEvent("tuned", expect.stringMatching(/^Normal Started /));
+  const reasons = (await t.list(EVENTS)).map(({ reason }) => reason);
+  expect(reasons.filter((reason) => ["Killing", "Failed", "SysctlForbidden"].includes(reason))).toEqual([]);
 });
 
 conforms("9cd1a6", "a pod is refused for each sysctl with a malformed name, and for no other", async (t) => {

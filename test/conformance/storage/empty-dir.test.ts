@@ -25,7 +25,8 @@ for (const [ids, runAsUser, medium] of [
       });
       const [folder, ...files] = main.split("\n");
       const [user, mode, entries, fileSystem] = folder.split(" ");
-      expect({ user, mode, entries }).toEqual({ user: String(runAsUser), mode: "777", entries: "0" });
+      // A tmpfs is also sticky.
+      expect([user, mode, entries]).toEqual([String(runAsUser), medium ? "1777" : "777", "0"]);
       // The default medium is whatever holds the kubelet's folder.
       if (medium) expect(fileSystem).toBe("tmpfs");
       expect(filesIn(files.join("\n"))).toEqual(

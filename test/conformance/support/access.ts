@@ -11,10 +11,9 @@ export const endpoint = await readKubeconfig(kubeconfig);
 export const client = await connect(endpoint, { userAgent: "conformance" });
 
 const { server, serverName: servername, ca, cert, key, token } = endpoint;
-const agents = {
-  own: new Agent({ servername, ca, cert, key, keepAlive: true }),
-  bare: new Agent({ servername, ca, keepAlive: true }),
-};
+// The server closes a connection that has idled for 90 s, which would fail a request that was just sent on it.
+const pool = { servername, ca, keepAlive: true, timeout: 30_000 };
+const agents = { own: new Agent({ ...pool, cert, key }), bare: new Agent(pool) };
 const bearer = (text) => (text === undefined ? {} : { authorization: `Bearer ${text}` });
 
 /**

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
+import { testOnOthers } from "../../support/node-setups.ts";
 import { container, eventually } from "../../support/pods.ts";
 import { lines, WAIT } from "./parts.ts";
 
-export function environmentSuite(pods) {
+export function environmentSuite(pods, setup) {
   test("gets its environment, names and token", async () => {
     await pods.read("configmaps", "POST", { metadata: { name: "env" }, data: { COLOUR: "red" } });
     await pods.read("secrets", "POST", { metadata: { name: "env" }, stringData: { word: "$(COLOUR)" } });
@@ -49,7 +50,7 @@ export function environmentSuite(pods) {
     expect(lines(printed.names)).toEqual(expect.arrayContaining(expected));
   });
 
-  test("has the variables of its namespace's Services, unless it wants none", async () => {
+  testOnOthers(setup)("has the variables of its namespace's Services, unless it wants none", async () => {
     const service = await pods.read("services", "POST", {
       metadata: { name: "till" },
       spec: { ports: [{ port: 81 }] },

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { BUSYBOX_IMAGE, NEXT_BUSYBOX_IMAGE } from "../../support/index.ts";
+import { testOnOthers } from "../../support/node-setups.ts";
 import { container, eventually } from "../../support/pods.ts";
 import { fileExists, hook, lines, mounted, onHost, podLimit, startProgram, WAIT, waiting } from "./parts.ts";
 
@@ -20,7 +21,7 @@ export function lifecycleSuite(pods, setup) {
     await pods.remove("crash");
   });
 
-  test("with OnFailure runs until it succeeds, and leaves its message", async () => {
+  testOnOthers(setup)("with OnFailure runs until it succeeds, and leaves its message", async () => {
     const script = "test -e /state/tried || { touch /state/tried; exit 1; }; echo done in $PWD > /tmp/note";
     const main = container("main", script, {
       ...mounted("state"),
@@ -197,11 +198,9 @@ export function lifecycleSuite(pods, setup) {
     await pods.remove("stuck");
   });
 
-  test("fails past its deadline, or when the node has no room", async () => {
+  testOnOthers(setup)("fails past its deadline", async () => {
     await pods.create("slow", { activeDeadlineSeconds: 3, containers: [container("main")] });
-    await pods.create("huge", { containers: [container("main", "", { resources: { requests: { cpu: "9000" } } })] });
     await pods.until("slow", { phase: "Failed", reason: "DeadlineExceeded" });
-    await pods.until("huge", { phase: "Failed", reason: "OutOfcpu" });
   });
 
   // Upstream's kubelet waits out the first period.
@@ -218,7 +217,7 @@ export function lifecycleSuite(pods, setup) {
     await eventually(async () => expect(await pods.tracesOf(metadata.uid)).toBe(""));
   });
 
-  test("takes an ephemeral container", async () => {
+  testOnOthers(setup)("takes an ephemeral container", async () => {
     await pods.create("debugged", { containers: [container("main")] });
     await pods.until("debugged", { Ready: "True" });
     await pods.cluster.kubectl([
@@ -240,13 +239,15 @@ export function lifecycleSuite(pods, setup) {
     await pods.remove("debugged");
   });
 
-  test("is turned away by a node that it does not match", async () => {
+  test("is turned away by a node that it does not match, or that has no room", async () => {
     const containers = [container("main")];
     const nodeSelectorTerms = [{ matchExpressions: [{ key: "absent", operator: "Exists" }] }];
     const affinity = { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } } };
     await pods.create("picky", { nodeSelector: { disk: "ssd" }, containers });
     await pods.create("pickier", { affinity, containers });
     await pods.create("windows", { os: { name: "windows" }, containers });
+    await pods.create("huge", { containers: [container("main", "", { resources: { requests: { cpu: "9000" } } })] });
+    await pods.until("huge", { phase: "Failed", reason: "OutOfcpu" });
     await pods.until("picky", { phase: "Failed", reason: "NodeAffinity" });
     await pods.until("pickier", { phase: "Failed", reason: "NodeAffinity" });
     await pods.until("windows", { phase: "Failed", reason: "PodOSNotSupported" });
