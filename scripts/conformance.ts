@@ -60,7 +60,7 @@ async function conformance(settings: Settings): Promise<void> {
 async function runOn(name: string, settings: Settings): Promise<SuiteRun[]> {
   await using stack = new AsyncDisposableStack();
   const kubeconfig = resolve(settings.kubeconfig ?? join(folder, "kubeconfig"));
-  const started = await CLUSTERS[name]?.(stack.use(await openNetwork()));
+  const started = await CLUSTERS[name]?.(stack.use(await openNetwork()), stack);
   if (started !== undefined) {
     await writeFile(kubeconfig, (await started.cluster.connect()).kubeconfig, { mode: 0o600 });
     for (const host of started.hosts) await started.cluster.untilNodeReady(host.name);

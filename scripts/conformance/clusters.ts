@@ -1,6 +1,9 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { buildNodeImage } from "../../images/node.ts";
 import type { Host } from "../../internal/sandbox/host.ts";
 import type { Network } from "../../internal/sandbox/network.ts";
+import type { TestHost } from "../../internal/sandbox/test-host.ts";
 import type { Cluster } from "../../test/support/cluster.ts";
 import {
   joining,
@@ -10,23 +13,35 @@ import {
   proaPath,
   startProa,
 } from "../../test/support/proa.ts";
-import { startTwoUpstreamNodes } from "./upstream.ts";
+import { checkout } from "../../test/support/tools.ts";
+import { layCable } from "../../test/support/vm/cable.ts";
+import { openVirtualMachine } from "../../test/support/vm/virtual-machine.ts";
+import { startUpstreamCluster } from "./upstream.ts";
 
 export interface Started {
   /** The one that the tests talk to. */
   cluster: Cluster;
-  hosts: Host[];
+  /** The nodes. */
+  hosts: TestHost[];
   /** The hosts that run `proa server`. */
   servers: Host[];
 }
 
-/** The clusters that the suite can start for itself, on test hosts. */
-export const CLUSTERS: Record<string, (network: Network) => Promise<Started>> = {
+/** The clusters that the suite can start for itself. The stack ends what the network does not. */
+export const CLUSTERS: Record<string, (network: Network, stack: AsyncDisposableStack) => Promise<Started>> = {
   proa: startServerAndAgent,
   raft: startThreeServers,
-  upstream: async (network) => {
-    const [a, b] = [await network.addHost({ name: "a" }), await network.addHost({ name: "b" })];
-    return { cluster: await startTwoUpstreamNodes(a, b), hosts: [a, b], servers: [] };
+  // Its kubelets get kernels of their own, in virtual machines.
+  upstream: async (network, stack) => {
+    const control = await network.addHost({ name: "control" });
+    const hosts: TestHost[] = [];
+    for (const name of ["a", "b"]) {
+      hosts.push(stack.use(await openVirtualMachine({ name, cable: await layCable(network), cpus: 1 })));
+    }
+    const images = join(checkout, ".cache/conformance/node.tar");
+    await mkdir(dirname(images), { recursive: true });
+    await writeFile(images, await buildNodeImage());
+    return { cluster: await startUpstreamCluster(control, hosts, images), hosts, servers: [] };
   },
 };
 

@@ -1,29 +1,40 @@
-import { buildNodeImage } from "../../images/node.ts";
-import type { Host } from "../../internal/sandbox/host.ts";
+import type { TestHost } from "../../internal/sandbox/test-host.ts";
 import { COREDNS_PORT, startCoreDns } from "../../test/support/replacements.ts";
-import { prepareUpstream, type Upstream } from "../../test/support/upstream.ts";
-import { CNI_CONFIG, FIRST_POD_RANGE, shareCredentials, writeCredentials } from "../../test/support/upstream-setup.ts";
+import { prepareUpstream, startUpstream, type Upstream } from "../../test/support/upstream.ts";
+import { CONTAINERD_CONFIG } from "../../test/support/upstream-parts.ts";
+import { CNI_CONFIG, FIRST_POD_RANGE, shareCredentials } from "../../test/support/upstream-setup.ts";
 
-const SECOND_POD_RANGE = "10.42.1.0/24";
-// Volumes follow their sources at each sync, by default once a minute.
-const flags = { kubelet: { "sync-frequency": "10s" } };
+const CRUN =
+  'containerd.runtimes.runc = { runtime_type = "io.containerd.runc.v2", options = { BinaryName = "crun" } }\n';
+const podRangeOf = (index: number) => `10.42.${index}.0/24`;
 
-/** All of upstream on `a`, a second node on `b`, routes between their pods, and CoreDNS. */
-export async function startTwoUpstreamNodes(a: Host, b: Host): Promise<Upstream> {
-  await writeCredentials(a);
-  await shareCredentials(a, b);
-  const first = await prepareUpstream(a, { flags });
-  const second = await prepareUpstream(b, { flags, parts: ["containerd", "kubelet", "proxy"] });
-  await b.writeFile(CNI_CONFIG, (await b.readFile(CNI_CONFIG)).replace(FIRST_POD_RANGE, SECOND_POD_RANGE));
-  await a.run("ip", ["route", "add", SECOND_POD_RANGE, "via", b.address]);
-  await b.run("ip", ["route", "add", FIRST_POD_RANGE, "via", a.address]);
-  await first.start();
-  await second.start();
-  const stdin = await buildNodeImage();
-  for (const host of [a, b]) await host.run("ctr", ["--namespace=k8s.io", "images", "import", "-"], { stdin });
-  await startCoreDns(first);
-  await first.kubectl(["create", "-f", "-"], { stdin: JSON.stringify(dnsService(a.address)) });
-  return first;
+/** Upstream's control plane and CoreDNS on one host, nodes on the others, and routes from each to all pods. */
+export async function startUpstreamCluster(control: TestHost, nodes: TestHost[], images: string): Promise<Upstream> {
+  // No proxy runs on this host, so webhooks are called at their pods' addresses.
+  const flags = { apiserver: { "enable-aggregator-routing": true } };
+  const upstream = await startUpstream(control, { flags, parts: ["etcd", "apiserver", "controllers", "scheduler"] });
+  for (const [index, node] of nodes.entries()) {
+    for (const host of [control, ...nodes].filter((other) => other !== node)) {
+      await host.run("ip", ["route", "add", podRangeOf(index), "via", node.address]);
+    }
+  }
+  await startCoreDns(upstream);
+  await upstream.kubectl(["create", "-f", "-"], { stdin: JSON.stringify(dnsService(control.address)) });
+  await Promise.all(nodes.map((node, index) => startNode(control, node, podRangeOf(index), images)));
+  return upstream;
+}
+
+async function startNode(control: TestHost, host: TestHost, podRange: string, images: string): Promise<void> {
+  await shareCredentials(control, host);
+  if (host.isEmulated) await host.run("modprobe", ["br_netfilter"]);
+  // Volumes follow their sources at each sync, by default once a minute. Figures are of no use here.
+  const flags = { kubelet: { "sync-frequency": "10s", "housekeeping-interval": "1m" } };
+  const node = await prepareUpstream(host, { flags, parts: ["containerd", "kubelet", "proxy"] });
+  await host.writeFile(CNI_CONFIG, (await host.readFile(CNI_CONFIG)).replace(FIRST_POD_RANGE, podRange));
+  // An emulator takes seconds over each start of runc.
+  if (host.isEmulated) await host.writeFile(CONTAINERD_CONFIG, (await host.readFile(CONTAINERD_CONFIG)) + CRUN);
+  await node.start();
+  await host.run("ctr", ["--namespace=k8s.io", "images", "import", images], { timeoutMs: 600_000 });
 }
 
 function dnsService(address: string): object {

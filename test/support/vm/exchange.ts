@@ -3,6 +3,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { GATEWAY } from "../../../internal/sandbox/switch.ts";
+import type { Cable } from "./cable.ts";
 
 /** Where the guest has it. The image's test-agent.service mounts it, and runs the two scripts. */
 export const GUEST_EXCHANGE = "/run/exchange";
@@ -10,6 +11,7 @@ export const GUEST_EXCHANGE = "/run/exchange";
 export interface Guest {
   name: string;
   address: string;
+  cable?: Cable;
   /** Folders of the machine that the guest reads at the same paths. The tag of each is `shareTag(index)`. */
   shares: readonly string[];
 }
@@ -26,15 +28,15 @@ export async function prepareExchange(folder: string, guest: Guest): Promise<voi
   await build({ entryPoints, bundle: true, platform: "node", outfile: join(folder, "agent.cjs") });
 }
 
-function renderSetUp({ name, address, shares }: Guest): string {
+function renderSetUp({ name, address, cable, shares }: Guest): string {
   // A loose cache keeps a program in the guest's memory after its first start.
   const mount = "mount --mkdir -t 9p -o ro,trans=virtio,cache=loose,msize=512000";
-  return `modprobe virtio_console
+  return `modprobe -a virtio_console ${cable ? "virtio_net" : ""}
 ${shares.map((path, index) => `${mount} ${shareTag(index)} ${quote(path)}`).join("\n")}
 printf '127.0.0.1 localhost\\n::1 localhost\\n127.0.1.1 %s\\n' ${quote(name)} >/etc/hosts
 echo 'nameserver ${GATEWAY}' >/etc/resolv.conf
 ip -batch - <<END
-link add eth0 up type dummy
+${cable ? "link set eth0 up" : "link add eth0 up type dummy"}
 address add ${address}/24 dev eth0
 route add default via ${GATEWAY}
 END

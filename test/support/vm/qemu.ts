@@ -58,7 +58,9 @@ export class Qemu {
   private constructor(hardware: Hardware, accelerator: Accelerator) {
     this.#consolePath = join(hardware.folder, "console.log");
     const log = openSync(this.#consolePath, "w");
-    const args = ["--pdeathsig=KILL", QEMU, ...ACCELERATOR_FLAGS[accelerator], ...renderFlags(hardware)];
+    const { enter = [], qemuFlags = [] } = hardware.cable ?? {};
+    const flags = [...ACCELERATOR_FLAGS[accelerator], ...renderFlags(hardware), ...qemuFlags];
+    const args = ["--pdeathsig=KILL", ...enter, QEMU, ...flags];
     this.#child = spawn("setpriv", args, { cwd: hardware.folder, stdio: ["ignore", log, log] });
     closeSync(log);
     this.ended = new Promise((resolve) => this.#child.on("exit", resolve).on("error", resolve));
@@ -70,8 +72,8 @@ export class Qemu {
     await once(server.listen(join(hardware.folder, "agent.sock")), "listening");
     const qemu = new Qemu(hardware, accelerator);
     const timer = setTimeout(() => qemu.kill(), BOOT_TIMEOUT_MS[accelerator]);
-    const answered = once(server, "connection").then(async ([line]: Socket[]) => {
-      const channel = new Channel(line);
+    const answered = once(server, "connection").then(async ([line]) => {
+      const channel = new Channel(line as Socket);
       await channel.opened;
       return channel;
     });
@@ -99,7 +101,7 @@ function renderFlags({ name, shares, memoryMiB, cpus }: Hardware): string[] {
     `local,mount_tag=${tag},path=${path.replaceAll(",", ",,")},security_model=none,multidevs=remap${rest}`,
   ];
   return [
-    // There is no network card, so there can be no route out.
+    // The only network card is a cable's, so there can be no route out.
     ["-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio", "-smp", `${cpus}`, "-m", `${memoryMiB}`],
     ["-kernel", join(IMAGE, "vmlinuz"), "-initrd", join(IMAGE, "initrd")],
     ["-append", [...KERNEL_ARGUMENTS, `systemd.hostname=${name}`].join(" ")],

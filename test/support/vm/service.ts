@@ -35,7 +35,7 @@ export class Service implements StartedProgram {
 
   static async start(context: ServiceContext, command: readonly string[], options: StartOptions): Promise<Service> {
     const { env = {}, cwd = "/" } = options;
-    const logName = basename(options.logName ?? command[0]);
+    const logName = basename(options.logName ?? command[0] ?? "");
     const service = new Service(context, logName);
     const log = `${GUEST_EXCHANGE}/logs/${logName}.log`;
     const properties = [

@@ -10,12 +10,16 @@ import { SYSTEM_PATH } from "../../../internal/sandbox/namespaces.ts";
 import { outermost } from "../../../internal/sandbox/procfs.ts";
 import { type HostRunOptions, type StartOptions, TestHost } from "../../../internal/sandbox/test-host.ts";
 import { checkout, toolsFolder } from "../tools.ts";
+import type { Cable } from "./cable.ts";
 import type { Channel } from "./channel.ts";
 import { prepareExchange } from "./exchange.ts";
 import { type Accelerator, createDisks, type Hardware, Qemu } from "./qemu.ts";
 import { Service } from "./service.ts";
 
 export interface VirtualMachineOptions {
+  name?: string;
+  /** Joins it to a network of test hosts. */
+  cable?: Cable;
   memoryMiB?: number;
   cpus?: number;
   /** More folders of the machine for it to read, at the same paths. */
@@ -43,8 +47,8 @@ export async function openVirtualMachine(options: VirtualMachineOptions = {}): P
 
 /** A cut loses what the guest has not synced. */
 export class VirtualMachine extends TestHost implements AsyncDisposable {
-  readonly name = "vm";
-  readonly address = "192.0.2.11";
+  readonly name: string;
+  readonly address: string;
   readonly #id = newNetworkId();
   readonly #hardware: Hardware;
   readonly #exchange = join(folderOf(this.#id), "exchange");
@@ -54,10 +58,12 @@ export class VirtualMachine extends TestHost implements AsyncDisposable {
   #booted: { qemu: Qemu; channel: Channel } | undefined;
   #serviceCount = 0;
 
-  constructor({ memoryMiB = 4096, cpus = 2, share = [], path = [] }: VirtualMachineOptions) {
+  constructor({ name = "vm", cable, memoryMiB = 4096, cpus = 2, share = [], path = [] }: VirtualMachineOptions) {
     super();
+    this.name = name;
+    this.address = cable?.address ?? "192.0.2.11";
     const shares = sharedFolders([...share, ...path]);
-    this.#hardware = { name: this.name, address: this.address, folder: folderOf(this.#id), shares, memoryMiB, cpus };
+    this.#hardware = { name, address: this.address, cable, folder: folderOf(this.#id), shares, memoryMiB, cpus };
     this.#env = { PATH: [...path, ...SYSTEM_PATH].join(":"), HOME: "/root" };
   }
 
@@ -151,7 +157,7 @@ export class VirtualMachine extends TestHost implements AsyncDisposable {
 }
 
 function sharedFolders(more: readonly string[]): string[] {
-  const programs = [process.execPath, process.env.PROA_TEST_EXECUTABLE].filter(Boolean);
+  const programs = [process.execPath, process.env.PROA_TEST_EXECUTABLE || process.execPath];
   const folders = [checkout, toolsFolder, ...programs.map((path) => dirname(path)), ...more];
   const shares = outermost(folders.map((folder) => resolve(folder)));
   const covering = shares.find((folder) => /^\/(usr(\/bin)?|tmp)?$/.test(folder));
