@@ -6,7 +6,9 @@ import { messageOf } from "../internal/errors/inspect.ts";
 import { OperatorError } from "../internal/errors/operator-error.ts";
 import { untilAborted } from "../internal/lifecycle/run.ts";
 import { openNetwork } from "../internal/sandbox/network.ts";
-import { CLUSTERS } from "./conformance/clusters.ts";
+import { checkout } from "../test/support/tools.ts";
+import { errorsIn, growthIn, memoryAtRest, untilCleared } from "./conformance/aftermath.ts";
+import { CLUSTERS, type Started } from "./conformance/clusters.ts";
 import { readEntries } from "./conformance/entries.ts";
 import { entriesNamedBy, renderReport } from "./conformance/report.ts";
 import { type Outcome, runSuite, type SuiteRun } from "./conformance/run-suite.ts";
@@ -72,20 +74,30 @@ async function runOn(name: string, settings: Settings): Promise<SuiteRun[]> {
     await untilAborted(interrupted.signal);
     return [];
   }
+  const isEmulated = started?.hosts.some((host) => host.isEmulated) ?? false;
   const runs: SuiteRun[] = [];
+  const roundsMiB: number[] = [];
   for (let round = 1; round <= settings.rounds; round++) {
     console.log(`Round ${round} of ${settings.rounds} on ${name}`);
-    runs.push(await runSuite({ kubeconfig, folder, isQuick: settings.quick, filters: settings.filters }));
+    runs.push(await runSuite({ kubeconfig, folder, isEmulated, isQuick: settings.quick, filters: settings.filters }));
+    if (!started?.servers.length || settings.rounds === 1) continue;
+    roundsMiB.push(await memoryAtRest(started));
+    console.log(`The servers' memory at rest: ${roundsMiB.at(-1)?.toFixed(0)} MiB`);
   }
-  if (name !== "upstream") {
-    for (const host of started?.hosts ?? []) {
-      const lines = (await host.readFile("/var/log/proa.log"))
-        .split("\n")
-        .filter((line) => / (ERROR|WARN) /i.test(line));
-      if (lines.length > 0) console.log(`--- ${host.name}\n${lines.slice(-40).join("\n")}`);
-    }
-  }
+  if (started?.servers.length) await reportAftermath(started, roundsMiB);
   return runs;
+}
+
+async function reportAftermath({ cluster, hosts }: Started, roundsMiB: number[]): Promise<void> {
+  await untilCleared(cluster);
+  const complaints = growthIn(roundsMiB);
+  for (const host of hosts) {
+    const log = await host.readFile("/var/log/proa.log");
+    await writeFile(join(checkout, `.cache/conformance-${host.name}.log`), log);
+    complaints.push(...errorsIn(log).map((line) => `${host.name} logged: ${line}`));
+  }
+  for (const complaint of complaints) console.error(`error: ${complaint}`);
+  if (complaints.length > 0) process.exitCode = 1;
 }
 
 function parseSettings() {

@@ -24,6 +24,8 @@ export interface SuiteOptions {
   /** For the results. */
   folder: string;
   isQuick: boolean;
+  /** Whether the nodes are so slow that the tests should come few at a time, and wait longer. */
+  isEmulated: boolean;
   /** Passed to vitest. */
   filters: string[];
 }
@@ -32,12 +34,17 @@ interface VitestReport {
   testResults: { name: string; assertionResults: { title: string; status: string }[] }[];
 }
 
-export async function runSuite({ kubeconfig, folder, isQuick, filters }: SuiteOptions): Promise<SuiteRun> {
+export async function runSuite({ kubeconfig, folder, isQuick, isEmulated, filters }: SuiteOptions): Promise<SuiteRun> {
   const results = join(folder, "results.json");
   await rm(results, { force: true });
   const reporting = ["--reporter=default", "--reporter=json", `--outputFile.json=${results}`];
   const args = ["run", "--config=test/conformance/vitest.config.ts", ...reporting, ...filters];
-  const env = { ...process.env, PROA_CONFORMANCE_KUBECONFIG: kubeconfig, PROA_CONFORMANCE_QUICK: isQuick ? "1" : "" };
+  const env = {
+    ...(isEmulated && { PROA_CONFORMANCE_AT_ONCE: "4", PROA_TEST_WAIT_SECONDS: "420" }),
+    ...process.env,
+    PROA_CONFORMANCE_KUBECONFIG: kubeconfig,
+    PROA_CONFORMANCE_QUICK: isQuick ? "1" : "",
+  };
   const vitest = join(checkout, "node_modules/vitest/vitest.mjs");
   const [exitCode] = await once(
     spawn(process.execPath, [vitest, ...args], { cwd: checkout, env, stdio: "inherit" }),

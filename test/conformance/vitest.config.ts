@@ -1,7 +1,9 @@
 import { defineConfig } from "vitest/config";
 
 const ALONE = "test/conformance/**/*.alone.test.ts";
-const SHARED = { isolate: false, testTimeout: 600_000, hookTimeout: 120_000, slowTestThreshold: 30_000 };
+const SHARED = { isolate: false, testTimeout: 900_000, hookTimeout: 120_000, slowTestThreshold: 30_000 };
+const AT_ONCE = Number(process.env.PROA_CONFORMANCE_AT_ONCE || 20);
+const WORKERS = Math.floor(Math.sqrt(AT_ONCE));
 
 // `npm run conformance` runs this, once it has a cluster.
 export default defineConfig({
@@ -14,8 +16,8 @@ export default defineConfig({
           name: "together",
           include: ["test/conformance/**/*.test.ts"],
           exclude: [ALONE],
-          maxWorkers: 4,
-          maxConcurrency: 5,
+          maxWorkers: WORKERS,
+          maxConcurrency: Math.ceil(AT_ONCE / WORKERS),
           sequence: { concurrent: true, groupOrder: 0 },
         },
       },

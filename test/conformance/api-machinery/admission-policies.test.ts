@@ -7,7 +7,7 @@ import { DEPLOYMENTS, REPLICA_SETS } from "../../../internal/api/generated/apps-
 import { rule } from "../../support/admission-webhook.ts";
 import { conforms } from "../support/conforms.ts";
 import { templateOf } from "../support/containers.ts";
-import { OWNER_LABEL } from "../support/trial.ts";
+import { OWNER_LABEL } from "../support/owner.ts";
 
 function workload(replicas, rest = {}) {
   // The policy is the subject, so no pod need run.

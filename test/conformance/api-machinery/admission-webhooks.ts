@@ -5,7 +5,7 @@ import {
 } from "../../../internal/api/generated/admissionregistration-v1.ts";
 import { CONFIG_MAPS } from "../../../internal/api/generated/core-v1.ts";
 import { rule } from "../../support/admission-webhook.ts";
-import { OWNER_LABEL } from "../support/trial.ts";
+import { OWNER_LABEL } from "../support/owner.ts";
 import { sharedWebhook } from "./serving.ts";
 
 export { MUTATING, VALIDATING };

@@ -4,7 +4,7 @@ import { SUBJECT_ACCESS_REVIEWS } from "../../../internal/api/generated/authoriz
 import { CLUSTER_ROLE_BINDINGS, ROLE_BINDINGS, ROLES } from "../../../internal/api/generated/rbac-v1.ts";
 import { namesOf } from "../../support/scenario.ts";
 import { conforms } from "../support/conforms.ts";
-import { OWNER_LABEL } from "../support/trial.ts";
+import { OWNER_LABEL } from "../support/owner.ts";
 import { serveInPod } from "./serving.ts";
 
 const RBAC = "rbac.authorization.k8s.io";

@@ -3,7 +3,7 @@ import { findCondition } from "../../../internal/api/conditions.ts";
 import { CUSTOM_RESOURCE_DEFINITIONS as DEFINITIONS } from "../../../internal/api/generated/apiextensions-v1.ts";
 import { namesOf } from "../../support/scenario.ts";
 import { conforms } from "../support/conforms.ts";
-import { OWNER_LABEL } from "../support/trial.ts";
+import { OWNER_LABEL } from "../support/owner.ts";
 import { defineKind, definitionName, objectOf, patchDefinition, TEXT } from "./definitions.ts";
 
 conforms("7a6bd1", "a definition serves its kind until it is deleted", async (t) => {

@@ -4,7 +4,7 @@ import { rule } from "../../support/admission-webhook.ts";
 import { namesOf } from "../../support/scenario.ts";
 import { conforms } from "../support/conforms.ts";
 import { BUSYBOX, container } from "../support/containers.ts";
-import { OWNER_LABEL } from "../support/trial.ts";
+import { OWNER_LABEL } from "../support/owner.ts";
 import { createMap, MUTATING, NEW_CONFIG_MAPS, sharedAdmission, VALIDATING } from "./admission-webhooks.ts";
 import { ANY_OBJECT, defineKind, objectOf, storeSecondVersion, TEXT } from "./definitions.ts";
 

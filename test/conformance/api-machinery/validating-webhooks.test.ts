@@ -5,7 +5,7 @@ import { rule } from "../../support/admission-webhook.ts";
 import { namesOf } from "../../support/scenario.ts";
 import { conforms } from "../support/conforms.ts";
 import { container } from "../support/containers.ts";
-import { OWNER_LABEL } from "../support/trial.ts";
+import { OWNER_LABEL } from "../support/owner.ts";
 import { createMap, NEW_CONFIG_MAPS, refusalBy, sharedAdmission, VALIDATING } from "./admission-webhooks.ts";
 import { defineKind, kindOf } from "./definitions.ts";
 

@@ -3,7 +3,7 @@ import { EVENTS as CORE_EVENTS } from "../../../internal/api/generated/core-v1.t
 import { EVENTS } from "../../../internal/api/generated/events-v1.ts";
 import { namesOf } from "../../support/scenario.ts";
 import { conforms } from "../support/conforms.ts";
-import { OWNER_LABEL } from "../support/trial.ts";
+import { OWNER_LABEL } from "../support/owner.ts";
 
 const seriesOf = (count) => ({ count, lastObservedTime: `2024-01-01T00:00:0${count}.000001Z` });
 

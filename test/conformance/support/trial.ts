@@ -14,9 +14,9 @@ import { run } from "../../../internal/process/run.ts";
 import { Scenario } from "../../support/scenario.ts";
 import { toolPath } from "../../support/tools.ts";
 import { client, kubeconfig, readWebSocket, send } from "./access.ts";
+import { OWNER_LABEL } from "./owner.ts";
 
 const WAIT_MS = Number(process.env.PROA_TEST_WAIT_SECONDS ?? 180) * 1000;
-export const OWNER_LABEL = "conformance.proa.test/trial";
 
 /** One test's namespace on a real cluster. All that it creates is deleted when it ends. */
 export class Trial extends Scenario {
