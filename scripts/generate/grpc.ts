@@ -22,7 +22,7 @@ const APIS: (GrpcSelection & { file: string; program: Program })[] = [
   {
     file: "containerd.ts",
     program: "containerd",
-    services: ["events.v1.Events", "images.v1.Images", "leases.v1.Leases"].map((name) => `containerd.services.${name}`),
+    services: ["events.v1.Events", "images.v1.Images"].map((name) => `containerd.services.${name}`),
     methods: ["Subscribe", "List", "Create", "Update", "Delete"],
     messages: ["containerd.events.TaskExit", "containerd.events.ContainerDelete"],
     omittedFields: [
@@ -30,6 +30,18 @@ const APIS: (GrpcSelection & { file: string; program: Program })[] = [
       "UpdateImageRequest.sourceDateEpoch",
       "DeleteImageRequest.target",
     ],
+  },
+  {
+    file: "containerd-snapshots.ts",
+    program: "containerd",
+    services: ["containerd.services.snapshots.v1.Snapshots"],
+    methods: ["List", "View", "Update", "Remove"],
+  },
+  {
+    file: "containerd-content.ts",
+    program: "containerd",
+    services: ["containerd.services.content.v1.Content"],
+    methods: ["List", "Delete"],
   },
 ];
 

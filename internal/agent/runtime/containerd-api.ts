@@ -5,10 +5,11 @@ import {
   type Envelope,
   EVENTS,
   IMAGES,
-  LEASES,
   SCHEMA,
   type TaskExit,
 } from "../../grpc/generated/containerd.ts";
+import { CONTENT } from "../../grpc/generated/containerd-content.ts";
+import { SNAPSHOTS } from "../../grpc/generated/containerd-snapshots.ts";
 import { RUNTIME_SERVICE } from "../../grpc/generated/cri.ts";
 
 /** Where containerd keeps all that CRI makes. */
@@ -22,7 +23,8 @@ export function connectContainerd(socketPath: string) {
   return {
     events: channel.clientOf(EVENTS),
     images: channel.clientOf(IMAGES),
-    leases: channel.clientOf(LEASES),
+    content: channel.clientOf(CONTENT),
+    snapshots: channel.clientOf(SNAPSHOTS),
     runtime: channel.clientOf(RUNTIME_SERVICE),
     [Symbol.dispose]: () => channel[Symbol.dispose](),
   };

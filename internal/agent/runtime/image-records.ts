@@ -35,6 +35,12 @@ export async function pinImage(records: ImageRecords, name: string): Promise<voi
   await records.containerd.images.update({ image, updateMask }, { signal: records.signal });
 }
 
+export async function removeRecord(records: ImageRecords, name: string): Promise<void> {
+  await records.containerd.images.delete({ name }, { signal: records.signal });
+  // An image is known by its ID for as long as it has any name.
+  if (!name.startsWith("sha256:")) await untilCriShows(records, name, (image) => image === undefined);
+}
+
 /** Moves the names that a pull gave, by tag and by digest, to another repository. */
 export async function renameImage(records: ImageRecords, from: ImageReference, to: ImageReference): Promise<void> {
   const { containerd, signal } = records;

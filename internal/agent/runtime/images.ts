@@ -3,6 +3,7 @@ import { mkdirSync, watch } from "node:fs";
 import { PAUSE_IMAGE_NAME } from "../../assets/pause-image-name.ts";
 import { WorkQueue } from "../../client/work-queue.ts";
 import type { Clock } from "../../clock/clock.ts";
+import { messageOf } from "../../errors/inspect.ts";
 import type { Image } from "../../grpc/generated/cri.ts";
 import { abortable } from "../../lifecycle/run.ts";
 import type { Logger } from "../../log/logger.ts";
@@ -12,17 +13,20 @@ import type { Cri } from "./cri.ts";
 import { isImageList, pullListedImages } from "./image-lists.ts";
 import { type ImageRecords, listRecords, pinnedNames } from "./image-records.ts";
 import { Importer, type ImporterOptions } from "./importer.ts";
+import { Layers, type LayersOptions } from "./layers.ts";
 import { CONTAINERD_SOCKET, imagesDirectory } from "./paths.ts";
 import { hasEntries, type RegistrySettings } from "./registries/endpoints.ts";
 import { MirroredPulls } from "./registries/mirrored-pulls.ts";
 
-export interface ImagesOptions extends ImporterOptions {
+export interface ImagesOptions extends ImporterOptions, LayersOptions {
   cri: Cri;
   registries: RegistrySettings;
 }
 
 // A file that is being copied in keeps changing.
 const QUIET_MS = 1000;
+// A pull skips a layer that is unpacked already, and `discard_unpacked_layers` keeps none.
+const PACKED_FORM_MISSING = /error unpacking image.*content digest \S+ not found/;
 
 /**
  * Starts to import the pause image and what is in the operator's folder, and returns a CRI client that waits for the
@@ -37,8 +41,9 @@ export function openImages(options: ImagesOptions): { cri: Cri } & AsyncDisposab
   const containerd = connectContainerd(CONTAINERD_SOCKET);
   const direct = { cri: options.cri, containerd, clock, signal };
   const { pullImage } = hasEntries(registries) ? new MirroredPulls(registries, direct) : options.cri;
-  const records = { ...direct, cri: { ...options.cri, pullImage } };
-  const importer = new Importer(options, records);
+  const layers = new Layers(options, direct);
+  const records = { ...direct, cri: syncingLayers({ ...options.cri, pullImage }, layers, log) };
+  const importer = new Importer(options, records, layers);
   const importNow = (): Promise<void> =>
     importer.importMissing().catch((error: unknown) => {
       if (!signal.aborted) log.error("cannot import images", { error });
@@ -73,8 +78,35 @@ export function openImages(options: ImagesOptions): { cri: Cri } & AsyncDisposab
       watcher[Symbol.dispose]();
       closing.abort();
       await Promise.all([last, pulling]);
+      await layers[Symbol.asyncDispose]();
       containerd[Symbol.dispose]();
     },
+  };
+}
+
+function syncingLayers(cri: Cri, layers: Layers, log: Logger): Cri {
+  // Making a sandbox or a container unpacks what is missing.
+  const unpacking = async <T>(making: Promise<T>, image: string | undefined): Promise<T> => {
+    try {
+      return await making;
+    } catch (error) {
+      if (image === undefined || !PACKED_FORM_MISSING.test(messageOf(error))) throw error;
+      log.warn("an image cannot be unpacked again, so it will be imported or pulled again", { image });
+      await cri.removeImage({ image: { image } });
+      throw error;
+    } finally {
+      layers.labelSoon();
+    }
+  };
+  return {
+    ...cri,
+    async pullImage(request, call) {
+      const answer = await cri.pullImage(request, call);
+      await layers.sync();
+      return answer;
+    },
+    runPodSandbox: (request, call) => unpacking(cri.runPodSandbox(request, call), PAUSE_IMAGE_NAME),
+    createContainer: (request, call) => unpacking(cri.createContainer(request, call), request.config?.image?.image),
   };
 }
 

@@ -5,8 +5,6 @@ import { readTextIfPresent } from "../../files/read.ts";
 export interface ImportJournal {
   /** By path: the archives whose images are wholly on disk. */
   archives: Record<string, { stamp: string; names: string[] }>;
-  /** Set while layers may be in memory only. `sound` has each image from before, as `NAME DIGEST`. */
-  unfinished?: { bootId: string; sound: string[] };
 }
 
 /** A journal that is absent or damaged reads as empty, which only costs one more import. */
@@ -14,7 +12,7 @@ export async function readImportJournal(path: string): Promise<ImportJournal> {
   try {
     const journal: ImportJournal = JSON.parse((await readTextIfPresent(path)) ?? "");
     const lists = Object.values(journal.archives).map(({ names }) => names);
-    if (isRecord(journal.archives) && [...lists, journal.unfinished?.sound ?? []].every(Array.isArray)) return journal;
+    if (isRecord(journal.archives) && lists.every(Array.isArray)) return journal;
   } catch {
     // Falls through to an empty one.
   }

@@ -1,4 +1,4 @@
-import { readFile } from "node:fs/promises";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { PAUSE_IMAGE_NAME } from "../../assets/pause-image-name.ts";
 import type { Clock } from "../../clock/clock.ts";
@@ -11,6 +11,7 @@ import { CRI_NAMESPACE } from "./containerd-api.ts";
 import { isImageList } from "./image-lists.ts";
 import { type ImageRecords, listRecords, pinImage, pinnedNames } from "./image-records.ts";
 import { type ImportJournal, readImportJournal, writeImportJournal } from "./import-journal.ts";
+import type { Layers } from "./layers.ts";
 import { CONTAINERD_SOCKET, containerdRoot, imagesDirectory } from "./paths.ts";
 import { openArchive } from "./unpack.ts";
 
@@ -28,34 +29,33 @@ export class Importer {
   readonly #options: ImporterOptions;
   readonly #records: ImageRecords;
   readonly #call: { signal: AbortSignal };
-  readonly #root: string;
+  readonly #layers: Layers;
   readonly #failures = new Map<string, { stamp: string; atMs: number }>();
 
-  constructor(options: ImporterOptions, records: ImageRecords) {
+  constructor(options: ImporterOptions, records: ImageRecords, layers: Layers) {
     this.#options = options;
     this.#records = records;
     this.#call = { signal: records.signal };
-    this.#root = containerdRoot(options.dataDirectory);
+    this.#layers = layers;
   }
 
   async importMissing(): Promise<void> {
-    const journalPath = join(this.#root, "imports.json");
-    const [journal, bootId, pause, files] = await Promise.all([
+    const journalPath = join(containerdRoot(this.#options.dataDirectory), "imports.json");
+    // A failed check, as on a full disk, is no reason to go without images.
+    const isDamaged = await this.#layers.mend().catch((error: unknown) => {
+      this.#call.signal.throwIfAborted();
+      this.#options.log.error("cannot check the images' files", { error });
+    });
+    if (isDamaged) await rm(journalPath, { force: true });
+    const [journal, pause, files] = await Promise.all([
       readImportJournal(journalPath),
-      readFile("/proc/sys/kernel/random/boot_id", "utf8"),
       pauseArchive(),
       this.#listFiles(),
     ]);
-    const { unfinished } = journal;
-    if (unfinished !== undefined && unfinished.bootId !== bootId) await this.#discardAllBut(unfinished.sound);
-
-    const images = await listRecords(this.#records);
-    const pinned = pinnedNames(images);
+    const pinned = pinnedNames(await listRecords(this.#records));
     const isDue = (archive: Archive): boolean => !isImported(archive, journal, pinned) && !this.#failedLately(archive);
-    if (unfinished === undefined && ![pause, ...files].some(isDue)) return;
+    if (![pause, ...files].some(isDue)) return;
 
-    const sound = unfinished?.sound ?? images.map(identityOf);
-    await writeImportJournal(journalPath, { ...journal, unfinished: { bootId, sound } });
     const archives: ImportJournal["archives"] = {};
     const importInTurn = async (list: Archive[]): Promise<void> => {
       for (const archive of list) {
@@ -64,8 +64,7 @@ export class Importer {
       }
     };
     await Promise.all([importInTurn([pause]), importInTurn(files)]);
-    // containerd records a layer as unpacked without waiting for its files to reach the disk.
-    await run("sync", ["-f", this.#root], this.#call);
+    await this.#layers.sync();
     await writeImportJournal(journalPath, { archives });
   }
 
@@ -122,26 +121,11 @@ export class Importer {
     if (names.length === 0) throw new Error("it holds no image that has a name");
     return names;
   }
-
-  // The power failed during an import. Its layers may be hollow, and would be reused while anything refers to them.
-  async #discardAllBut(sound: readonly string[]): Promise<void> {
-    const { images, leases } = this.#records.containerd;
-    this.#options.log.warn("the host went down during an import of images, which is done again");
-    for (const { id } of (await leases.list({}, this.#call)).leases)
-      await leases.delete({ id, sync: true }, this.#call);
-    for (const image of await listRecords(this.#records)) {
-      if (!sound.includes(identityOf(image))) await images.delete({ name: image.name, sync: true }, this.#call);
-    }
-  }
 }
 
 function isImported({ path, stamp }: Archive, journal: ImportJournal, pinned: ReadonlySet<string>): boolean {
   const record = journal.archives[path];
   return record?.stamp === stamp && record.names.every((name) => pinned.has(name));
-}
-
-function identityOf({ name, target }: Image): string {
-  return `${name} ${target?.digest}`;
 }
 
 function revisionOf({ name, updatedAt }: Image): string {

@@ -3,13 +3,12 @@ import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { renderImageArchive } from "../../../images/archive.ts";
 import { BUSYBOX_IMAGE, openNetwork } from "../../../test/support/index.ts";
-import { CONTAINERD_RELEASES, NODE_DATA, NODE_IMAGES, RuntimeNode } from "../../../test/support/runtime-node.ts";
+import { CONTAINERD_RELEASES, NODE_IMAGES, RuntimeNode } from "../../../test/support/runtime-node.ts";
 import { PAUSE_IMAGE_NAME } from "../../assets/pause-image-name.ts";
 import { findProgram } from "../../process/run.ts";
 import { CONTAINERD_SOCKET } from "./paths.ts";
 
 const SHIM = "containerd-shim-runc-v2";
-const JOURNAL = `${NODE_DATA}/agent/containerd/imports.json`;
 
 const statusOf = async (node, containerId) => (await node.call("containerStatus", { containerId })).status;
 const importCount = (node) => node.program.log().match(/imported images/g).length;
@@ -97,7 +96,7 @@ describe.each(CONTAINERD_RELEASES)("$name", ({ path }) => {
     expect(await statusOf(node, containerId)).toMatchObject({ state: "CONTAINER_RUNNING" });
   });
 
-  test("archives are pinned, found late, mended, and imported again after a power cut midway", async () => {
+  test("archives are pinned, found late, and imported again when their images are removed", async () => {
     await using network = await openNetwork();
     const host = await network.addHost({ path });
     await host.writeFile(`${NODE_IMAGES}/a-cut.tar`, archiveOf("proa.test/cut:1").subarray(0, 700));
@@ -119,18 +118,7 @@ describe.each(CONTAINERD_RELEASES)("$name", ({ path }) => {
     await expect
       .poll(() => node.imageOf(BUSYBOX_IMAGE).then(() => node.ctr("images", "list")))
       .toContain(BUSYBOX_IMAGE);
-
-    // What a power cut before the sync leaves: an unfinished journal, and files without their content.
-    await node.program.stop("SIGKILL");
-    await host.writeFile(JOURNAL, JSON.stringify({ archives: {}, unfinished: { bootId: "earlier", sound: [] } }));
-    await host.run("find", [NODE_DATA, "-type", "f", "-name", "busybox", "-exec", "truncate", "-s0", "{}", "+"]);
-    await host.cut();
-    await host.boot();
-    await node.start();
-    await node.call("configurePodNetwork", ["10.42.7.0/24"]);
-    const { containerId } = await node.runPod("after", "sleep 600");
-    const { stdout } = await node.call("execSync", { containerId, cmd: ["ip", "address"] });
-    expect(Buffer.from(stdout).toString()).toContain("10.42.7.2/24");
+    await node.runPod("after", "true");
   });
 });
 

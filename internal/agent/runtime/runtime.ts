@@ -65,8 +65,10 @@ export async function openRuntime(options: RuntimeOptions, signal: AbortSignal):
   } else {
     const reaper = stack.use(new ShimReaper({ cri, clock, log }));
     subscribe(({ kind }) => kind === "resync" && reaper.lookSoon());
-    const { registries, handlers } = containerd;
-    const images = stack.use(openImages({ cri: reaper.cri, ctr: programs.ctr, registries, dataDirectory, clock, log }));
+    const { registries, handlers, snapshotter } = containerd;
+    const images = stack.use(
+      openImages({ cri: reaper.cri, ctr: programs.ctr, registries, snapshotter, dataDirectory, clock, log }),
+    );
     cri = namingHandlers(images.cri, handlers);
   }
 

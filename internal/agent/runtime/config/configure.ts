@@ -11,7 +11,7 @@ import type { RuntimePrograms } from "../preflight.ts";
 import type { RegistrySettings } from "../registries/endpoints.ts";
 import { resetHostsFiles } from "../registries/hosts-files.ts";
 import { readRegistries } from "../registries/registries-file.ts";
-import { type DropIn, findUnknownKeys, readDropIns } from "./drop-ins.ts";
+import { CRI_PLUGIN, type DropIn, findUnknownKeys, readDropIns, valueAt } from "./drop-ins.ts";
 import { type ClusterNames, containerdEnvironment } from "./environment.ts";
 import { findRuntimes, RUNC_SHIM } from "./handlers.ts";
 import { planContainerdConfig } from "./plan.ts";
@@ -29,6 +29,7 @@ export interface Configured {
   environment: NodeJS.ProcessEnv;
   registries: RegistrySettings;
   handlers: string[];
+  snapshotter: string;
 }
 
 const CAP_SYS_RESOURCE = 24n;
@@ -61,7 +62,8 @@ export async function configureContainerd(options: ConfigureOptions, signal: Abo
   writeFileSync(CONTAINERD_CONFIG, text, { mode: 0o600 });
   resetHostsFiles(registries);
   if (dropIns.length > 0) await checkDropIns(dropIns, options, signal);
-  return { environment, registries, handlers };
+  const snapshotter = String(valueAt(config, ["plugins", CRI_PLUGIN, "containerd", "snapshotter"]) || "overlayfs");
+  return { environment, registries, handlers, snapshotter };
 }
 
 // Only the host's release knows which keys there are, and it passes over the others in silence.

@@ -1,0 +1,56 @@
+// Written by `npm run generate`.
+import type * as grpc from "../schema.ts";
+
+export interface DeleteContentRequest {
+  digest: string;
+}
+
+export interface Empty {
+}
+
+export interface Info {
+  digest: string;
+  size: bigint;
+  createdAt?: Timestamp;
+  updatedAt?: Timestamp;
+  labels: Record<string, string>;
+}
+
+export interface ListContentRequest {
+  filters: string[];
+}
+
+export interface ListContentResponse {
+  info: Info[];
+}
+
+export interface Timestamp {
+  seconds: bigint;
+  nanos: number;
+}
+
+export const SCHEMA: grpc.Schema = {
+  messages: {
+    DeleteContentRequest: [[1,"digest","string"]],
+    Empty: [],
+    Info: [[1,"digest","string"],[2,"size","int64"],[3,"createdAt","Timestamp"],[4,"updatedAt","Timestamp"],[5,"labels","string","map"]],
+    ListContentRequest: [[1,"filters","string","list"]],
+    ListContentResponse: [[1,"info","Info","list"]],
+    Timestamp: [[1,"seconds","int64"],[2,"nanos","int32"]],
+  },
+  enums: {
+  },
+};
+
+export interface Content {
+  delete: grpc.Rpc<"unary", DeleteContentRequest, Empty>;
+  list: grpc.Rpc<"serverStream", ListContentRequest, ListContentResponse>;
+}
+
+export const CONTENT: grpc.Service<Content> = {
+  schema: SCHEMA,
+  methods: {
+    delete: {"path":"/containerd.services.content.v1.Content/Delete","request":"DeleteContentRequest","response":"Empty","kind":"unary"},
+    list: {"path":"/containerd.services.content.v1.Content/List","request":"ListContentRequest","response":"ListContentResponse","kind":"serverStream"},
+  },
+};
