@@ -11,11 +11,16 @@ const INDENT = " ".repeat(32);
  * space before it. Spaces mean nothing in either place, so they are added where the parser misses them.
  */
 export function loadYaml(written: string, options: LoadOptions): unknown[] {
+  return withMends(written, (text) => loadAll(text, options));
+}
+
+/** Calls `parse` on the text as `loadYaml` reads it. No mend moves anything to another line. */
+export function withMends<T>(written: string, parse: (text: string) => T): T {
   let text = written;
   let firstError: unknown;
   for (let mends = 0; ; mends++) {
     try {
-      return loadAll(text, options);
+      return parse(text);
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error;
       firstError ??= error;

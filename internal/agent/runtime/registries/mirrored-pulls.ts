@@ -37,7 +37,7 @@ export class MirroredPulls {
 
     writeHostsFile(image.registry, endpoints);
     return await cri.pullImage(request, call).catch((error: unknown) => {
-      if (call.signal?.aborted || endpoints.length === 1) throw error;
+      if (call.signal?.aborted || !endpoints.some(({ isMirror }) => isMirror)) throw error;
       // containerd tells of one failure only.
       throw new Error(`${detailsOf(error)} (tried ${endpoints.map(({ url }) => url).join(", ")})`, { cause: error });
     });

@@ -1,5 +1,16 @@
 import { isRecord } from "../../../api/json.ts";
-import { OperatorError } from "../../../errors/operator-error.ts";
+
+/** What is wrong at a place. Its line is looked up only then. */
+export class Refusal extends Error {
+  readonly keys: readonly string[];
+  readonly fix: string;
+
+  constructor(problem: string, keys: readonly string[], fix: string) {
+    super(problem);
+    this.keys = keys;
+    this.fix = fix;
+  }
+}
 
 /** A value in a YAML file, which knows where it stands. No error quotes a value, since it may be a password. */
 export class Place {
@@ -17,7 +28,7 @@ export class Place {
 
   refuse(problem: string, fix: string): never {
     const path = this.#keys.map((key) => (/^\w+$/.test(key) ? key : JSON.stringify(key))).join(".");
-    throw new OperatorError(`${this.file}: ${path} ${problem}`, { fix });
+    throw new Refusal(`${path} ${problem}`, this.#keys, fix);
   }
 
   text(): string {

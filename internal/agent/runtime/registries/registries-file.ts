@@ -1,10 +1,11 @@
 import { readFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import { readSettingsFile } from "../../../config/settings-file.ts";
+import { readSettingsFile, readSettingsText } from "../../../config/settings-file.ts";
 import { messageOf } from "../../../errors/inspect.ts";
+import { OperatorError } from "../../../errors/operator-error.ts";
 import { canonicalRegistry, isRegistry } from "../image-reference.ts";
 import { DEFAULT_REGISTRIES_FILE } from "../paths.ts";
-import { Place } from "./place.ts";
+import { Place, Refusal } from "./place.ts";
 import type { Rewrite } from "./rewrite.ts";
 
 /** What registries.yaml says. The keys are registries' hosts, or `*`. */
@@ -37,8 +38,19 @@ const ADDRESS = /^(?:(https?):\/\/)?([^/]+)(\/[\w./~%+-]*)?$/i;
 export async function readRegistries(givenFile: string | undefined): Promise<Registries> {
   const file = givenFile ?? DEFAULT_REGISTRIES_FILE;
   const options = { mayBeAbsent: givenFile === undefined, flag: "--private-registry", example: "mirrors:" };
+  try {
+    return await readSections(file, await readSettingsFile(file, options));
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    const { lineOfKeys } = await import("../../../files/yaml-line.ts");
+    const line = lineOfKeys((await readSettingsText(file, options)) ?? "", error.keys);
+    throw new OperatorError(`${file}, line ${line}: ${error.message}`, { fix: error.fix });
+  }
+}
+
+async function readSections(file: string, sections: [string, unknown][]): Promise<Registries> {
   const registries: Registries = { mirrors: new Map(), configs: new Map() };
-  for (const [section, content] of await readSettingsFile(file, options)) {
+  for (const [section, content] of sections) {
     const place = new Place(file, [section], content);
     if (section !== "mirrors" && section !== "configs") place.refuse("is unknown", "use mirrors or configs");
     for (const entry of place.entries()) {

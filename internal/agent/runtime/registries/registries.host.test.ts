@@ -5,6 +5,7 @@ import { CONTAINERD_RELEASES, NODE_DROP_INS, NODE_IMAGES, RuntimeNode } from "..
 import { generateKey } from "../../../pki/credential.ts";
 import { issueLeaf } from "../../../pki/leaf.ts";
 import { signAuthority } from "../../../pki/sign.ts";
+import { REGISTRY_HOSTS } from "../paths.ts";
 
 // Each of these leads to the test host's loopback. Nothing listens on port 443 or 5999.
 const NAMES = ["secure.test", "skip.test", "untrusted.test", "hub.test", "moved.test", "other.test", "proxied.test"];
@@ -124,5 +125,22 @@ describe.each(CONTAINERD_RELEASES)("registries.yaml on $name", ({ path }) => {
       .poll(async () => (await node.call("listImages")).images)
       .toContainEqual(expect.objectContaining({ repoTags: ["moved.test/team/listed:1"], pinned: true }));
     expect(node.program.log()).toMatch(/name no image.*lines=2/);
+  });
+
+  test("after a restart, configs work alone, removed entries have left nothing, and a lone mirror is named", async () => {
+    const restartWith = async (text) => {
+      await node.program.stop("SIGTERM");
+      await node.host.writeFile("/etc/proa/registries.yaml", text);
+      node = new RuntimeNode(node.host, { containerd: { disableDefaultEndpoint: true } });
+      await node.start();
+    };
+    await Promise.all([secure.publish("alone:1"), plain.publish("gone:1")]);
+    await restartWith(REGISTRIES.slice(REGISTRIES.indexOf("configs:")));
+    expect((await node.host.run("ls", [REGISTRY_HOSTS])).stdout).toBe("secure.test:5001\nskip.test:5002\n");
+    await pull("secure.test:5001/alone:1");
+    await expect(pull("hub.test/gone:1")).rejects.toThrow("https://hub.test/v2");
+
+    await restartWith("mirrors: {hub.test: {endpoint: 'localhost:5000'}}");
+    await expect(pull("hub.test/none:1")).rejects.toThrow("(tried http://localhost:5000/v2)");
   });
 });

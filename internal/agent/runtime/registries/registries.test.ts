@@ -91,8 +91,21 @@ test.each([
 ])("%j is refused, and no password is quoted", async (text, problem) => {
   const { message } = await read(text).catch((error) => error);
   expect(message).toContain(FILE);
+  expect(message).toMatch(/line \d/);
   expect(message).toContain(problem);
   expect(message).not.toContain("hunter2");
+});
+
+test.each([
+  ["# ours\n\nmirror:\n  a.test:", 3],
+  ["mirrors:\r\n  a.test:\r\n    endpoint:\r\n      - m.test\r\n      - ftp://m.test\r\n  b.test:", 5],
+  ["mirrors:\n  a.test:\n    endpoint: [\nm.test,\n'a b']", 5],
+  ["configs:\n  a.test:\n    auth: {username: me}\n  'b.test':\n    auth:\n      user: me", 6],
+  ["mirrors:\n  a.test:\n---\nmirrors:\n  b.test:\n  a.test:", 6],
+  ["mirrors:\n  a.test:\n  b.test:\n  a.test:", 4],
+  ["mirrors:\n  a.test: &same {endpoint: m.test}\nconfigs:\n  b.test: *same", 4],
+])("the fault in %j is on line %i", async (text, line) => {
+  await expect(read(text)).rejects.toThrow(new RegExp(`line ${line}\\b`));
 });
 
 test("a file that was named must exist", async () => {
