@@ -29,6 +29,7 @@ export PROA_TEST_TOOLS
 cd "$checkout"
 
 want_host_packages
+want ethtool ethtool
 want_build_packages
 want procps pgrep
 want curl curl

@@ -1,11 +1,11 @@
 import type { Taint } from "../api/generated/core-v1.ts";
 import type { Client } from "../client/client.ts";
 import type { KubeletSettings } from "../config/kubelet-arguments.ts";
-import type { NetworkConfig, NodeAddresses } from "../config/network-config.ts";
+import type { NetworkConfig, NodeAddresses, TunnelSettings } from "../config/network-config.ts";
 import type { ContainerdSettings, DisabledNodeParts, NodeConfig } from "../config/node-config.ts";
 import type { ServerTls } from "../net/tls-server.ts";
 
-export interface AgentConfig extends NetworkConfig, NodeAddresses {
+export interface AgentConfig extends NetworkConfig, NodeAddresses, TunnelSettings {
   /** proa's data directory. The agent keeps its own files under `agent` in it. */
   dataDirectory: string;
   nodeName: string;
@@ -16,6 +16,8 @@ export interface AgentConfig extends NetworkConfig, NodeAddresses {
   needsSeLinux?: boolean;
   /** The resolver file for names outside the cluster. By default, the host's. */
   resolvConf?: string;
+  /** In lower case, with no final dot. */
+  droppedSearchDomains?: readonly string[];
   /** A CRI runtime that is already running. By default the agent starts a containerd of its own. */
   containerRuntimeEndpoint?: string;
   containerd: ContainerdSettings;

@@ -39,6 +39,13 @@ export interface NodeAddresses {
   externalIps: string[];
 }
 
+/** What each node may have its own way. */
+export interface TunnelSettings {
+  /** The largest packet between nodes, where the operator knows of a hop that is narrower than the link. */
+  pathMtu?: number;
+  offloadsChecksums?: boolean;
+}
+
 const BACKENDS = ["vxlan", "host-gw", "none"] as const;
 const NODE_PREFIX_LENGTHS = { 4: 24, 6: 64 };
 const PRIVATE_IPV6 = readCidr("", "fc00::/7");
@@ -78,6 +85,15 @@ export function readNetworkConfig(flags: NodeFlags): NetworkConfig {
     masqueradesIpv6:
       flags.one("flannel-ipv6-masq", readSwitch) ?? clusterCidrs.some((range) => cidrsOverlap(range, PRIVATE_IPV6)),
   };
+}
+
+export function readTunnelSettings(flags: NodeFlags): TunnelSettings {
+  return { pathMtu: flags.one("flannel-mtu", readPathMtu), offloadsChecksums: flags.isOn("flannel-offload") };
+}
+
+function readPathMtu(flag: string, text: string): number {
+  if (/^\d{3,5}$/.test(text) && Number(text) >= 576 && Number(text) <= 65_535) return Number(text);
+  throw badValue(flag, text, 'give a size from 576 to 65535 bytes; "proa check-config" finds the one that passes');
 }
 
 /** Where no pod runs, the host needs no address, and no range can get in the way of its networks. */

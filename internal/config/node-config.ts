@@ -11,26 +11,30 @@ import {
   type NodeFlags,
   readNetworkConfig,
   readNodeAddresses,
+  readTunnelSettings,
+  type TunnelSettings,
 } from "./network-config.ts";
-import { readDnsName, readLabel, readPath, readTaint, splitPair } from "./values.ts";
+import { badValue, readDnsName, readLabel, readPath, readTaint, splitPair } from "./values.ts";
 
 /** What a server and an agent have in common. */
 export interface NodeConfig extends NetworkConfig {
   dataDirectory: string;
   debug: boolean;
   logging: LogSettings;
-  node: NodeAddresses & {
-    name: string;
-    labels: Record<string, string>;
-    taints: Taint[];
-    /** For the Node's status, after its addresses. */
-    dnsNames: { type: string; address: string }[];
-    needsSeLinux: boolean;
-    resolvConf: string | undefined;
-    containerRuntimeEndpoint: string | undefined;
-    containerd: ContainerdSettings;
-    kubelet: KubeletSettings;
-  };
+  node: NodeAddresses &
+    TunnelSettings & {
+      name: string;
+      labels: Record<string, string>;
+      taints: Taint[];
+      /** For the Node's status, after its addresses. */
+      dnsNames: { type: string; address: string }[];
+      needsSeLinux: boolean;
+      resolvConf: string | undefined;
+      droppedSearchDomains: string[];
+      containerRuntimeEndpoint: string | undefined;
+      containerd: ContainerdSettings;
+      kubelet: KubeletSettings;
+    };
 }
 
 /** The parts of a node's network that can be left out. */
@@ -68,11 +72,13 @@ export function resolveNodeConfig(flags: NodeFlags, host: HostFacts, { runsPods 
       name:
         flags.one("node-name", readNodeName) ?? readNodeName("--node-name, by default the host's name,", host.hostname),
       ...readNodeAddresses(flags, network, { links: host.links, runsPods }),
+      ...readTunnelSettings(flags),
       labels: Object.fromEntries(flags.all("node-label", readLabel)),
       taints: flags.all("node-taint", readTaint),
       dnsNames: readDnsNames(flags, kubelet),
       needsSeLinux: flags.isOn("selinux"),
       resolvConf: flags.one("resolv-conf", readPath),
+      droppedSearchDomains: flags.all("drop-search-domain", readSearchDomain),
       containerRuntimeEndpoint,
       containerd: readContainerdSettings(flags, { isOurs: containerRuntimeEndpoint === undefined }),
       kubelet,
@@ -120,6 +126,12 @@ function readContainerdSettings(flags: NodeFlags, { isOurs }: { isOurs: boolean 
     registriesFile: flags.one("private-registry", readPath),
     disableDefaultEndpoint: flags.isOn("disable-default-registry-endpoint"),
   };
+}
+
+// Routers hand out names that Kubernetes would not take, as with an underscore.
+function readSearchDomain(flag: string, text: string): string {
+  if (/^[^\s.]\S*$/.test(text)) return text.toLowerCase().replace(/\.$/, "");
+  throw badValue(flag, text, "give one domain from the search line of /etc/resolv.conf");
 }
 
 function readNodeName(flag: string, text: string): string {

@@ -32,6 +32,8 @@ export const NODE_FLAGS = {
   },
   "flannel-backend": { value: "name", help: "how pods reach other nodes: vxlan, host-gw or none (default: vxlan)" },
   "flannel-iface": { value: "link", help: "the link that has this node's address (default: the default route's)" },
+  "flannel-mtu": { value: "bytes", help: "the largest packet that reaches other nodes, if less than the link's MTU" },
+  "flannel-offload": { help: "leave the tunnel's checksums to the network card: faster, but some drivers spoil them" },
   "flannel-external-ip": { help: "send pods' traffic to each node's --node-external-ip, as across NAT" },
   "flannel-ipv6-masq": { help: "masquerade IPv6 that leaves the cluster (default: if the pods' range is private)" },
   "cluster-dns": {
@@ -60,6 +62,7 @@ export const NODE_FLAGS = {
     env: "PROA_RESOLV_CONF",
     help: "the resolvers for names outside the cluster (default: the host's)",
   },
+  "drop-search-domain": { value: "name", repeatable: true, help: "a search domain of the host's to keep from pods" },
   "container-runtime-endpoint": { value: "socket", help: "a CRI runtime to use instead of starting containerd" },
   "default-runtime": { value: "name", help: "the runtime of pods that name no RuntimeClass (default: runc)" },
   "private-registry": {

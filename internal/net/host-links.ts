@@ -42,6 +42,17 @@ export function readRouteTable(): string {
   return readKernelFile("/proc/net/route");
 }
 
+/** The link of the narrowest route to an IPv4 address. `table` is /proc/net/route, whose numbers are little-endian. */
+export function linkToward(address: string, table: string): string | undefined {
+  const target = Buffer.from(address.split(".").map(Number)).readUInt32LE();
+  const routes = table.split("\n").flatMap((line) => {
+    const [link, destination, , , , , metric, mask] = line.split("\t");
+    const [network, bits] = [Number(`0x${destination}`), Number(`0x${mask}`)];
+    return (target & bits) >>> 0 === network ? { link, bits, metric: Number(metric) } : [];
+  });
+  return routes.sort((a, b) => b.bits - a.bits || a.metric - b.metric)[0]?.link;
+}
+
 function defaultRouteLinks(table: string): string[] {
   const rows = table.split("\n").map((line) => line.split("\t"));
   const defaults = rows.filter(([, destination, , , , , , mask]) => destination === "00000000" && mask === "00000000");

@@ -1,4 +1,4 @@
-import { addressesOn, type HostLink, readHostLinks, readMtu, readRouteTable } from "./host-links.ts";
+import { addressesOn, type HostLink, linkToward, readHostLinks, readMtu, readRouteTable } from "./host-links.ts";
 import { type Family, familyIn } from "./ip.ts";
 
 /** How a node's addresses are chosen. */
@@ -18,6 +18,9 @@ export class Uplink {
   readonly #choice: AddressChoice;
   readonly #listeners = new Set<() => void>();
   #seen = "";
+  #peers: readonly string[] = [];
+  #toPeers = { routeTable: "", links: new Set<string>() };
+  #ownMtu = 0;
   /** The primary one first. Never empty. */
   addresses: readonly string[];
   mtu = 0;
@@ -37,12 +40,28 @@ export class Uplink {
     this.#listeners.add(listener);
   }
 
+  /** The routes to these may leave by another link than the one with the node's address, as through a VPN. */
+  setPeers(addresses: readonly string[]): void {
+    const peers = addresses.filter((address) => familyIn(address) === 4);
+    if (peers.join() === this.#peers.join()) return;
+    this.#peers = peers;
+    this.#toPeers.routeTable = "";
+    this.refresh();
+  }
+
   refresh(): void {
     const links = readHostLinks();
     this.addresses = chooseAddresses(this.#choice, links, this.addresses);
     const link = links.find((it) => addressesOn(it).includes(this.address));
-    if (link !== undefined || this.mtu === 0) this.mtu = readMtu((link ?? links[0])?.name ?? "");
-    const seen = [this.addresses, this.mtu, readRouteTable()].join(" ");
+    if (link !== undefined || this.#ownMtu === 0) this.#ownMtu = readMtu((link ?? links[0])?.name ?? "");
+    const routeTable = readRouteTable();
+    if (routeTable !== this.#toPeers.routeTable) {
+      this.#toPeers = { routeTable, links: new Set(this.#peers.flatMap((it) => linkToward(it, routeTable) ?? [])) };
+    }
+    // A route through the tunnel itself would shrink it again and again.
+    const outer = links.filter(({ name }) => this.#toPeers.links.has(name) && !name.startsWith("proa-"));
+    this.mtu = Math.min(this.#ownMtu, ...outer.map(({ name }) => readMtu(name)));
+    const seen = [this.addresses, this.mtu, routeTable].join(" ");
     if (seen === this.#seen) return;
     this.#seen = seen;
     for (const listener of this.#listeners) listener();

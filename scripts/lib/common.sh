@@ -37,6 +37,8 @@ want_host_packages() {
   want iproute2 ip
   want mount mount
   has /opt/cni/bin/bridge || has /usr/libexec/cni/bridge || want containernetworking-plugins /usr/lib/cni/bridge
+  # Most hosts do without it, so it never holds up an upgrade or an offline install.
+  [ ${#wanted_packages[@]} = 0 ] || $offline || want ethtool ethtool
 }
 
 want_build_packages() {

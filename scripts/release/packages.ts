@@ -67,7 +67,7 @@ export async function buildDeb(options: PackageOptions & { version?: string }): 
     Maintainer: "The proa project",
     "Installed-Size": Math.ceil((await stat(executable)).size / 1024),
     Depends: DEPENDS.join(", "),
-    Recommends: "kubectl | kubernetes-client",
+    Recommends: "kubectl | kubernetes-client, ethtool",
     Section: "admin",
     Priority: "optional",
     Description: "Kubernetes in one executable\n A whole cluster for edge boxes, homelabs and CI.",

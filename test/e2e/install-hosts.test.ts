@@ -36,7 +36,7 @@ test("an unsupported platform is refused with the reason", async () => {
 });
 
 test("each package manager is asked by its own names for what is missing, and not for Docker's programs", async () => {
-  const host = await network.addHost({ hide: ["apt-get", "conntrack", "/usr/lib/cni", "/opt/cni"] });
+  const host = await network.addHost({ hide: ["apt-get", "conntrack", "ethtool", "/usr/lib/cni", "/opt/cni"] });
   await expect(installer.runOn(host)).rejects.toThrow("there is no apt-get, dnf, zypper or pacman");
   for (const [manager, names] of [
     ["pacman", "--noconfirm cni-plugins conntrack-tools"],
@@ -46,9 +46,11 @@ test("each package manager is asked by its own names for what is missing, and no
   ]) {
     await standIn(host, manager, 'echo "$*" >/run/asked; exit 1');
     await expect(installer.runOn(host)).rejects.toThrow(`mend what ${manager} reports`);
-    expect(await host.readFile("/run/asked")).toMatch(new RegExp(` ${names}\n$`));
+    expect(await host.readFile("/run/asked")).toMatch(new RegExp(` ${names} ethtool\n$`));
   }
-  await expect(installer.runOn(host, ["--offline"])).rejects.toThrow("these packages are missing: conntrack");
+  await expect(installer.runOn(host, ["--offline"])).rejects.toThrow(
+    /missing: conntrack containernetworking-plugins$/m,
+  );
 });
 
 describe.runIf(fullRun)("from a release", () => {

@@ -11,7 +11,7 @@ import { DNS_ADDRESS } from "../dns/dns.ts";
 import { type NetworkContext, POD_BRIDGE, RETRY } from "../network-context.ts";
 import { KernelTable } from "../nftables/kernel-table.ts";
 import { emptyTable, setIn, type Table, WORDS } from "../nftables/table.ts";
-import { enableForwarding } from "./kernel-settings.ts";
+import { enableForwarding, findSettingsOff } from "./kernel-settings.ts";
 import { peerAddressesOf } from "./plan.ts";
 
 const MULTICAST = { 4: "224.0.0.0/4", 6: "ff00::/8" };
@@ -23,7 +23,8 @@ export async function openHostRules(context: NetworkContext, signal: AbortSignal
     const fields = { flag, range: formatCidr(range), link, network: formatCidr(own) };
     log.warn("a range of the cluster overlaps this host's network, whose machines in it are out of reach", fields);
   }
-  await enableForwarding({ ipv6: config.clusterCidrs.length > 1 }, signal);
+  const families = { ipv6: config.clusterCidrs.length > 1 };
+  await enableForwarding(families, signal);
   const table = new KernelTable("inet proa-host", log);
   table.put("host", planHostTable(config));
   await table.sync(signal).catch((cause: unknown) => {
@@ -36,6 +37,12 @@ export async function openHostRules(context: NetworkContext, signal: AbortSignal
   return async (running) => {
     const queue = new WorkQueue({ clock, log, backoff: RETRY });
     context.patrol(async () => (await table.isLost()) && context.flushes.dispatchEvent(new Event("flush")));
+    context.patrol(async () => {
+      const settings = findSettingsOff(families).join(" ");
+      if (settings === "") return;
+      await enableForwarding(families, running);
+      log.warn("something turned off what pods need, and it is on again", { settings });
+    });
     context.flushes.addEventListener("flush", () => queue.add("rules"));
     let isSynced = false;
     const follow = (): void => {

@@ -4,20 +4,29 @@ import { messageOf } from "../../errors/inspect.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
 import { readTextIfPresent } from "../../files/read.ts";
 import { run } from "../../process/run.ts";
+import { readKernelFile } from "../stats/kernel-files.ts";
 
 const BRIDGE_FILTER = "net/bridge/bridge-nf-call-iptables";
 const BRIDGE_FILTER_IPV6 = "net/bridge/bridge-nf-call-ip6tables";
+// Pods have link-local IPv6 addresses in any cluster, and policies must see those too.
+const ALWAYS_ON = ["net/ipv4/ip_forward", BRIDGE_FILTER, BRIDGE_FILTER_IPV6];
+const IPV6_FORWARDING = "net/ipv6/conf/all/forwarding";
 const IPV6_LINKS = "/proc/sys/net/ipv6/conf";
 const TIMEOUT_MS = 30_000;
 
 /** Lets the host forward pods' packets, and filter those between pods on one bridge. */
 export async function enableForwarding({ ipv6 }: { ipv6: boolean }, signal: AbortSignal): Promise<void> {
   await loadBridgeFilter(signal);
-  // Pods have link-local IPv6 addresses in any cluster, and policies must see those too.
-  for (const setting of ["net/ipv4/ip_forward", BRIDGE_FILTER, BRIDGE_FILTER_IPV6]) await switchOn(setting);
+  for (const setting of ALWAYS_ON) await switchOn(setting);
   if (!ipv6) return;
   await keepAdvertisedRoutes();
-  await switchOn("net/ipv6/conf/all/forwarding");
+  await switchOn(IPV6_FORWARDING);
+}
+
+/** Those that `enableForwarding` has set, and that something has turned off since, as `sysctl --system` may. */
+export function findSettingsOff({ ipv6 }: { ipv6: boolean }): string[] {
+  const settings = ipv6 ? [...ALWAYS_ON, IPV6_FORWARDING] : ALWAYS_ON;
+  return settings.filter((it) => readKernelFile(`/proc/sys/${it}`).trim() !== "1").map((it) => it.replaceAll("/", "."));
 }
 
 // A host that starts to forward drops the default route that a router has advertised, except where this is 2.

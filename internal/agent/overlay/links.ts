@@ -4,14 +4,29 @@ import { type OverlayPlan, TUNNEL_LINK, TUNNEL_TYPE } from "./plan.ts";
 
 /** Marks proa's routes, as their protocol, and its addresses on `lo`, as their metric. */
 const MARK = 112;
+// After a rollback, an earlier release would try for ever to delete from `main` a route of another table with `MARK`.
+const LAST_RESORT_MARK = 113;
 const TIMEOUT_MS = 60_000;
+/**
+ * The kernel routes a connection before nftables gives it an endpoint, so the Services need some route, though no
+ * packet takes it. The table `default` is asked only when `main` has none, and `lo` outlasts every uplink.
+ */
+const LAST_RESORT = `dev lo table default proto ${LAST_RESORT_MARK}`;
 
 /** What the host holds of an earlier plan. */
 export interface HostState {
   tunnel?: { local: string; mac: string; addresses: string[] };
   routes: string[];
+  serviceRanges: string[];
   loopback: string[];
   neighbours: string[];
+}
+
+/** As `ip -json` prints it. */
+export interface PeerRoute {
+  dst: string;
+  gateway: string;
+  dev: string;
 }
 
 interface LinkFacts {
@@ -31,8 +46,14 @@ export async function addLoopbackAddresses(addresses: readonly string[], signal:
   await batch("ip", addresses.map(renderLoopbackAddress), signal);
 }
 
+export async function readPeerRoutes(): Promise<PeerRoute[]> {
+  const { stdout } = await run("ip", ["-json", "route", "show", "proto", `${MARK}`], { timeoutMs: TIMEOUT_MS });
+  return JSON.parse(stdout);
+}
+
 /** The lines for `ip -batch` and for `bridge -batch`. What is already right is replaced by itself, or left. */
-export function renderChanges(host: HostState, { tunnel, routes }: OverlayPlan, loopback: string[]) {
+export function renderChanges(host: HostState, plan: OverlayPlan, loopback: string[]) {
+  const { tunnel, routes, serviceRanges = [] } = plan;
   const absent = (held: readonly string[], wanted: readonly string[]) => held.filter((it) => !wanted.includes(it));
   const onTunnel = `dev ${TUNNEL_LINK}`;
   const kept =
@@ -45,6 +66,8 @@ export function renderChanges(host: HostState, { tunnel, routes }: OverlayPlan, 
   const ip = [
     ...absent(host.loopback, loopback).map((address) => `address del ${single(address)} dev lo`),
     ...absent(loopback, host.loopback).map(renderLoopbackAddress),
+    ...absent(host.serviceRanges, serviceRanges).map((range) => `route del ${range} ${LAST_RESORT}`),
+    ...absent(serviceRanges, host.serviceRanges).map((range) => `route replace ${range} ${LAST_RESORT}`),
     ...gone(host.routes, "range").map((range) => `route del ${range} proto ${MARK}`),
     ...gone(kept ? host.neighbours : [], "gateway").map((address) => `neighbour del ${address} ${onTunnel}`),
     ...(host.tunnel && !kept ? [`link del ${TUNNEL_LINK}`] : []),
@@ -74,20 +97,22 @@ async function readHostState(signal: AbortSignal): Promise<HostState> {
     "address show lo",
     "address show type vxlan",
     `route show table all proto ${MARK}`,
+    `route show table all proto ${LAST_RESORT_MARK}`,
     "neighbour show nud permanent",
   ];
   const stdin = asked.map((line) => `${line}\n`).join("");
   const { stdout } = await run("ip", ["-json", "-details", "-batch", "-"], { stdin, signal, timeoutMs: TIMEOUT_MS });
-  const [[lo], tunnels, routes, neighbours] = stdout
+  const [[lo], tunnels, routes, lastResorts, neighbours] = stdout
     .trim()
     .split("\n")
-    .map((line) => JSON.parse(line)) as [LinkFacts[], LinkFacts[], { dst: string }[], { dst: string; dev: string }[]];
+    .map((line) => JSON.parse(line)) as [LinkFacts[], LinkFacts[], PeerRoute[], PeerRoute[], PeerRoute[]];
   const link = tunnels.find(({ ifname }) => ifname === TUNNEL_LINK);
   const { local = "", local6 = local } = link?.linkinfo?.info_data ?? {};
   const addresses = link?.addr_info.flatMap(({ local, scope }) => (scope === "link" ? [] : local)) ?? [];
   return {
     tunnel: link && { local: local6, mac: link.address, addresses },
     routes: routes.map(({ dst }) => dst),
+    serviceRanges: lastResorts.flatMap(({ dst, dev }) => (dev === "lo" ? dst : [])),
     loopback: lo?.addr_info.flatMap(({ local, metric }) => (metric === MARK ? local : [])) ?? [],
     neighbours: neighbours.flatMap(({ dst, dev }) => (dev === TUNNEL_LINK ? dst : [])),
   };

@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
+import { linkToward } from "../../net/host-links.ts";
 import { parseCidr } from "../../net/ip.ts";
 import { chooseAddresses } from "../../net/uplink.ts";
 import { renderChanges } from "./links.ts";
-import { planOverlay } from "./plan.ts";
+import { planOverlay, podMtu } from "./plan.ts";
 
 const node = (name, address, ...podCIDRs) => ({
   metadata: { name, creationTimestamp: name },
@@ -25,6 +26,28 @@ test("a lone node has no tunnel, and a peer gets one that fits the uplink", () =
   });
 });
 
+test.each([
+  ["vxlan", 1280, ["10.42.0.0/16"], 1230],
+  ["vxlan", 9000, ["10.42.0.0/16"], 1450],
+  ["host-gw", 1280, ["10.42.0.0/16"], 1280],
+  ["vxlan", 1280, ["10.42.0.0/16", "fd42::/56"], 1280],
+])("with %s over a path of %i bytes, pods in %j get %i", (backend, pathMtu, ranges, mtu) => {
+  const settings = { backend, pathMtu, clusterCidrs: ranges.map(parseCidr) };
+  expect(podMtu(settings, { address: "192.0.2.11", mtu: 1500 })).toBe(mtu);
+});
+
+test("a peer is reached by the link of the narrowest route, and then of the cheapest", () => {
+  const table = [
+    "Iface Destination Gateway Flags RefCnt Use Metric Mask",
+    "wlan0 00000000 010200C0 0003 0 0 600 00000000",
+    "eth0 00000000 010200C0 0003 0 0 100 00000000",
+    "wg0 C86433C6 00000000 0001 0 0 900 F8FFFFFF",
+    "",
+  ];
+  const toward = (address) => linkToward(address, table.join("\n").replaceAll(" ", "\t"));
+  expect(["198.51.100.201", "198.51.100.1"].map(toward)).toEqual(["wg0", "eth0"]);
+});
+
 test("a node cannot draw traffic by a range outside the cluster's, or by an older node's", () => {
   const others = [
     node("b", "192.0.2.12", "10.42.1.0/24"),
@@ -38,9 +61,16 @@ test("a node cannot draw traffic by a range outside the cluster's, or by an olde
 
 test("what the last plan had and this one lacks is removed", () => {
   const { tunnel } = plan([node("b", "192.0.2.12", "10.42.1.0/24")]);
-  const host = { tunnel, routes: ["10.42.1.0/24"], loopback: ["10.43.0.10", "10.43.0.99"], neighbours: ["10.42.1.0"] };
+  const host = {
+    tunnel,
+    serviceRanges: ["10.43.0.0/16"],
+    routes: ["10.42.1.0/24"],
+    loopback: ["10.43.0.10", "10.43.0.99"],
+    neighbours: ["10.42.1.0"],
+  };
   expect(renderChanges(host, plan([]), ["10.43.0.10"]).ip).toEqual([
     "address del 10.43.0.99/32 dev lo",
+    "route del 10.43.0.0/16 dev lo table default proto 113",
     "route del 10.42.1.0/24 proto 112",
     "link del proa-vxlan",
   ]);

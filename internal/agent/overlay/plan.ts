@@ -16,9 +16,14 @@ import type { AgentConfig } from "../config.ts";
 
 export const TUNNEL_LINK = "proa-vxlan";
 const VXLAN_ID = 1;
-const VXLAN_OVERHEAD = { 4: 50, 6: 70 };
+export const VXLAN_OVERHEAD = { 4: 50, 6: 70 };
+// The kernel takes IPv6 off a link with less.
+const MIN_IPV6_MTU = 1280;
 
-type Settings = Pick<AgentConfig, "backend" | "clusterCidrs" | "nodeName" | "disabled" | "tunnelsToExternalIps">;
+type Settings = Pick<
+  AgentConfig,
+  "backend" | "clusterCidrs" | "nodeName" | "disabled" | "tunnelsToExternalIps" | "pathMtu"
+>;
 type Underlay = Pick<Uplink, "address" | "mtu">;
 
 /** What the host should hold for pods to reach other nodes. Every text is safe to hand to `ip`. */
@@ -28,12 +33,15 @@ export interface OverlayPlan {
   /** With `mac`, the gateway is behind the tunnel, at `remote`. */
   routes: { range: string; gateway: string; mac?: string; remote?: string }[];
   ingressAddresses: string[];
+  /** Those that need a route of last resort. */
+  serviceRanges?: string[];
 }
 
 export const TUNNEL_TYPE = `type vxlan id ${VXLAN_ID} dstport ${VXLAN_PORT} nolearning`;
 
-export function podMtu({ backend }: Pick<Settings, "backend">, { address, mtu }: Underlay): number {
-  return backend === "vxlan" ? mtu - VXLAN_OVERHEAD[familyIn(address)] : mtu;
+export function podMtu({ backend, clusterCidrs, pathMtu }: Settings, { address, mtu }: Underlay): number {
+  const fitting = Math.min(mtu, pathMtu ?? mtu) - (backend === "vxlan" ? VXLAN_OVERHEAD[familyIn(address)] : 0);
+  return clusterCidrs.some(({ ip }) => ip.family === 6) ? Math.max(fitting, MIN_IPV6_MTU) : fitting;
 }
 
 /** All follows from the Nodes' ranges and addresses, so nodes have nothing else to tell each other. */

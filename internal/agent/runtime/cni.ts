@@ -9,6 +9,7 @@ import { addressAt, addressCount, bitsOf, familyIn, formatIp, parseCidr } from "
 import { POD_BRIDGE } from "../network-context.ts";
 import type { Cri } from "./cri.ts";
 import { CNI_ADDRESSES, CNI_CONFIG_DIRECTORY } from "./paths.ts";
+import { resizePodLinks } from "./pod-links.ts";
 
 export interface PodBridge {
   podCidrs: readonly string[];
@@ -44,12 +45,17 @@ export async function configurePodNetwork(
     const { status, info } = await cri.status({ verbose: true }, { signal });
     const network = status?.conditions.find(({ type }) => type === "NetworkReady");
     // Only containerd says what it has loaded.
-    if (network?.status && podCidrs.every((cidr) => info.cniconfig?.includes(cidr) ?? true)) return;
+    const isLoaded = [...podCidrs, `${bridge.mtu},`].every((it) => info.cniconfig?.includes(it) ?? true);
+    if (network?.status && isLoaded) break;
     if (clock.monotonicMs() > giveUpMs) {
       throw new Error(`the container runtime has not loaded ${path}: ${network?.message || "it reads another folder"}`);
     }
     await sleep(clock, delayMs, signal);
   }
+  await resizePodLinks(bridge.mtu, signal).catch((error: unknown) => {
+    signal.throwIfAborted();
+    log.warn("cannot change the MTU of running pods", { error });
+  });
 }
 
 /** No masquerading here: the host's nftables rules do that, for traffic that leaves the cluster only. */

@@ -36,6 +36,20 @@ export function faultsSuite(cluster, pods) {
     expect(await ingressPid("b")).toBe(pid);
   });
 
+  test("a tunnel that is deleted comes back without checksum offload, and no packet enters it with a mark", async () => {
+    const counting = "add chain inet marks out { type filter hook postrouting priority 0; }";
+    const rules = ["", "meta mark != 0"].map((match) => `add rule inet marks out udp dport 8472 ${match} counter`);
+    await cluster.run("b", `nft 'add table inet marks; ${counting}; ${rules.join("; ")}'; ip link del proa-vxlan`);
+    await expect.poll(() => cluster.run("b", "ethtool -k proa-vxlan || true")).toContain("tx-checksum-ip-generic: off");
+    for (const url of [urlOf(pods.c[0]), await clusterUrl("on-c")]) {
+      await answer("on-b", url).toMatchObject({ name: "on-c" });
+      expect(await cluster.run("b", `curl -sm 10 ${url}`)).toContain("on-c");
+    }
+    const counters = await cluster.run("b", "nft list table inet marks; nft delete table inet marks");
+    expect(counters).toMatch(/8472 counter packets [1-9].*mark != \w+ counter packets 0 /s);
+    expect(await cluster.run("c", "nstat -asz UdpInCsumErrors")).toMatch(/UdpInCsumErrors +0 /);
+  });
+
   test("an ingress that is killed is started again", async () => {
     await cluster.run("b", `kill -9 ${await ingressPid("b")}`);
     await answer("outside", urlOf(hosts.b.address), { host: "on-c.test" }).toMatchObject({ name: "on-c" });
