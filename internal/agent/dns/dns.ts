@@ -10,7 +10,8 @@ import { addLoopbackAddresses } from "../overlay/links.ts";
 import { clearStaleFlows } from "../proxy/conntrack.ts";
 import { clusterIpsOf } from "../proxy/service-view.ts";
 import { type ListenOptions, openListeners } from "./listeners.ts";
-import { hostResolvers } from "./resolvers.ts";
+import { HOST_RESOLV_CONF } from "./resolv-conf.ts";
+import { hostResolvers, hostSearchDomains } from "./resolvers.ts";
 import { type DnsSettings, NO_SETTINGS, readDnsSettings } from "./settings.ts";
 import { Upstreams } from "./upstreams.ts";
 import type { Zone } from "./zone.ts";
@@ -28,7 +29,9 @@ export function dnsAddressesOf({ disabled, clusterDns }: AgentConfig): string[] 
 export async function runDns(context: NetworkContext, signal: AbortSignal): Promise<void> {
   const { config, view, nodes, uplink, clock, log } = context;
   const ownAddresses = dnsAddressesOf(config);
-  const resolvers = hostResolvers(config.resolvConf ?? "/etc/resolv.conf", config.clusterDns, { clock, log });
+  const { resolvConf = HOST_RESOLV_CONF } = config;
+  const resolvers = hostResolvers(resolvConf, config.clusterDns, { clock, log });
+  const searchDomains = hostSearchDomains(resolvConf, clock);
   let settings = NO_SETTINGS;
   let upstreams = new Upstreams({ settings, resolvers, clock }, signal);
   const { zone, synced } = zoneOf(context, () => settings);
@@ -42,7 +45,11 @@ export async function runDns(context: NetworkContext, signal: AbortSignal): Prom
       [...ownAddresses, ...uplink.addresses].includes(client),
     async respond(message, transport) {
       responder ??= import("./respond.ts");
-      return (await responder).respond(message, transport, { zone, forward: (...all) => upstreams.forward(...all) });
+      return (await responder).respond(message, transport, {
+        zone,
+        searchDomains,
+        forward: (...all) => upstreams.forward(...all),
+      });
     },
   };
 

@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
-import { isIP } from "node:net";
 import type { Clock } from "../../clock/clock.ts";
 import { messageOf } from "../../errors/inspect.ts";
 import type { Logger } from "../../log/logger.ts";
+import { parseResolvConf } from "./resolv-conf.ts";
 
 export interface Resolver {
   address: string;
@@ -10,7 +10,7 @@ export interface Resolver {
 }
 
 // As many as the C library uses.
-const MAX_RESOLVERS = 3;
+export const MAX_RESOLVERS = 3;
 const FRESH_MS = 1000;
 
 /**
@@ -22,32 +22,34 @@ export function hostResolvers(
   ownAddress: string,
   { clock, log }: { clock: Clock; log: Logger },
 ): () => Promise<Resolver[]> {
-  let last: { atMs: number; resolvers: Promise<Resolver[]> } | undefined;
   let hasWarned = false;
-  const read = async (): Promise<Resolver[]> => {
+  return keptFresh(clock, async () => {
     let reason = "it names no other server";
     const text = await readFile(path, "utf8").catch((error: unknown) => {
       reason = messageOf(error);
       return "";
     });
     // A host that uses the cluster's DNS itself would have queries go round for ever.
-    const addresses = nameServers(text).filter((address) => address !== ownAddress);
+    const addresses = parseResolvConf(text).servers.filter((address) => address !== ownAddress);
     if (addresses.length === 0 && !hasWarned) {
       log.warn("names outside the cluster cannot be resolved: add a nameserver line", { path, reason });
     }
     hasWarned = addresses.length === 0;
     return addresses.slice(0, MAX_RESOLVERS).map((address) => ({ address, port: 53 }));
-  };
-  return () => {
-    const atMs = clock.monotonicMs();
-    if (last === undefined || atMs - last.atMs >= FRESH_MS) last = { atMs, resolvers: read() };
-    return last.resolvers;
-  };
+  });
 }
 
-function nameServers(text: string): string[] {
-  return text.split(/[\r\n]/).flatMap((line) => {
-    const [keyword, address = ""] = line.trim().split(/[\s#;]+/);
-    return keyword === "nameserver" && isIP(address) !== 0 ? address : [];
-  });
+/** The file's search domains, in lower case. */
+export function hostSearchDomains(path: string, clock: Clock): () => Promise<string[]> {
+  const read = async () => parseResolvConf((await readFile(path, "utf8").catch(() => "")).toLowerCase()).searches;
+  return keptFresh(clock, read);
+}
+
+function keptFresh<T>(clock: Clock, read: () => Promise<T>): () => Promise<T> {
+  let last: { atMs: number; value: Promise<T> } | undefined;
+  return () => {
+    const atMs = clock.monotonicMs();
+    if (last === undefined || atMs - last.atMs >= FRESH_MS) last = { atMs, value: read() };
+    return last.value;
+  };
 }

@@ -113,6 +113,15 @@ test.each(["example.test", "notcluster.local", "1.2.0.192.in-addr.arpa"])("%s is
   expect((await ask(queryFor(name, "A"), { forward: async () => undefined })).rcode).toBe("SERVFAIL");
 });
 
+test.each([
+  [`web.${NS}.home.test`, "NXDOMAIN"],
+  ["10-42-0-8.ns.POD.cluster.local.home.test", "NXDOMAIN"],
+  [`web.${NS}.other.test`, "NOERROR"],
+  ["a.example.test.home.test", "NOERROR"],
+])("a router's wildcard never sees a cluster name below its search domain: %s", async (name, rcode) => {
+  expect((await ask(queryFor(name, "A"), { searchDomains: async () => ["home.test"] })).rcode).toBe(rcode);
+});
+
 test("no name is denied before the Services are known", async () => {
   expect((await ask(queryFor(`new.${NS}`, "A"), { zone: { ...zone, isSynced: false } })).rcode).toBe("SERVFAIL");
 });

@@ -5,6 +5,8 @@ import { lookUp, startOfAuthority, type Zone } from "./zone.ts";
 
 export interface Sources {
   zone: Zone;
+  /** The host's, which pods inherit. */
+  searchDomains?(): Promise<string[]>;
   /** Undefined when no resolver answers. */
   forward(query: Buffer, transport: Transport, name: string): Promise<Buffer | undefined>;
 }
@@ -39,12 +41,19 @@ export async function respond(message: Buffer, transport: Transport, sources: So
   if (edns !== undefined && edns.ednsVersion !== 0) return fail(BAD_EDNS_VERSION);
   if (["AXFR", "IXFR"].includes(question.type)) return fail(RCODE.refused);
   if (lookUp(sources.zone, query.name) === undefined) {
+    if (await isSearchedClusterName(sources, query.name)) return fail(RCODE.noSuchName);
     return (await sources.forward(message, transport, query.name)) ?? fail(RCODE.serverFailure);
   }
   if (question.class !== "IN") return fail(RCODE.refused);
   // "No such name" would be remembered, and believed.
   if (!sources.zone.isSynced) return fail(RCODE.serverFailure);
   return encodeReply(query, await resolve(sources, query.name, question.type, 0));
+}
+
+// A Service's full name has four dots, so pods try it below each search domain first, where a wildcard would win.
+async function isSearchedClusterName({ zone, searchDomains }: Sources, name: string): Promise<boolean> {
+  const middle = [`.svc.${zone.domain}.`, `.pod.${zone.domain}.`].find((it) => name.includes(it));
+  return middle !== undefined && ((await searchDomains?.()) ?? []).some((domain) => name.endsWith(middle + domain));
 }
 
 async function resolve(sources: Sources, name: string, type: RecordType, aliases: number): Promise<Reply> {

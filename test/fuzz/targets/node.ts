@@ -1,10 +1,10 @@
 import { encode } from "dns-packet";
+import { parseResolvConf } from "../../../internal/agent/dns/resolv-conf.ts";
 import { respond } from "../../../internal/agent/dns/respond.ts";
 import { NO_SETTINGS, readDnsSettings } from "../../../internal/agent/dns/settings.ts";
 import { frame, unframe } from "../../../internal/agent/dns/wire.ts";
 import { parseMountTable } from "../../../internal/agent/host/mounts.ts";
 import { endToEnd } from "../../../internal/agent/ingress/proxy/headers.ts";
-import { parseResolvConf } from "../../../internal/agent/kubelet/spec/naming.ts";
 import { parseStaticPods } from "../../../internal/agent/kubelet/static/manifest.ts";
 import { decodeEvent } from "../../../internal/agent/runtime/containerd-api.ts";
 import { parseImageList } from "../../../internal/agent/runtime/image-lists.ts";

@@ -110,7 +110,7 @@ export async function startContainer(
 }
 
 async function sandboxConfigOf(context: PodContext, pod: Pod, attempt: number): Promise<Init<PodSandboxConfig>> {
-  const hostDns = await readHostDns(pod, context.config.resolvConf);
+  const hostDns = await readHostDns(pod, context.config);
   return renderSandboxConfig(pod, { attempt, hostDns, users: await usersOf(context, pod) }, context);
 }
 

@@ -1,15 +1,17 @@
-import { isIP } from "node:net";
 import type { Pod } from "../../../api/generated/core-v1.ts";
 import { readTextIfPresent } from "../../../files/read.ts";
 import type { DNSConfig } from "../../../grpc/generated/cri.ts";
 import type { AgentConfig } from "../../config.ts";
+import { HOST_RESOLV_CONF, parseResolvConf, searchesKept } from "../../dns/resolv-conf.ts";
 
 type ClusterNames = Pick<AgentConfig, "clusterDns" | "clusterDomain">;
+type HostDnsSettings = Pick<AgentConfig, "resolvConf" | "droppedSearchDomains" | "clusterDns" | "disabled">;
 
 const MAX_LABEL_LENGTH = 63;
 const MAX_HOSTNAME_LENGTH = 64;
 const MAX_SERVERS = 3;
 const MAX_SEARCHES = 32;
+const HOSTS_OWN_ADDRESS = /^(?:127\.|::1$|0\.0\.0\.0$)/;
 const SYSTEMD_RESOLVERS = "/run/systemd/resolve/resolv.conf";
 
 /** The name that the pod's kernel reports. Empty on the host's network, where it is the host's. */
@@ -61,26 +63,21 @@ export function podDnsConfig(
 }
 
 /** The host's resolver settings, as this pod can use them. */
-export async function readHostDns({ spec }: Pod, resolvConf: string | undefined): Promise<DNSConfig> {
-  const settings = parseResolvConf((await readTextIfPresent(resolvConf ?? "/etc/resolv.conf")) ?? "");
-  // systemd-resolved's stub is on the host's loopback, which a pod with its own network cannot reach.
-  if (resolvConf !== undefined || spec.hostNetwork || !settings.servers.includes("127.0.0.53")) return settings;
-  const behindStub = await readTextIfPresent(SYSTEMD_RESOLVERS);
-  return behindStub === undefined ? settings : parseResolvConf(behindStub);
+export async function readHostDns(pod: Pod, config: HostDnsSettings): Promise<DNSConfig> {
+  const ofHost = parseResolvConf((await readTextIfPresent(config.resolvConf ?? HOST_RESOLV_CONF)) ?? "");
+  const usesStub = config.resolvConf === undefined && !pod.spec.hostNetwork && ofHost.servers.includes("127.0.0.53");
+  const behindStub = usesStub ? await readTextIfPresent(SYSTEMD_RESOLVERS) : undefined;
+  return hostDnsFor(pod, behindStub === undefined ? ofHost : parseResolvConf(behindStub), config);
 }
 
-export function parseResolvConf(text: string): DNSConfig {
-  const settings: DNSConfig = { servers: [], searches: [], options: [] };
-  for (const line of text.split(/[\r\n]/)) {
-    const [keyword, ...values] = line
-      .replace(/[#;].*/, "")
-      .trim()
-      .split(/\s+/);
-    if (keyword === "nameserver") settings.servers.push(...values.slice(0, 1).filter(isIP));
-    if (keyword === "search") settings.searches = values.map((domain) => domain.replace(/\.$/, "")).filter(Boolean);
-    if (keyword === "options") settings.options.push(...values);
-  }
-  return settings;
+/** A pod with its own network cannot reach a server on the host's loopback. The built-in DNS can, and stands in. */
+export function hostDnsFor({ spec }: Pod, ofHost: DNSConfig, config: HostDnsSettings): DNSConfig {
+  const kept = { ...ofHost, searches: searchesKept(ofHost, config.droppedSearchDomains) };
+  if (spec.hostNetwork) return kept;
+  const servers = ofHost.servers.filter((address) => !HOSTS_OWN_ADDRESS.test(address));
+  const hasServer = servers.length > 0 || (spec.dnsConfig?.nameservers ?? []).length > 0;
+  // Another DNS server at the cluster's address may be this very pod, which would then forward to itself.
+  return { ...kept, servers: hasServer || config.disabled.dns ? servers : [config.clusterDns] };
 }
 
 /** The full name first, where there is a subdomain. */

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { parseResolvConf } from "../../dns/resolv-conf.ts";
 import { expandReferences, resolveEnvironment } from "./environment.ts";
-import { kernelHostname, parseResolvConf, podDnsConfig } from "./naming.ts";
+import { hostDnsFor, kernelHostname, podDnsConfig } from "./naming.ts";
 import { containerResources, podCgroupLimits } from "./resources.ts";
 import { containerSecurity } from "./security.ts";
 
@@ -109,6 +110,25 @@ describe("names", () => {
     ],
   ])("resolvers for %j", (spec, expected) => {
     expect(podDnsConfig(podOf(spec), ofHost, cluster)).toEqual(expected);
+  });
+
+  test.each([
+    [["127.0.0.53"], {}, {}, ["10.43.0.10"]],
+    [[], {}, {}, ["10.43.0.10"]],
+    [["::1", "127.0.1.1", "192.0.2.1"], {}, {}, ["192.0.2.1"]],
+    [["127.0.0.53"], { hostNetwork: true }, {}, ["127.0.0.53"]],
+    [["127.0.0.53"], { dnsConfig: { nameservers: ["192.0.2.9"] } }, {}, []],
+    [["127.0.0.53"], {}, { dns: true }, []],
+  ])(
+    "of the host's servers %j, a pod with %j gets those that it can reach (disabled: %j)",
+    (servers, spec, disabled, expected) => {
+      expect(hostDnsFor(podOf(spec), { ...ofHost, servers }, { ...cluster, disabled }).servers).toEqual(expected);
+    },
+  );
+
+  test("a dropped search domain is kept from pods, in any case of letters", () => {
+    const config = { ...cluster, disabled: {}, droppedSearchDomains: ["home.test"] };
+    expect(hostDnsFor(podOf({}), { ...ofHost, searches: ["Home.Test", "lan"] }, config).searches).toEqual(["lan"]);
   });
 
   test("a hostname fits the kernel's limit", () => {
