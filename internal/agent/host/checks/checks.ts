@@ -2,7 +2,7 @@ import { KUBELET_PORT, PROXY_HEALTH_PORT, VXLAN_PORT } from "../../../api/built-
 import { overlapsWithHost } from "../../../config/network-config.ts";
 import { readHostLinks } from "../../../net/host-links.ts";
 import { formatCidr } from "../../../net/ip.ts";
-import { run } from "../../../process/run.ts";
+import { findProgram, run } from "../../../process/run.ts";
 import type { AgentConfig } from "../../config.ts";
 import { checkNetworkHost } from "../../network.ts";
 import { checkRuntimeHost } from "../../runtime/preflight.ts";
@@ -11,7 +11,9 @@ import { checkMountAndSwap } from "../prepare.ts";
 import { type Check, failureOf } from "./check.ts";
 import { judgeFirewall, readFirewall } from "./firewall.ts";
 import { judgeKernel, readKernelFacts } from "./kernel.ts";
+import { checkPathMtu } from "./path-mtu.ts";
 import { checkPorts, type Port } from "./ports.ts";
+import { checkSearchDomains } from "./search-domains.ts";
 
 /** What a host is to run. */
 export interface Needs {
@@ -71,7 +73,16 @@ async function checkNode(node: AgentConfig): Promise<Check[]> {
     await attempt("volumes", "mount and umount", () => checkMountAndSwap(node.kubelet)),
     ...(isHardened ? [await attempt("hardening", "as the settings ask", () => checkHardening(node))] : []),
     ...overlaps,
+    ...(node.backend === "vxlan" && !node.offloadsChecksums ? [checkOffloadProgram()] : []),
+    ...(await Promise.all([checkSearchDomains(node), checkPathMtu(node)])).flat(),
   ];
+}
+
+function checkOffloadProgram(): Check {
+  const name = "checksums";
+  if (findProgram("ethtool") !== undefined) return { name, verdict: "ok", found: "ethtool can turn their offload off" };
+  const found = "without ethtool the network card makes the tunnel's checksums, which some drivers spoil";
+  return { name, verdict: "warn", found, fix: "install ethtool; or give --flannel-offload, if this card is sound" };
 }
 
 function portsOf({ node, apiPort, peerPort }: Needs): Port[] {
