@@ -1,5 +1,5 @@
-import { readFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
+import { readKernelFile } from "../files/kernel-files.ts";
 import { formatIp } from "./ip.ts";
 
 /** A link by which other machines may reach this one. */
@@ -65,13 +65,4 @@ function lastingIpv6Addresses(table: string): string[] {
     if (scope !== "00" || Number(`0x${flags}`) & PASSING_FLAGS) return [];
     return formatIp({ family: 6, value: BigInt(`0x${digits}`) });
   });
-}
-
-function readKernelFile(path: string): string {
-  try {
-    return readFileSync(path, "utf8");
-  } catch {
-    // The kernel lacks the protocol, or the link has just gone.
-    return "";
-  }
 }

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { readKernelFile } from "../stats/kernel-files.ts";
+import { readKernelFile } from "../../files/kernel-files.ts";
 
 /** What tells why a controller is missing, and where this host's kernel gets its command line. */
 export interface BootFacts {

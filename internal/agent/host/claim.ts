@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:net";
 import { hasCode } from "../../errors/inspect.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
-import { readKernelFile } from "../stats/kernel-files.ts";
+import { readKernelFile } from "../../files/kernel-files.ts";
 
 // An abstract socket, which the kernel frees when its process ends in any way.
 const ADDRESS = "\0proa-agent";

@@ -1,6 +1,6 @@
 import { OperatorError } from "../../errors/operator-error.ts";
+import { readKernelFile } from "../../files/kernel-files.ts";
 import type { AgentConfig } from "../config.ts";
-import { readKernelFile } from "../stats/kernel-files.ts";
 
 /** What upstream's kubelet sets, or with `protect-kernel-defaults` demands. proa never writes them. */
 const KERNEL_DEFAULTS = {

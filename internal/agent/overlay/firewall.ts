@@ -1,10 +1,10 @@
 import { WorkQueue } from "../../client/work-queue.ts";
+import { readKernelFile } from "../../files/kernel-files.ts";
 import { type Family, formatCidr } from "../../net/ip.ts";
 import { findProgram, run } from "../../process/run.ts";
 import type { AgentConfig } from "../config.ts";
 import { type NetworkContext, POD_BRIDGE } from "../network-context.ts";
 import { MASQUERADE_MARK } from "../proxy/service-rules.ts";
-import { readKernelFile } from "../stats/kernel-files.ts";
 import { TUNNEL_LINK } from "./plan.ts";
 
 const CHAIN = "PROA-FORWARD";

@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { readdir, readFile, writeFile } from "node:fs/promises";
 import { messageOf } from "../../errors/inspect.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
+import { readKernelFile } from "../../files/kernel-files.ts";
 import { readTextIfPresent } from "../../files/read.ts";
 import { run } from "../../process/run.ts";
-import { readKernelFile } from "../stats/kernel-files.ts";
 
 const BRIDGE_FILTER = "net/bridge/bridge-nf-call-iptables";
 const BRIDGE_FILTER_IPV6 = "net/bridge/bridge-nf-call-ip6tables";

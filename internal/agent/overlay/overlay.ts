@@ -1,11 +1,11 @@
 import { deepEqual } from "../../api/json.ts";
 import { WorkQueue } from "../../client/work-queue.ts";
 import { messageOf } from "../../errors/inspect.ts";
+import { readKernelFile } from "../../files/kernel-files.ts";
 import { readMtu, readRouteTable } from "../../net/host-links.ts";
 import { formatCidr } from "../../net/ip.ts";
 import { dnsAddressesOf } from "../dns/dns.ts";
 import { type NetworkContext, RETRY } from "../network-context.ts";
-import { readKernelFile } from "../stats/kernel-files.ts";
 import { applyOverlay } from "./links.ts";
 import { offloadSetter } from "./offload.ts";
 import { planOverlay, TUNNEL_LINK } from "./plan.ts";

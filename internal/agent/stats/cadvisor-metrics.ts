@@ -1,9 +1,9 @@
 import { setImmediate } from "node:timers/promises";
 import { PAUSE_IMAGE_NAME } from "../../assets/pause-image-name.ts";
+import { readKernelFile } from "../../files/kernel-files.ts";
 import { type Labels, type Metric, type Sample, sampled } from "../../metrics/metrics.ts";
 import type { Cri } from "../runtime/cri.ts";
 import { type DiskTraffic, type GroupDetails, readDetails, readProcessIds, readTaskCount } from "./cgroup-usage.ts";
-import { readKernelFile } from "./kernel-files.ts";
 import { type InterfaceUsage, readInterfaces, type Traffic } from "./network-usage.ts";
 import { containerIdOf, type GroupUsage, readGroup, readPodInterfaces } from "./pod-usage.ts";
 import { type Snapshot, type SnapshotDeps, takeSnapshot } from "./snapshot.ts";

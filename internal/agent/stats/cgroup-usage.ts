@@ -1,6 +1,6 @@
 import { basename, join } from "node:path";
+import { readKernelFile, readNumber, readTable, scaled } from "../../files/kernel-files.ts";
 import type { CgroupLayout } from "../host/cgroup-layout.ts";
-import { readKernelFile, readNumber, readTable, scaled } from "./kernel-files.ts";
 
 // Each function here takes a group's path within a hierarchy, and answers alike on cgroup v1 and v2.
 

@@ -1,10 +1,10 @@
 import { stat, statfs } from "node:fs/promises";
 import { cpus } from "node:os";
+import { readKernelFile, readNumber, readTable } from "../../files/kernel-files.ts";
 import type { CgroupLayout } from "../host/cgroup-layout.ts";
 import { KUBELET_DIRECTORY } from "../host/paths.ts";
 import type { Cri } from "../runtime/cri.ts";
 import { type MemoryUsage, readCpuNanos, readMemory } from "./cgroup-usage.ts";
-import { readKernelFile, readNumber, readTable } from "./kernel-files.ts";
 
 export interface FileSystem {
   capacityBytes: number;

@@ -1,4 +1,4 @@
-import { readKernelFile } from "./kernel-files.ts";
+import { readKernelFile } from "../../files/kernel-files.ts";
 
 export interface Traffic {
   bytes: number;

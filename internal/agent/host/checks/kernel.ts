@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { release } from "node:os";
+import { readKernelFile } from "../../../files/kernel-files.ts";
 import type { AgentConfig } from "../../config.ts";
-import { readKernelFile } from "../../stats/kernel-files.ts";
 import { adviseOnControllers, type BootFacts, readBootFacts } from "../cgroup-advice.ts";
 import { controllerRoot, isUnified, NEEDED_CONTROLLERS, readUnifiedControllers } from "../cgroup-layout.ts";
 import { readSwapBytes } from "../machine.ts";

@@ -1,5 +1,5 @@
 import { readdirSync, readlinkSync } from "node:fs";
-import { readKernelFile } from "../../stats/kernel-files.ts";
+import { readKernelFile } from "../../../files/kernel-files.ts";
 import { isHostClaimed } from "../claim.ts";
 import type { Check } from "./check.ts";
 

@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { Resolver } from "node:dns/promises";
 import { hasCode } from "../../../errors/inspect.ts";
+import { readKernelFile } from "../../../files/kernel-files.ts";
 import type { AgentConfig } from "../../config.ts";
 import { HOST_RESOLV_CONF, parseResolvConf, searchesKept } from "../../dns/resolv-conf.ts";
 import { MAX_RESOLVERS } from "../../dns/resolvers.ts";
-import { readKernelFile } from "../../stats/kernel-files.ts";
 import type { Check } from "./check.ts";
 
 const TIMEOUT_MS = 1000;

@@ -2,12 +2,12 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
 /**
- * A file of /proc or of a cgroup, or "" if it has gone or this kernel lacks it. These are in memory, and reading them
+ * A file of /proc or /sys, or "" if it has gone or this kernel lacks it. These are in memory, and reading them
  * through the thread pool would cost several times as much.
  */
 export function readKernelFile(...path: string[]): string {
   try {
-    return readFileSync(join(...path), "latin1");
+    return readFileSync(join(...path), "utf8");
   } catch {
     return "";
   }
