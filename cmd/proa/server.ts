@@ -13,6 +13,7 @@ import { announceReadiness } from "../../internal/lifecycle/readiness.ts";
 import { abortable, type Part, runAll } from "../../internal/lifecycle/run.ts";
 import { stopSignal } from "../../internal/lifecycle/stop-signal.ts";
 import { openLog } from "../../internal/log/open.ts";
+import { Uplink } from "../../internal/net/uplink.ts";
 import { tlsOf } from "../../internal/pki/credential.ts";
 import { addFlags } from "./flags.ts";
 
@@ -40,11 +41,13 @@ async function runServer(config: ServerConfig, hostname: string): Promise<void> 
   const access = Promise.withResolvers<ClusterAccess>();
   const agent = config.disabled.agent ? undefined : await import("../../internal/agent/agent.ts");
   await agent?.checkAgentHost(agentConfigOf(config));
+  const uplink = agent && new Uplink(config.node.addressChoice, config.node.ips);
 
   const control: Part = (running) =>
     runControl(
       {
         config,
+        uplink,
         clock,
         log,
         onLocked: locked.resolve,
@@ -68,7 +71,7 @@ async function runServer(config: ServerConfig, hostname: string): Promise<void> 
   const node: Part = async (running) => {
     await abortable(locked.promise, running);
     await using _claim = await agent?.claimHost();
-    await agent?.runAgent({ config: agentConfigOf(config), access: access.promise, clock, log }, running);
+    await agent?.runAgent({ config: agentConfigOf(config), access: access.promise, uplink, clock, log }, running);
   };
   const startUp: Part = async (running) => {
     await abortable(access.promise, running);

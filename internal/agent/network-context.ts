@@ -17,8 +17,10 @@ export interface NetworkContext extends InformerDeps {
   view: ServiceView;
   /** Has the event `flush` when the host's own table has been found gone, which is a sign that more has. */
   flushes: EventTarget;
-  /** Has it called every few seconds, for changes on the host that nothing announces. All share one timer. */
+  /** Has it called every few seconds, for faults that nothing announces. It must cost next to nothing. */
   patrol(round: Round): void;
+  /** Has it called after a change of the host's links, addresses, routes or forwarding, and once a minute. */
+  onHostChange(round: Round): void;
 }
 
 export const POD_BRIDGE = "cni0";

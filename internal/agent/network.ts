@@ -4,7 +4,8 @@ import { type InformerDeps, Informers } from "../client/informer.ts";
 import { sleep } from "../clock/clock.ts";
 import { OperatorError } from "../errors/operator-error.ts";
 import { type Part, runAll } from "../lifecycle/run.ts";
-import { UPLINK_PERIOD_MS, type Uplink } from "../net/uplink.ts";
+import { followHostChanges } from "../net/host-changes.ts";
+import type { Uplink } from "../net/uplink.ts";
 import { findProgram } from "../process/run.ts";
 import type { AgentConfig } from "./config.ts";
 import { runDns } from "./dns/dns.ts";
@@ -24,6 +25,7 @@ export interface NetworkDeps extends InformerDeps {
   isForeign?: boolean;
 }
 
+const PATROL_PERIOD_MS = 5000;
 const PACKAGE_BY_PROGRAM = { nft: "nftables", ip: "iproute2", conntrack: "conntrack" };
 
 /** Names all missing programs at once, before anything is started. */
@@ -61,8 +63,9 @@ export class NodeNetwork {
   }
 
   async #serve(signal: AbortSignal): Promise<void> {
-    const { config, log } = this.#deps;
-    const rounds: Round[] = [() => this.uplink.refresh()];
+    const { config, clock, log } = this.#deps;
+    const rounds: Round[] = [];
+    const looks: Round[] = [() => this.uplink.refresh()];
     // Ends the informers also when a part fails.
     const ended = new AbortController();
     using _ = { [Symbol.dispose]: () => ended.abort() };
@@ -74,6 +77,7 @@ export class NodeNetwork {
       view: watchServices(informers),
       flushes: new EventTarget(),
       patrol: (round) => void rounds.push(round),
+      onHostChange: (round) => void looks.push(round),
     };
     const named = (name: string): NetworkContext => ({ ...context, log: log.named(name) });
     const parts: Part[] = [
@@ -84,21 +88,25 @@ export class NodeNetwork {
       (own) => (config.disabled.proxy ? removeServiceRules(own) : runProxy(named("proxy"), own)),
       (own) => runIngressWhenUsed(named("ingress"), own),
       (own) => this.#patrol(rounds, own),
+      (own) => followHostChanges(() => void this.#makeRounds(looks, own), { clock, log }, own),
     ];
     if (!config.disabled.dns) parts.push((own) => runDns(named("dns"), own));
     await runAll(parts, signal);
   }
 
   async #patrol(rounds: readonly Round[], signal: AbortSignal): Promise<void> {
-    const { clock, log } = this.#deps;
     for (;;) {
-      await sleep(clock, UPLINK_PERIOD_MS, signal);
-      for (const round of rounds) {
-        try {
-          await round();
-        } catch (error) {
-          if (!signal.aborted) log.warn("cannot check the host's network", { error });
-        }
+      await sleep(this.#deps.clock, PATROL_PERIOD_MS, signal);
+      await this.#makeRounds(rounds, signal);
+    }
+  }
+
+  async #makeRounds(rounds: readonly Round[], signal: AbortSignal): Promise<void> {
+    for (const round of rounds) {
+      try {
+        await round();
+      } catch (error) {
+        if (!signal.aborted) this.#deps.log.warn("cannot check the host's network", { error });
       }
     }
   }

@@ -6,6 +6,7 @@ import type { ServerConfig } from "../config/server-config.ts";
 import { runAll } from "../lifecycle/run.ts";
 import type { Logger } from "../log/logger.ts";
 import { hostAndPort } from "../net/ip.ts";
+import type { Uplink } from "../net/uplink.ts";
 import { tlsOf } from "../pki/credential.ts";
 import { TokenKey } from "./apiserver/authn/service-account-token-key.ts";
 import { apiServerOptions } from "./apiserver/options.ts";
@@ -33,6 +34,8 @@ export interface ControlDeps {
   config: ServerConfig;
   clock: Clock;
   log: Logger;
+  /** The agent's, which keeps it fresh. */
+  uplink?: Uplink;
   /** Called once no other proa can be using the data directory. */
   onLocked(): void;
   /** Called once the API server answers. */

@@ -10,7 +10,7 @@ export interface AddressChoice {
   families: readonly Family[];
 }
 
-/** How often to look for a change. A look starts no program and takes about a millisecond. */
+/** How often to look for a change where nothing announces one. A look starts no program and takes about a millisecond. */
 export const UPLINK_PERIOD_MS = 5000;
 
 /** The addresses and the packet size by which other nodes reach this one, as of the last `refresh`. */

@@ -9,7 +9,8 @@ import { TUNNEL_LINK } from "./plan.ts";
 
 const CHAIN = "PROA-FORWARD";
 const JUMP = `-A FORWARD -j ${CHAIN}`;
-const ROUNDS_PER_CHECK = 6;
+// A check starts programs, and the rules matter only where the host would drop what they accept.
+const PERIOD_MS = { dropping: 60_000, open: 300_000 };
 const TIMEOUT_MS = 30_000;
 const PROGRAMS = { 4: "iptables", 6: "ip6tables" };
 const LEGACY_TABLES = { 4: "/proc/net/ip_tables_names", 6: "/proc/net/ip6_tables_names" };
@@ -21,18 +22,17 @@ const LEGACY_TABLES = { 4: "/proc/net/ip_tables_names", 6: "/proc/net/ip6_tables
 export function keepFirewallOpen(context: NetworkContext, signal: AbortSignal): Promise<void> {
   const { config, clock, log } = context;
   const queue = new WorkQueue({ clock, log, backoff: { initialMs: 1000, maxMs: 300_000 } });
-  let [rounds, isSound] = [0, false];
-  context.patrol(() => isSound && ++rounds % ROUNDS_PER_CHECK === 0 && queue.add("firewall"));
   context.flushes.addEventListener("flush", () => queue.add("firewall"));
   queue.add("firewall");
   return queue.run(async () => {
-    isSound = false;
+    let requeueAfterMs = PERIOD_MS.open;
     for (const range of config.clusterCidrs) {
       const rules = planForwardRules(formatCidr(range), config.backend);
-      for (const program of programsFor(range.ip.family)) await ensureRules(program, rules, signal);
+      for (const program of programsFor(range.ip.family)) {
+        if ((await ensureRules(program, rules, signal)).isDropping) requeueAfterMs = PERIOD_MS.dropping;
+      }
     }
-    isSound = true;
-    return undefined;
+    return { requeueAfterMs };
   }, signal);
 }
 
@@ -48,14 +48,17 @@ export function planForwardRules(pods: string, backend: AgentConfig["backend"]):
   return [...own, ...services].map((match) => `-A ${CHAIN} ${match} -j ACCEPT`);
 }
 
-async function ensureRules(program: string, rules: readonly string[], signal: AbortSignal): Promise<void> {
+async function ensureRules(program: string, rules: readonly string[], signal: AbortSignal) {
   const options = { signal, timeoutMs: TIMEOUT_MS };
   const list = async (chain: string): Promise<string[]> =>
     (await run(program, ["-w", "-S", chain], { ...options, allowFailure: true })).stdout.split("\n");
-  const hasJump = (await list("FORWARD")).includes(JUMP);
-  if (hasJump && rules.join() === (await list(CHAIN)).filter((line) => line.startsWith("-A")).join()) return;
-  const lines = ["*filter", `:${CHAIN} - [0:0]`, ...rules, ...(hasJump ? [] : [JUMP]), "COMMIT", ""];
-  await run(`${program}-restore`, ["-w", "--noflush"], { ...options, stdin: lines.join("\n") });
+  const forward = await list("FORWARD");
+  const hasJump = forward.includes(JUMP);
+  if (!hasJump || rules.join() !== (await list(CHAIN)).filter((line) => line.startsWith("-A")).join()) {
+    const lines = ["*filter", `:${CHAIN} - [0:0]`, ...rules, ...(hasJump ? [] : [JUMP]), "COMMIT", ""];
+    await run(`${program}-restore`, ["-w", "--noflush"], { ...options, stdin: lines.join("\n") });
+  }
+  return { isDropping: forward.includes("-P FORWARD DROP") };
 }
 
 // The kernel has two kinds of iptables, and obeys both.

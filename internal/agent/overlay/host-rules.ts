@@ -37,7 +37,7 @@ export async function openHostRules(context: NetworkContext, signal: AbortSignal
   return async (running) => {
     const queue = new WorkQueue({ clock, log, backoff: RETRY });
     context.patrol(async () => (await table.isLost()) && context.flushes.dispatchEvent(new Event("flush")));
-    context.patrol(async () => {
+    context.onHostChange(async () => {
       const settings = findSettingsOff(families).join(" ");
       if (settings === "") return;
       await enableForwarding(families, running);

@@ -24,7 +24,7 @@ export async function runOverlay(context: NetworkContext, signal: AbortSignal): 
   uplink.subscribe(requestUpdate);
   // The uplink compares one look with the next, and so misses what is mended and broken again between two.
   let left: string | undefined;
-  context.patrol(() => left !== undefined && left !== readTraces() && requestUpdate());
+  context.onHostChange(() => left !== undefined && left !== readTraces() && requestUpdate());
   const serviceRanges = config.serviceCidrs.filter(({ ip }) => ip.family === 4).map(formatCidr);
   const setOffload = offloadSetter(config.offloadsChecksums === true, log);
   requestUpdate();

@@ -34,6 +34,14 @@ test("the firewall's rules come back after a flush", async () => {
   expect(await pods.onHost("iptables -S FORWARD")).toBe("-P FORWARD ACCEPT\n-A FORWARD -j PROA-FORWARD\n");
 });
 
+test("one program listens for the host's changes, and dies with proa", async () => {
+  const monitors = () => pods.onHost("pgrep -cf '^[^ ]*ip monitor'; true");
+  await expect.poll(monitors).toBe("1\n");
+  await proa.kill();
+  await expect.poll(monitors).toBe("0\n");
+  await proa.start();
+});
+
 test("another build of proa replaces the ingress", async () => {
   await proa.kubectl(["create", "-f", "-"], {
     stdin: [service("web"), ingress("web")].map((it) => JSON.stringify(it)).join("\n"),
