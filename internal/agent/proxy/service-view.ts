@@ -1,3 +1,4 @@
+import { SERVICE_NAME_LABEL } from "../../api/endpoint-slice.ts";
 import { SERVICES, type Service } from "../../api/generated/core-v1.ts";
 import { ENDPOINT_SLICES, type EndpointSlice } from "../../api/generated/discovery-v1.ts";
 import { SERVICE_CIDRS, type ServiceCIDR } from "../../api/generated/networking-v1.ts";
@@ -34,7 +35,7 @@ export function watchServices(informers: Informers): ServiceView {
 
 /** The name is empty for a slice that belongs to no Service. */
 export function serviceOf({ metadata }: EndpointSlice): Required<Key> {
-  return { namespace: metadata.namespace, name: metadata.labels?.["kubernetes.io/service-name"] ?? "" };
+  return { namespace: metadata.namespace, name: metadata.labels?.[SERVICE_NAME_LABEL] ?? "" };
 }
 
 /** None for a headless or ExternalName Service. */

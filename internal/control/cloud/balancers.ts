@@ -1,3 +1,4 @@
+import { SERVICE_NAME_LABEL } from "../../api/endpoint-slice.ts";
 import { NODES, PODS, type Pod, SERVICES, type Service } from "../../api/generated/core-v1.ts";
 import { ENDPOINT_SLICES, type EndpointSlice } from "../../api/generated/discovery-v1.ts";
 import { keyText } from "../../api/object.ts";
@@ -27,7 +28,7 @@ export async function runBalancers(deps: CloudDeps, informers: Informers, signal
   });
   const events = new EventRecorder(deps, { component: "service-controller" }, signal);
   const serviceKeyOf = ({ metadata }: EndpointSlice) =>
-    `${metadata.namespace}/${metadata.labels?.["kubernetes.io/service-name"]}`;
+    `${metadata.namespace}/${metadata.labels?.[SERVICE_NAME_LABEL]}`;
   const isBalancer = (service?: Service): boolean => service?.spec.type === "LoadBalancer";
   const hasHostPorts = (pod: Pod): boolean => hostPortsOf(pod).length > 0;
   const [slicesOf, balancersIf, hostPortsIf] = [

@@ -24,8 +24,6 @@ export interface RemoteOpenApi {
   v3Hash?: string;
 }
 
-export const SERVICE_NAME_LABEL = "kubernetes.io/service-name";
-
 const nameOf = ({ group = "", version = "" }: GroupVersion): string => `${version}.${group}`;
 
 // The server and its components depend on these, so no APIService takes one away.

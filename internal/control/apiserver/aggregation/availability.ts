@@ -1,4 +1,5 @@
 import { findCondition, withCondition } from "../../../api/conditions.ts";
+import { SERVICE_NAME_LABEL } from "../../../api/endpoint-slice.ts";
 import { API_SERVICES, type APIService, type APIServiceCondition } from "../../../api/generated/apiregistration-v1.ts";
 import { SERVICES } from "../../../api/generated/core-v1.ts";
 import { ENDPOINT_SLICES } from "../../../api/generated/discovery-v1.ts";
@@ -10,7 +11,7 @@ import { backoffMs } from "../../../clock/clock.ts";
 import { LOCALLY_AVAILABLE } from "../../resources/apiregistration/local.ts";
 import type { Cluster } from "../cluster.ts";
 import type { Pipeline } from "../registry/dispatch.ts";
-import { apiServicesOf, isRemote, type RemoteApi, SERVICE_NAME_LABEL } from "./api-services.ts";
+import { apiServicesOf, isRemote, type RemoteApi } from "./api-services.ts";
 
 // No event tells when a server stops answering, or comes to serve something else.
 const PROBE_INTERVAL_MS = 30_000;

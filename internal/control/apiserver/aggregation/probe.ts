@@ -1,3 +1,4 @@
+import { SERVICE_NAME_LABEL } from "../../../api/endpoint-slice.ts";
 import type { APIResourceDiscovery } from "../../../api/generated/apidiscovery-v2.ts";
 import { SERVICES } from "../../../api/generated/core-v1.ts";
 import { ENDPOINT_SLICES } from "../../../api/generated/discovery-v1.ts";
@@ -5,7 +6,7 @@ import { messageOf } from "../../../errors/inspect.ts";
 import type { Cluster } from "../cluster.ts";
 import { resolveService } from "../outbound/service.ts";
 import type { Caller } from "../registry/served-kind.ts";
-import { type RemoteApi, SERVICE_NAME_LABEL } from "./api-services.ts";
+import type { RemoteApi } from "./api-services.ts";
 import { type Fetched, fetchDocument } from "./fetch.ts";
 import { discoverResources } from "./remote-discovery.ts";
 

@@ -1,3 +1,4 @@
+import { SERVICE_NAME_LABEL } from "../../../api/endpoint-slice.ts";
 import { SERVICES } from "../../../api/generated/core-v1.ts";
 import { ENDPOINT_SLICES } from "../../../api/generated/discovery-v1.ts";
 import { StatusError, unavailableError } from "../../../api/status.ts";
@@ -36,7 +37,7 @@ export function serverNameOf({ namespace, name }: ServicePort): string {
 function readyEndpoints(cluster: Cluster, { namespace, name }: ServicePort, portName: string): Backend[] {
   const slices = cluster.cached(ENDPOINT_SLICES).list(namespace);
   return slices.flatMap(({ metadata, ports, endpoints }) => {
-    if (metadata.labels?.["kubernetes.io/service-name"] !== name) return [];
+    if (metadata.labels?.[SERVICE_NAME_LABEL] !== name) return [];
     const port = ports?.find((it) => (it.name ?? "") === portName)?.port;
     if (port === undefined) return [];
     return (endpoints ?? []).flatMap(({ addresses, conditions, nodeName }) => {

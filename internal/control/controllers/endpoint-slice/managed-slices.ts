@@ -1,3 +1,4 @@
+import { SERVICE_NAME_LABEL } from "../../../api/endpoint-slice.ts";
 import { ENDPOINT_SLICES, type EndpointSlice } from "../../../api/generated/discovery-v1.ts";
 import { type KubeObject, keyText, parseKey } from "../../../api/object.ts";
 import type { Client } from "../../../client/client.ts";
@@ -5,7 +6,7 @@ import type { Informer } from "../../../client/informer.ts";
 import type { WorkQueue } from "../../../client/work-queue.ts";
 import type { ControllerContext } from "../context.ts";
 import { OwnWrites } from "../ownership/own-writes.ts";
-import { MANAGED_BY_LABEL, SERVICE_NAME_LABEL, type SlicePlan } from "./plan.ts";
+import { MANAGED_BY_LABEL, type SlicePlan } from "./plan.ts";
 
 /** The slices of one manager, by their Service's key. A change of a slice queues that key. */
 export class ManagedSlices {

@@ -1,3 +1,4 @@
+import { SERVICE_NAME_LABEL } from "../../../api/endpoint-slice.ts";
 import { SERVICES, type Service } from "../../../api/generated/core-v1.ts";
 import type { Endpoint, EndpointSlice } from "../../../api/generated/discovery-v1.ts";
 import { deepEqual, semanticEqual } from "../../../api/json.ts";
@@ -5,7 +6,6 @@ import type { Draft, KubeObject } from "../../../api/object.ts";
 import { controllerOf, controllerReference, isTerminating } from "../../../api/owners.ts";
 import { type EndpointGroup, groupId } from "./endpoints.ts";
 
-export const SERVICE_NAME_LABEL = "kubernetes.io/service-name";
 export const MANAGED_BY_LABEL = "endpointslice.kubernetes.io/managed-by";
 export const MANAGER = "endpointslice-controller.k8s.io";
 const HEADLESS_LABEL = "service.kubernetes.io/headless";

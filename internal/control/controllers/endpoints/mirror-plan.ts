@@ -1,3 +1,4 @@
+import { SERVICE_NAME_LABEL } from "../../../api/endpoint-slice.ts";
 import { ENDPOINTS, type Endpoints, type Service } from "../../../api/generated/core-v1.ts";
 import type { Endpoint, EndpointSlice } from "../../../api/generated/discovery-v1.ts";
 import { deepEqual, semanticEqual } from "../../../api/json.ts";
@@ -5,7 +6,7 @@ import type { KubeObject } from "../../../api/object.ts";
 import { controllerOf, controllerReference, isTerminating } from "../../../api/owners.ts";
 import { formatIp, parseIp } from "../../../net/ip.ts";
 import { type EndpointGroup, groupId } from "../endpoint-slice/endpoints.ts";
-import { MANAGED_BY_LABEL, SERVICE_NAME_LABEL, type SlicePlan, TRIGGER_TIME } from "../endpoint-slice/plan.ts";
+import { MANAGED_BY_LABEL, type SlicePlan, TRIGGER_TIME } from "../endpoint-slice/plan.ts";
 
 export const MIRROR_MANAGER = "endpointslicemirroring-controller.k8s.io";
 /** For one subset, and for one slice. */

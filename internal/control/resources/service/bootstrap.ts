@@ -1,4 +1,5 @@
 import { DNS_LABELS, DNS_SERVICE } from "../../../api/built-ins.ts";
+import { SERVICE_NAME_LABEL } from "../../../api/endpoint-slice.ts";
 import { ENDPOINTS, SERVICES, type Service } from "../../../api/generated/core-v1.ts";
 import { ENDPOINT_SLICES } from "../../../api/generated/discovery-v1.ts";
 import { SERVICE_CIDRS } from "../../../api/generated/networking-v1.ts";
@@ -181,7 +182,7 @@ function apiEndpointFixtures(cluster: Cluster): Fixture[] {
     subsets,
   };
   const slice = {
-    metadata: { ...API_KEY, labels: { "kubernetes.io/service-name": API_KEY.name } },
+    metadata: { ...API_KEY, labels: { [SERVICE_NAME_LABEL]: API_KEY.name } },
     addressType: ip && familyOf(ip),
     endpoints: addresses.map((it) => ({ addresses: [it], conditions: { ready: true } })),
     ports,

@@ -1,5 +1,6 @@
 import { lookup } from "node:dns/promises";
 import { BlockList, isIP } from "node:net";
+import { SERVICE_NAME_LABEL } from "../../../../api/endpoint-slice.ts";
 import { type Node, PODS, type Pod, type Service } from "../../../../api/generated/core-v1.ts";
 import { ENDPOINT_SLICES, type Endpoint } from "../../../../api/generated/discovery-v1.ts";
 import { badRequestError, unavailableError } from "../../../../api/status.ts";
@@ -21,7 +22,7 @@ export async function proxyToService(service: Service, request: ConnectRequest, 
   const { namespace, name } = service.metadata;
   const target = splitProxyName("service", request.nameInUrl);
   const portName = portNameOf(service, target.port);
-  const labelSelector = `kubernetes.io/service-name=${name}`;
+  const labelSelector = `${SERVICE_NAME_LABEL}=${name}`;
   const { items } = await context.cluster.client.list(ENDPOINT_SLICES, {
     namespace,
     labelSelector,
