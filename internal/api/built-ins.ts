@@ -1,5 +1,7 @@
 import { addressAt, addressCount, formatIp, parseCidr, parseIp } from "../net/ip.ts";
+import { isConditionTrue } from "./conditions.ts";
 import type { Node } from "./generated/core-v1.ts";
+import { deepEqual } from "./json.ts";
 import type { KubeObject } from "./object.ts";
 import { authenticatedUser, type User } from "./user.ts";
 
@@ -39,6 +41,16 @@ export function nodeNetworkUser(nodeName: string): User {
 
 export function runsBuiltIn({ metadata }: KubeObject, part: BuiltIn): boolean {
   return metadata.annotations?.[BUILT_INS_ANNOTATION]?.split(",").includes(part) ?? false;
+}
+
+/** Whether a Node's change can alter routes, rules or endpoints. Most are reports of its status, which do not. */
+export function isNetworkNews({ old, current }: { old: Node | undefined; current: Node | undefined }): boolean {
+  if (old === undefined || current === undefined) return true;
+  const [before, now] = [old, current].map(({ metadata: { uid, labels, annotations }, spec, status }) => [
+    [uid, labels, annotations, spec.podCIDRs],
+    [status.addresses, isConditionTrue(status.conditions, "Ready")],
+  ]);
+  return !deepEqual(before, now);
 }
 
 export function renderNodeAddresses(name: string, internal: readonly string[], external: readonly string[]) {

@@ -1,5 +1,5 @@
 import { rm } from "node:fs/promises";
-import { INGRESS_SERVICE, ingressAddressesOf } from "../../api/built-ins.ts";
+import { INGRESS_SERVICE, ingressAddressesOf, isNetworkNews } from "../../api/built-ins.ts";
 import { SECRETS, type Secret } from "../../api/generated/core-v1.ts";
 import { keyText } from "../../api/object.ts";
 import { Informer } from "../../client/informer.ts";
@@ -50,7 +50,7 @@ class Supervisor {
       const requestIf = (isNews: boolean): unknown => isNews && this.#queue.add(KEY);
       view.services.subscribe(({ object }) => requestIf(object.metadata.namespace === INGRESS_SERVICE.namespace));
       view.slices.subscribe(({ object }) => requestIf(this.#services.has(keyText(serviceOf(object)))));
-      nodes.subscribe(({ object }) => requestIf(object.metadata.name === config.nodeName));
+      nodes.subscribe((change) => requestIf(change.object.metadata.name === config.nodeName && isNetworkNews(change)));
       this.#queue.add(KEY);
       await this.#queue.run(() => this.#update(signal), signal);
     } finally {

@@ -1,4 +1,4 @@
-import { DNS_PORT, VXLAN_PORT } from "../../api/built-ins.ts";
+import { DNS_PORT, isNetworkNews, VXLAN_PORT } from "../../api/built-ins.ts";
 import { WorkQueue } from "../../client/work-queue.ts";
 import { overlapsWithHost } from "../../config/network-config.ts";
 import { messageOf } from "../../errors/inspect.ts";
@@ -47,7 +47,7 @@ export async function openHostRules(context: NetworkContext, signal: AbortSignal
     let isSynced = false;
     const follow = (): void => {
       isSynced = true;
-      nodes.subscribe(() => queue.add("rules"));
+      nodes.subscribe((change) => isNetworkNews(change) && queue.add("rules"));
     };
     // With half a list, the guard would cut off the nodes that the last run's routes lead to.
     if (config.backend === "vxlan") nodes.synced(running).then(follow, () => {});

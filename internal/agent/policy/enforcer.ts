@@ -4,6 +4,7 @@ import {
   INGRESS_LABELS,
   INGRESS_SERVICE,
   ingressAddressesOf,
+  isNetworkNews,
   runsBuiltIn,
 } from "../../api/built-ins.ts";
 import { NAMESPACES, type Namespace, PODS, type Pod } from "../../api/generated/core-v1.ts";
@@ -20,7 +21,7 @@ import { isStatic } from "../kubelet/pods/priority.ts";
 import { type NetworkContext, RETRY } from "../network-context.ts";
 import { KernelTable } from "../nftables/kernel-table.ts";
 import { applyCommands, renderRemoval } from "../nftables/table.ts";
-import { addressesOf, type Member, Members } from "./members.ts";
+import { addressesOf, CLAIM_MS, type Member, Members } from "./members.ts";
 
 const TABLE = "inet proa-policy";
 // A server that is away must not keep a pod from starting again.
@@ -74,7 +75,8 @@ export class PolicyEnforcer {
     const enforce = async (running: AbortSignal): Promise<void> => {
       await Promise.all([this.#policies.synced(running), context.nodes.synced(running)]);
       this.#isSynced = true;
-      for (const informer of [this.#policies, context.nodes]) informer.subscribe(() => this.#queue.add(TABLE));
+      this.#policies.subscribe(() => this.#queue.add(TABLE));
+      context.nodes.subscribe((change) => isNetworkNews(change) && this.#queue.add(TABLE));
       context.patrol(async () => (await this.#enforcing?.table.isLost()) && this.#queue.add(TABLE));
       this.#queue.add(TABLE);
       await this.#queue.run(async () => {
@@ -83,7 +85,8 @@ export class PolicyEnforcer {
         const update = this.#update(context, running);
         waiting?.resolve(update);
         await update;
-        return undefined;
+        // A claim keeps a deleted pod's address in the rules until it is pruned.
+        return this.#enforcing && this.#members.hasClaims ? { requeueAfterMs: CLAIM_MS } : undefined;
       }, running);
     };
     await runAll([(own) => this.#policies.run(own), enforce], signal);

@@ -19,7 +19,7 @@ interface Claim {
 }
 
 // By then a pod's status has its addresses, unless the server is away.
-const CLAIM_MS = 60_000;
+export const CLAIM_MS = 60_000;
 
 /** The pods' addresses: as their status has them, and before it does, as this node's kubelet has just told. */
 export class Members {
@@ -28,6 +28,10 @@ export class Members {
 
   constructor(nodeName: string) {
     this.#nodeName = nodeName;
+  }
+
+  get hasClaims(): boolean {
+    return this.#claims.size > 0;
   }
 
   /** Returns whether it is news. */

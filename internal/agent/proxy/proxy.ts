@@ -1,3 +1,4 @@
+import { isNetworkNews } from "../../api/built-ins.ts";
 import { SERVICES, type Service } from "../../api/generated/core-v1.ts";
 import { keyText, seniorityOf } from "../../api/object.ts";
 import { EventRecorder, referenceTo } from "../../client/event-recorder.ts";
@@ -52,7 +53,7 @@ class ServiceProxy {
       for (const slice of [old ?? object, object]) this.#request(keyText(serviceOf(slice)));
     });
     view.cidrs.subscribe(() => this.#request());
-    nodes.subscribe(({ object }) => object.metadata.name === config.nodeName && this.#request());
+    nodes.subscribe((it) => it.object.metadata.name === config.nodeName && isNetworkNews(it) && this.#request());
     patrol(async () => {
       for (const table of this.#tables.values()) {
         if (!(await table.isLost())) continue;

@@ -1,3 +1,4 @@
+import { isNetworkNews } from "../../api/built-ins.ts";
 import { SERVICE_NAME_LABEL } from "../../api/endpoint-slice.ts";
 import { NODES, PODS, type Pod, SERVICES, type Service } from "../../api/generated/core-v1.ts";
 import { ENDPOINT_SLICES, type EndpointSlice } from "../../api/generated/discovery-v1.ts";
@@ -38,7 +39,7 @@ export async function runBalancers(deps: CloudDeps, informers: Informers, signal
   ];
   const requestIf = (isNews: boolean): unknown => isNews && queue.add("services");
   services.subscribe(({ old, current }) => requestIf(isBalancer(old) || isBalancer(current)));
-  nodes.subscribe(() => requestIf(true));
+  nodes.subscribe((change) => requestIf(isNetworkNews(change)));
   pods.subscribe(({ object }) => requestIf(hasHostPorts(object)));
   slices.subscribe(({ object }) => requestIf(isBalancer(services.get(serviceKeyOf(object)))));
   await allSynced([services, nodes, pods, slices], signal);

@@ -1,4 +1,4 @@
-import { DNS_LABELS, DNS_PORT, DNS_SERVICE, nodeAddressesOf, runsBuiltIn } from "../../api/built-ins.ts";
+import { DNS_LABELS, DNS_PORT, DNS_SERVICE, isNetworkNews, nodeAddressesOf, runsBuiltIn } from "../../api/built-ins.ts";
 import { ENDPOINTS, type EndpointPort, type Endpoints, NODES, SERVICES } from "../../api/generated/core-v1.ts";
 import { compareBytes, semanticEqual } from "../../api/json.ts";
 import { ignoring } from "../../api/status.ts";
@@ -42,7 +42,8 @@ export async function runDnsEndpoints(deps: InformerDeps & { isEnabled: boolean 
     informers.of(ENDPOINTS, named),
   ];
   const queue = new WorkQueue(deps);
-  for (const informer of [nodes, services, endpoints]) informer.subscribe(() => queue.add(DNS_SERVICE.name));
+  for (const informer of [services, endpoints]) informer.subscribe(() => queue.add(DNS_SERVICE.name));
+  nodes.subscribe((change) => isNetworkNews(change) && queue.add(DNS_SERVICE.name));
   await allSynced([nodes, services, endpoints], signal);
   await queue.run(async () => {
     const [service, existing] = [services.get(DNS_SERVICE), endpoints.get(DNS_SERVICE)];

@@ -1,4 +1,4 @@
-import { INGRESS_SERVICE } from "../../api/built-ins.ts";
+import { INGRESS_SERVICE, isNetworkNews } from "../../api/built-ins.ts";
 import { CUSTOM_RESOURCE_DEFINITIONS } from "../../api/generated/apiextensions-v1.ts";
 import { CONFIG_MAPS, NAMESPACES, SECRETS, SERVICES } from "../../api/generated/core-v1.ts";
 import { INGRESS_CLASSES, INGRESSES } from "../../api/generated/networking-v1.ts";
@@ -64,8 +64,9 @@ class RoutingController {
     this.#kinds = new GatewayKinds(deps, definitions, request);
     this.#secrets = new Fetched(SECRETS, informers, request);
     this.#configMaps = new Fetched(CONFIG_MAPS, informers, request);
-    for (const informer of [ingresses, classes, namespaces, ...Object.values(this.#publisher.informers)])
-      informer.subscribe(request);
+    const { nodes, ...published } = this.#publisher.informers;
+    for (const informer of [ingresses, classes, namespaces, ...Object.values(published)]) informer.subscribe(request);
+    nodes.subscribe((change) => isNetworkNews(change) && request());
     services.subscribe(({ old, object }) => {
       const isBalancer = [old, object].some((it) => it?.spec.type === "LoadBalancer");
       if (isBalancer || this.#namedServices.has(keyText(object.metadata))) request();
