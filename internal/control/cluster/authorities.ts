@@ -2,7 +2,7 @@ import type { KeyObject } from "node:crypto";
 import { basename } from "node:path";
 import { OperatorError } from "../../errors/operator-error.ts";
 import { type Credential, generateKey, parseCertificates, parseKey, signingAlgorithmOf } from "../../pki/credential.ts";
-import type { TlsDirectory } from "./tls-directory.ts";
+import type { TlsDirectory } from "../../pki/tls-directory.ts";
 
 /** What the cluster's trust rests on. None of it can be replaced without cutting off those who rely on it. */
 export interface Authorities {

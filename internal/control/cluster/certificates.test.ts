@@ -9,9 +9,9 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { FakeClock } from "../../clock/fake.ts";
 import { generateKey } from "../../pki/credential.ts";
 import { signAuthority } from "../../pki/sign.ts";
+import { TlsDirectory } from "../../pki/tls-directory.ts";
 import { writeAdminKubeconfig } from "./admin-kubeconfig.ts";
 import { ensureCertificates } from "./certificates.ts";
-import { TlsDirectory } from "./tls-directory.ts";
 
 const LEAVES = [
   "apiServer",

@@ -6,8 +6,8 @@ import { type Logger, silentLogger } from "../../log/logger.ts";
 import type { Credential } from "../../pki/credential.ts";
 import { isCertifiableName, issueLeaf, mayHaveEnded, planExpiry, reasonToReissue } from "../../pki/leaf.ts";
 import type { LeafProfile } from "../../pki/profile.ts";
+import { TlsDirectory } from "../../pki/tls-directory.ts";
 import { type Authorities, ensureAuthorities } from "./authorities.ts";
-import { TlsDirectory } from "./tls-directory.ts";
 
 export interface CertificateOptions {
   /** `server/tls` in the data directory. */
@@ -102,7 +102,7 @@ export async function ensureCertificates(options: CertificateOptions): Promise<C
   const { names, nodeName, nodeAddresses, clock, log = silentLogger } = options;
   checkNames([...names, nodeName, ...nodeAddresses]);
   const directory = new TlsDirectory(options.tlsDirectory);
-  await directory.prepare();
+  await directory.prepare("etcd");
   const stored = await Promise.all(
     Object.entries<Leaf>(LEAVES).map(async ([name, leaf]) => {
       const [certificate = "", key = ""] = await Promise.all(

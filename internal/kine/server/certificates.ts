@@ -1,13 +1,9 @@
-import { join } from "node:path";
 import type { Clock } from "../../clock/clock.ts";
-import { explainWriteError } from "../../errors/explain.ts";
-import { messageOf } from "../../errors/inspect.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
-import { makeDirectoryDurably, writeFileDurably } from "../../files/durable.ts";
-import { readTextIfPresent } from "../../files/read.ts";
 import { type Credential, generateKey, parseCertificates, parseKey } from "../../pki/credential.ts";
 import { issueLeaf, planExpiry, reasonToReissue } from "../../pki/leaf.ts";
 import type { LeafProfile } from "../../pki/profile.ts";
+import { TlsDirectory } from "../../pki/tls-directory.ts";
 import type { StoreTls } from "./listener.ts";
 
 export interface StoreCertificateOptions {
@@ -20,18 +16,22 @@ export interface StoreCertificateOptions {
 
 /** Reads the store's CA and certificates, after making whatever a first start, the date or a new name calls for. */
 export async function ensureStoreCertificates({ directory, names, clock }: StoreCertificateOptions): Promise<StoreTls> {
+  const files = new TlsDirectory(directory);
+  await files.prepare();
   const [stored, storedServer, storedClient] = await Promise.all([
-    readPair(directory, "server-ca"),
-    readPair(directory, "server-client"),
-    readPair(directory, "client"),
+    readPair(files, "server-ca"),
+    readPair(files, "server-client"),
+    readPair(files, "client"),
   ]);
   // Certificates are written only once their CA is on disk, so with any there, a missing CA was lost.
   const isFirstStart = [stored, storedServer, storedClient].every(({ certificate }) => certificate === "");
-  const authority = isFirstStart ? await makeAuthority(directory, stored.key) : checkAuthority(directory, stored);
+  const authority = isFirstStart ? await makeAuthority(files, stored.key) : checkAuthority(directory, stored);
   const ensure = async (name: string, leaf: Credential, profile: LeafProfile): Promise<Credential> => {
     const nowMs = clock.nowMs();
     if (reasonToReissue(leaf, { authority, profile, nowMs }) === undefined) return leaf;
-    return writePair(directory, name, await issueLeaf(authority, profile, planExpiry(nowMs, leaf.certificate)));
+    const issued = await issueLeaf(authority, profile, planExpiry(nowMs, leaf.certificate));
+    await files.writePair(name, issued);
+    return issued;
   };
   const allNames = ["localhost", "127.0.0.1", "::1", ...names];
   const server = await ensure("server-client", storedServer, {
@@ -43,13 +43,14 @@ export async function ensureStoreCertificates({ directory, names, clock }: Store
   return { cert: server.certificate, key: server.key, clientCa: authority.certificate };
 }
 
-async function makeAuthority(directory: string, storedKey: string): Promise<Credential> {
+async function makeAuthority(files: TlsDirectory, storedKey: string): Promise<Credential> {
   const { signAuthority } = await import("../../pki/sign.ts");
   const key = parseKey(storedKey) === undefined ? generateKey() : storedKey;
-  return writePair(directory, "server-ca", {
-    key,
-    certificate: await signAuthority({ commonName: "proa-etcd-server-ca", key }),
-  });
+  const certificate = await signAuthority({ commonName: "proa-etcd-server-ca", key });
+  // The key goes first: after a power cut a key can still get its certificate, but not the other way round.
+  await files.write("server-ca.key", key);
+  await files.write("server-ca.crt", certificate);
+  return { key, certificate };
 }
 
 function checkAuthority(directory: string, authority: Credential): Credential {
@@ -64,27 +65,6 @@ function checkAuthority(directory: string, authority: Credential): Credential {
 }
 
 /** What is missing reads as empty. */
-async function readPair(directory: string, name: string): Promise<Credential> {
-  const read = async (path: string): Promise<string> => {
-    const text = await readTextIfPresent(path).catch((cause: unknown) => {
-      throw new OperatorError(`cannot read ${path}: ${messageOf(cause)}`, {
-        fix: "run proa as the user who owns it",
-        cause,
-      });
-    });
-    return (text ?? "").replaceAll("\ufeff", "").replaceAll("\r\n", "\n");
-  };
-  return { certificate: await read(join(directory, `${name}.crt`)), key: await read(join(directory, `${name}.key`)) };
-}
-
-async function writePair(directory: string, name: string, pair: Credential): Promise<Credential> {
-  try {
-    await makeDirectoryDurably(directory, { mode: 0o700 });
-    // The key goes first: after a power cut a key can still get its certificate, but not the other way round.
-    await writeFileDurably(join(directory, `${name}.key`), pair.key, { mode: 0o600 });
-    await writeFileDurably(join(directory, `${name}.crt`), pair.certificate, { mode: 0o644 });
-  } catch (cause) {
-    throw explainWriteError(cause, `the certificates in ${directory}`, "--data-dir");
-  }
-  return pair;
+async function readPair(files: TlsDirectory, name: string): Promise<Credential> {
+  return { certificate: (await files.read(`${name}.crt`)) ?? "", key: (await files.read(`${name}.key`)) ?? "" };
 }

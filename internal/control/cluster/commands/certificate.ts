@@ -2,9 +2,9 @@ import type { X509Certificate } from "node:crypto";
 import { join } from "node:path";
 import { parseCertificates } from "../../../pki/credential.ts";
 import { issueLeaf, planExpiry, profileOf } from "../../../pki/leaf.ts";
+import { TlsDirectory } from "../../../pki/tls-directory.ts";
 import { ensureAuthorities } from "../authorities.ts";
 import { LEAVES } from "../certificates.ts";
-import { TlsDirectory } from "../tls-directory.ts";
 import { RELOAD_CERTIFICATES_PATH } from "./routes.ts";
 import { callServer, NotRunningError } from "./running-server.ts";
 

@@ -13,8 +13,8 @@ import { messageOf } from "../../../errors/inspect.ts";
 import { OperatorError } from "../../../errors/operator-error.ts";
 import { formatJoinToken } from "../../../join/token.ts";
 import { renderTable } from "../../../log/table.ts";
+import { TlsDirectory } from "../../../pki/tls-directory.ts";
 import { humanDuration } from "../../resources/tables/common.ts";
-import { TlsDirectory } from "../tls-directory.ts";
 import { TokenFiles } from "./token-files.ts";
 
 /** What `proa token` does. Each returns what to print. */

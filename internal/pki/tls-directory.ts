@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import { explainWriteError } from "../../errors/explain.ts";
-import { hasCode, messageOf } from "../../errors/inspect.ts";
-import { OperatorError } from "../../errors/operator-error.ts";
-import { makeDirectoryDurably, removeLeftovers, writeFileDurably } from "../../files/durable.ts";
-import { readTextIfPresent } from "../../files/read.ts";
-import type { Credential } from "../../pki/credential.ts";
+import { explainWriteError } from "../errors/explain.ts";
+import { hasCode, messageOf } from "../errors/inspect.ts";
+import { OperatorError } from "../errors/operator-error.ts";
+import { makeDirectoryDurably, removeLeftovers, writeFileDurably } from "../files/durable.ts";
+import { readTextIfPresent } from "../files/read.ts";
+import type { Credential } from "./credential.ts";
 
 /** The PEM files under `server/tls`, with each failure explained. */
 export class TlsDirectory {
@@ -18,10 +18,11 @@ export class TlsDirectory {
     return join(this.path, file);
   }
 
-  async prepare(): Promise<void> {
+  /** Makes the directory, or this folder in it, and clears both of half-written files. */
+  async prepare(folder = "."): Promise<void> {
     try {
-      await makeDirectoryDurably(this.pathOf("etcd"), { mode: 0o700 });
-      await Promise.all([this.path, this.pathOf("etcd")].map(removeLeftovers));
+      await makeDirectoryDurably(this.pathOf(folder), { mode: 0o700 });
+      await Promise.all([this.path, this.pathOf(folder)].map(removeLeftovers));
     } catch (cause) {
       throw explainWriteError(cause, `the certificates in ${this.path}`, "--data-dir");
     }
