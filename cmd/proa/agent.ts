@@ -7,19 +7,18 @@ import { AGENT_FLAGS } from "../../internal/config/node-flags.ts";
 import { forgetSettingVariables } from "../../internal/lifecycle/environment.ts";
 import { runAll } from "../../internal/lifecycle/run.ts";
 import { stopSignal } from "../../internal/lifecycle/stop-signal.ts";
-import { openLog } from "../../internal/log/open.ts";
-import { addFlags } from "./flags.ts";
+import { addFlags, startLog } from "./flags.ts";
 
 export function agentCommand(): Command {
   const command = new Command("agent").description("join a cluster, and run this host as one of its nodes");
   const readFlags = addFlags(command, AGENT_FLAGS);
   return command.action(async () => {
-    const values = await readFlags();
+    const { values, ignored } = await readFlags();
     const { hostname } = await readNodeFacts(values);
     const configWith = (cluster?: ClusterSettings) =>
       resolveAgentConfig(values, { ...readHostFacts(), hostname }, cluster);
     const config = configWith();
-    const log = openLog(config.logging, clock);
+    const log = startLog(config.logging, ignored);
     const signal = stopSignal(log);
     forgetSettingVariables();
     const { runRemoteAgent } = await import("../../internal/agent/remote.ts");

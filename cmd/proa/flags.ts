@@ -1,18 +1,23 @@
 import { type Command, Option } from "commander";
 import { readNodeFacts } from "../../internal/agent/host/start-up.ts";
 import { systemClock } from "../../internal/clock/clock.ts";
-import { ABSENT_FLAGS } from "../../internal/config/absent-flags.ts";
-import { type Flag, Flags, type Values } from "../../internal/config/flags.ts";
-import { readLogSettings } from "../../internal/config/log-config.ts";
+import { ABSENT_FLAGS, type Ignored } from "../../internal/config/absent-flags.ts";
+import type { Flag, Values } from "../../internal/config/flags.ts";
 import { withNodeId } from "../../internal/config/node-id.ts";
 import { gatherSettings } from "../../internal/config/settings.ts";
-import { openLog } from "../../internal/log/open.ts";
+import type { Logger } from "../../internal/log/logger.ts";
+import { type LogSettings, openLog } from "../../internal/log/open.ts";
 
 const NOTE = `
 Each flag is also a key in /etc/proa/config.yaml, and a variable: --node-label is PROA_NODE_LABEL.`;
 
+interface Settings {
+  values: Values;
+  ignored: Ignored[];
+}
+
 /** Gives the command these flags. Returns what reads their text: from the command line, the environment or a file. */
-export function addFlags(command: Command, flags: Record<string, Flag>): () => Promise<Values> {
+export function addFlags(command: Command, flags: Record<string, Flag>): () => Promise<Settings> {
   const options = Object.entries({ ...flags, ...ABSENT_FLAGS }).map(([name, flag]) => {
     const option = optionFor(name, flag).hideHelp(name in ABSENT_FLAGS);
     command.addOption(option);
@@ -22,10 +27,15 @@ export function addFlags(command: Command, flags: Record<string, Flag>): () => P
   return async () => {
     const given = options.map(([name, attribute]) => [name, command.getOptionValue(attribute) ?? []]);
     const { values, ignored } = await gatherSettings(Object.fromEntries(given), flags, process.env);
-    const log = openLog(readLogSettings(new Flags(values)), systemClock);
-    for (const it of ignored) log.warn("a setting has no effect", { ...it });
-    return await withNodeId(values, () => readNodeFacts(values));
+    return { values: await withNodeId(values, () => readNodeFacts(values)), ignored };
   };
+}
+
+/** Opens the log, and begins it with the settings that have no effect. */
+export function startLog(settings: LogSettings, ignored: readonly Ignored[]): Logger {
+  const log = openLog(settings, systemClock);
+  for (const it of ignored) log.warn("a setting has no effect", { ...it });
+  return log;
 }
 
 function optionFor(name: string, { short, value, repeatable, env, help }: Flag): Option {

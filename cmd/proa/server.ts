@@ -12,23 +12,23 @@ import { forgetSettingVariables } from "../../internal/lifecycle/environment.ts"
 import { announceReadiness } from "../../internal/lifecycle/readiness.ts";
 import { abortable, type Part, runAll } from "../../internal/lifecycle/run.ts";
 import { stopSignal } from "../../internal/lifecycle/stop-signal.ts";
-import { openLog } from "../../internal/log/open.ts";
+import type { Logger } from "../../internal/log/logger.ts";
 import { Uplink } from "../../internal/net/uplink.ts";
 import { tlsOf } from "../../internal/pki/credential.ts";
-import { addFlags } from "./flags.ts";
+import { addFlags, startLog } from "./flags.ts";
 
 export function serverCommand(): Command {
   const command = new Command("server").description("run the control plane, and this host as a node");
   const readFlags = addFlags(command, SERVER_FLAGS);
   return command.action(async () => {
-    const values = await readFlags();
+    const { values, ignored } = await readFlags();
     const host = await readNodeFacts(values);
-    await runServer(resolveServerConfig(values, host), host.hostname);
+    const config = resolveServerConfig(values, host);
+    await runServer(config, host.hostname, startLog(config.logging, ignored));
   });
 }
 
-async function runServer(config: ServerConfig, hostname: string): Promise<void> {
-  const log = openLog(config.logging, clock);
+async function runServer(config: ServerConfig, hostname: string, log: Logger): Promise<void> {
   const signal = stopSignal(log);
   forgetSettingVariables();
   if (config.remoteKubeconfig !== undefined) {
