@@ -55,6 +55,8 @@ if [ "${PROA_TEST_FULL:-}" = 1 ]; then
   [ -e /usr/aarch64-linux-gnu/lib/libstdc++.so.6 ] || wanted_packages+=(libstdc++6-arm64-cross)
   want git git
   want wrk wrk
+  want zsh zsh
+  want fish fish
   want_vm_packages
   install_wanted_packages
   build_vm_image "$PROA_TEST_TOOLS/vm"

@@ -16,9 +16,9 @@ _proa() {
 if [[ \${funcstack[1]} == _proa ]]; then _proa "$@"; else compdef _proa proa; fi`,
   fish: `function __proa_complete
   set -l word (commandline -ct)
-  proa __complete (commandline -opc)[2..] "$word" 2>/dev/null
+  proa __complete (commandline -opc)[2..] "$word" 2>/dev/null | string match -r '.+'; or __fish_complete_path "$word"
 end
-complete -c proa -a '(__proa_complete)'`,
+complete -c proa -f -a '(__proa_complete)'`,
 };
 
 export function addCompletion(program: Command): void {
