@@ -13,7 +13,7 @@ import {
 import { type AuthorizationArguments, readAuthorizationArguments } from "./authorization-arguments.ts";
 import { readFeatureGates } from "./feature-gates.ts";
 import { readServingArguments, type ServingArguments } from "./serving-arguments.ts";
-import { readSwitch, splitPair } from "./values.ts";
+import { readPortRange, readSwitch, splitPair } from "./values.ts";
 
 /** What `--kube-apiserver-arg` sets. */
 export interface ApiServerArguments {
@@ -25,6 +25,7 @@ export interface ApiServerArguments {
   serving: ServingArguments;
   /** The operator's own keys. */
   encryption: { file: NamedFile | undefined; reloads: boolean };
+  nodePortRange: { first: number; last: number } | undefined;
   disabledGates: ReadonlySet<ApiServerGate>;
   isEnabled(resource: Named): boolean;
 }
@@ -74,6 +75,7 @@ function readAll(settings: ApiServerSettings): ApiServerArguments {
       file: settings.file("encryption-provider-config"),
       reloads: settings.one("encryption-provider-config-automatic-reload", readSwitch) ?? false,
     },
+    nodePortRange: settings.one("service-node-port-range", readPortRange),
     disabledGates: readFeatureGates(`${FLAG} feature-gates`, settings.list("feature-gates") ?? [], GATES),
     isEnabled: readRuntimeConfig(settings.list("runtime-config") ?? []),
   };

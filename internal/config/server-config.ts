@@ -84,6 +84,7 @@ export function resolveServerConfig(values: FlagValues<ServerFlag>, host: HostFa
   const isBoundToOne = parseIp(bindAddress)?.value !== 0n && !isLoopback(bindAddress);
   const [external] = shared.tunnelsToExternalIps ? shared.node.externalIps : [];
   const advertised = flags.one("advertise-address", readIp) ?? external ?? (isBoundToOne ? bindAddress : undefined);
+  const nodePortRange = flags.one("service-node-port-range", readPortRange) ?? { first: 30_000, last: 32_767 };
   refuseProxyArguments(flags);
   const cloudValues = readNamedValues(`--${CLOUD_FLAG}`, flags.texts(CLOUD_FLAG), COMPONENT_ARGUMENT_NAMES);
   return {
@@ -111,7 +112,7 @@ export function resolveServerConfig(values: FlagValues<ServerFlag>, host: HostFa
       mode: flags.one("write-kubeconfig-mode", readFileMode) ?? 0o600,
       group: flags.texts("write-kubeconfig-group").at(-1),
     },
-    nodePortRange: flags.one("service-node-port-range", readPortRange) ?? { first: 30_000, last: 32_767 },
+    nodePortRange: apiServer.nodePortRange ?? nodePortRange,
     apiServer,
     controllers,
     scheduler: readSchedulerArguments(flags.texts("kube-scheduler-arg")),

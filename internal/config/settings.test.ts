@@ -43,6 +43,7 @@ test.each([
   ["tls-san: one", { tlsNames: ["one"] }],
   ["tls-san: [one, 10.0.0.1]\ntls-san+: 1.10", { tlsNames: ["one", "10.0.0.1", "1.10"] }],
   ["kubelet-arg: kube-reserved=cpu=1,memory=1Gi", { node: { kubelet: { kubeReserved: { cpu: "1", memory: "1Gi" } } } }],
+  ["kube-apiserver-arg: service-node-port-range=80-32767", { nodePortRange: { first: 80, last: 32_767 } }],
   ["debug: yes\ndisable-agent: Off", { debug: true, disabled: { agent: false } }],
   ["node-ip: 192.0.2.11\nflannel-iface: eth0", { node: { ips: ["192.0.2.11"] } }],
   ["cluster-dns: 10.43.0.9,fd43::9", { clusterDns: "10.43.0.9", ignored: ["cluster-dns fd43::9"] }],
