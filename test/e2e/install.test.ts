@@ -1,13 +1,15 @@
-import { readdir, readFile, writeFile } from "node:fs/promises";
+import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { renderImageArchive } from "../../images/archive.ts";
+import { LoopDisks } from "../support/csi/loop-disks.ts";
 import { checkout, fullRun, openNetwork, prepareProa, proaPath, toolsFolder } from "../support/index.ts";
 import {
   DATA_CLAIM,
   fileTraces,
   journalPod,
   liveTraces,
+  openBrokenInstaller,
   openInstaller,
   SHARED_DISK_CONFIG,
   writeNextRelease,
@@ -17,6 +19,7 @@ import { container, eventually, Pods } from "../support/pods.ts";
 const readme = await readFile(join(checkout, "README.md"), "utf8");
 const running = new AsyncDisposableStack();
 let installer;
+let disks;
 let network;
 let host;
 let proa;
@@ -24,6 +27,7 @@ let pods;
 
 beforeAll(async () => {
   installer = running.use(await openInstaller());
+  disks = running.use(new LoopDisks());
   network = running.use(await openNetwork());
   host = await addHost();
   proa = await prepareProa(host);
@@ -82,18 +86,12 @@ test.runIf(fullRun)("the README's sandbox runs a command, beside the installed c
 });
 
 describe("running it again", () => {
-  const install = async (write) => {
-    await using other = await openInstaller();
-    await write(join(other.folder, "dist/proa"));
-    return await other.runOn(host, [], { PROA_DEBUG: "true" });
-  };
+  const install = (release) => release.runOn(host, [], { PROA_DEBUG: "true" });
 
   test("rolls back a release that does not get ready, with the data that it has changed", async () => {
     await pods.read("secrets", "POST", { metadata: { name: "kept" }, stringData: { word: "safe" } });
-    const broken = `#!/bin/sh
-      [ "$1" = server ] || exec ${proaPath()} "$@"
-      cd /var/lib/proa/server; echo newer format >db/state.db; rm -r cred; echo cannot go on >&2; exit 1`;
-    await expect(install((path) => writeFile(path, broken))).rejects.toMatchObject({
+    await using broken = await openBrokenInstaller("exit 1");
+    await expect(install(broken)).rejects.toMatchObject({
       stderr: expect.stringMatching(
         /cannot go on\nWhat the new proa had written.*\nerror: the upgrade was rolled back/,
       ),
@@ -106,7 +104,9 @@ describe("running it again", () => {
   });
 
   test.runIf(fullRun)("upgrades after a snapshot, and restarts no pod", async () => {
-    expect(await install(writeNextRelease)).toMatch(/Saving a snapshot.*The cluster is ready/s);
+    await using next = await openInstaller();
+    await writeNextRelease(join(next.folder, "dist/proa"));
+    expect(await install(next)).toMatch(/Saving a snapshot.*The cluster is ready/s);
     expect(await sh("ls /var/lib/proa/server/db/snapshots; ls -A /usr/local/bin /var/lib/proa")).not.toMatch(
       /previous|^upgrade/m,
     );
@@ -151,8 +151,10 @@ test.runIf(fullRun)("proa stop ends pods in order, and they come back under anot
 });
 
 test("uninstalling, twice, leaves nothing but the volumes, what is mounted, and others' rules", async () => {
+  await disks.create("own", 2 ** 24, { fsType: "ext4" });
+  const disk = await disks.plug("own", host);
   await sh(`cd /var/lib; mkdir -p own/bound own/linked proa/server/bind "proa/agent/a disk"
-    mount --bind own/bound proa/server/bind; mount -t tmpfs tmpfs "proa/agent/a disk"; ln -s /var/lib/own/linked proa/agent/link
+    mount --bind own/bound proa/server/bind; mount ${disk} "proa/agent/a disk"; ln -s /var/lib/own/linked proa/agent/link
     touch own/bound/marker own/linked/marker "proa/agent/a disk/marker"; iptables -N DOCKER; iptables -A FORWARD -j DOCKER
     nft add table ip proa-sandbox`);
   const busy = await host.start("tail", ["-f", "marker"], { cwd: "/var/lib/proa/agent/a disk" });

@@ -1,4 +1,4 @@
-import { appendFile, cp, mkdir, mkdtemp, rm } from "node:fs/promises";
+import { appendFile, cp, mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { TestHost } from "../../internal/sandbox/test-host.ts";
@@ -27,6 +27,16 @@ export async function openInstaller(source = checkout, executable = proaPath()):
         .stdout,
     [Symbol.asyncDispose]: () => rm(folder, { recursive: true }),
   };
+}
+
+/** Its server spoils the store and the keys, and then runs the shell command `ending`. */
+export async function openBrokenInstaller(ending: string): Promise<Installer> {
+  const installer = await openInstaller();
+  const script = `#!/bin/sh
+    [ "$1" = server ] || exec ${proaPath()} "$@"
+    cd /var/lib/proa/server; echo newer format >db/state.db; rm -rf cred; echo cannot go on >&2; ${ending}`;
+  await writeFile(join(installer.folder, "dist/proa"), script);
+  return installer;
 }
 
 /** The disk is the machine's, however full that is. */
