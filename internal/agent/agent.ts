@@ -3,10 +3,12 @@ import { abortable, type Part, runAll } from "../lifecycle/run.ts";
 import type { Logger } from "../log/logger.ts";
 import { Uplink } from "../net/uplink.ts";
 import type { AgentConfig, ClusterAccess } from "./config.ts";
+import { readBootFacts } from "./host/cgroup-advice.ts";
 import { cgroupDriverOf, chooseCgroupDriver } from "./host/cgroup-driver.ts";
-import type { CgroupDriver } from "./host/cgroup-layout.ts";
+import { type CgroupDriver, readCgroupLayout } from "./host/cgroup-layout.ts";
 import { checkHardening } from "./host/hardening.ts";
-import { checkKubeletHost, prepareHost } from "./host/prepare.ts";
+import { checkMountAndSwap, prepareHost } from "./host/prepare.ts";
+import { unheldLimits } from "./host/unheld-limits.ts";
 import { runKubelet } from "./kubelet/kubelet.ts";
 import { checkNetworkHost, NodeNetwork } from "./network.ts";
 import { checkRuntimeHost } from "./runtime/preflight.ts";
@@ -23,12 +25,20 @@ export interface AgentDeps {
   log: Logger;
 }
 
-/** Throws an `OperatorError` if this host cannot run pods. It changes nothing, so call it before anything starts. */
+/** Throws one `OperatorError` for all that keeps pods off this host. It changes nothing, so call it before anything starts. */
 export async function checkAgentHost(config: AgentConfig): Promise<void> {
-  checkRuntimeHost(config);
-  checkNetworkHost();
-  await checkKubeletHost(config.kubelet);
-  checkHardening(config);
+  const checks = [
+    () => checkRuntimeHost(config),
+    () => checkNetworkHost(),
+    () => checkMountAndSwap(config.kubelet),
+    () => readCgroupLayout(),
+    () => checkHardening(config),
+  ];
+  const outcomes = await Promise.allSettled(checks.map(async (check) => check()));
+  const errors = outcomes.flatMap((outcome) => (outcome.status === "rejected" ? [outcome.reason] : []));
+  if (errors.length === 0) return;
+  const { joinRefusals } = await import("./host/checks/refusal.ts");
+  throw await joinRefusals(errors, config);
 }
 
 export { claimHost } from "./host/claim.ts";
@@ -50,6 +60,7 @@ export async function runAgent(deps: AgentDeps, signal: AbortSignal): Promise<vo
       abortable(access, running),
       readTlsFiles(config.kubelet),
     ]);
+    for (const { problem, fix } of unheldLimits(host, config.kubelet, readBootFacts)) log.warn(problem, { fix });
     await runKubelet(
       { config, host, runtime, network: await networkOnceServed, client, clock, log: log.named("kubelet") },
       { ...tls, ...files },

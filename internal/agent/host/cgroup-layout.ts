@@ -31,9 +31,7 @@ export async function readCgroupLayout(driver: CgroupDriver = "cgroupfs"): Promi
   if (layout !== undefined) return layout;
   const missing = NEEDED_CONTROLLERS.filter((name) => controllerRoot(mounts, offered, name) === undefined);
   const { problem, fix } = adviseOnControllers(missing, readBootFacts());
-  throw new OperatorError(`cannot run pods: ${problem}`, {
-    fix: `${fix}; or use --disable-agent. "proa check-config" lists all that this host lacks`,
-  });
+  throw new OperatorError(`cannot run pods: ${problem}`, { fix: `${fix}; or use --disable-agent` });
 }
 
 export async function readUnifiedControllers(): Promise<string[]> {

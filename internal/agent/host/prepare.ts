@@ -27,11 +27,6 @@ export interface PreparedHost extends Omit<Shares, "podsLimits"> {
 }
 
 /** Changes nothing. */
-export async function checkKubeletHost(settings: KubeletSettings): Promise<void> {
-  await checkMountAndSwap(settings);
-  await readCgroupLayout();
-}
-
 export async function checkMountAndSwap({ failsOnSwap }: KubeletSettings): Promise<void> {
   if (findProgram("mount") === undefined || findProgram("umount") === undefined) {
     throw new OperatorError("cannot set up volumes: this host lacks mount and umount", {

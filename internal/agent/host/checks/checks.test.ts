@@ -43,6 +43,11 @@ test("all gaps are listed at once, and what is not needed is none", () => {
   expect(faultsOf({ modules, listsModules: false })).toEqual([expect.stringMatching(/^warn: cannot tell/)]);
 });
 
+test("swap that the kernel does not count is a warning", () => {
+  expect(faultsOf({ swapBytes: 1, limitsSwap: false })).toEqual([expect.stringMatching(/^warn: .*swapaccount=1/)]);
+  expect(faultsOf({ limitsSwap: false })).toEqual([]);
+});
+
 test.each([
   [0, undefined, "fail"],
   [Date.UTC(2030, 0), "no", "warn"],

@@ -6,6 +6,7 @@ import { adviseOnControllers, type BootFacts, readBootFacts } from "../cgroup-ad
 import { controllerRoot, isUnified, NEEDED_CONTROLLERS, readUnifiedControllers } from "../cgroup-layout.ts";
 import { readSwapBytes } from "../machine.ts";
 import { readMounts } from "../mounts.ts";
+import { canLimitSwap, UNCOUNTED_SWAP } from "../unheld-limits.ts";
 import type { Check } from "./check.ts";
 
 export interface KernelFacts {
@@ -18,6 +19,7 @@ export interface KernelFacts {
   /** False in a container, where a module may be there though nothing shows it. */
   listsModules: boolean;
   swapBytes: number;
+  limitsSwap: boolean | undefined;
 }
 
 const MODULES = ["overlay", "veth", "bridge", "br_netfilter", "nf_tables", "nf_conntrack", "vxlan"];
@@ -33,6 +35,7 @@ export async function readKernelFacts(): Promise<KernelFacts> {
   const listed = ["builtin", "dep"].map((it) => readKernelFile(`/lib/modules/${release()}/modules.${it}`)).join("");
   const has = (name: string): boolean =>
     existsSync(`/sys/module/${name}`) || existsSync(SIGNS[name] ?? "") || listed.includes(`/${name}.ko`);
+  const memoryRoot = controllerRoot(mounts, unified, "memory");
   return {
     release: release(),
     cgroupVersion: isUnified(mounts) ? 2 : 1,
@@ -41,6 +44,7 @@ export async function readKernelFacts(): Promise<KernelFacts> {
     modules: MODULES.filter(has),
     listsModules: listed !== "",
     swapBytes: await readSwapBytes(),
+    limitsSwap: memoryRoot === undefined ? undefined : await canLimitSwap(memoryRoot),
   };
 }
 
@@ -50,8 +54,15 @@ export function judgeKernel(facts: KernelFacts, { backend }: Pick<AgentConfig, "
     major > 5 || (major === 5 && minor >= 2)
       ? { name: "kernel", verdict: "ok", found: facts.release }
       : { name: "kernel", verdict: "fail", found: `${facts.release} is too old`, fix: "install Linux 5.2 or later" };
-  const swap = facts.swapBytes > 0 ? "on; by default pods get none" : "off";
-  return [version, judgeModules(facts, backend), judgeCgroups(facts), { name: "swap", verdict: "ok", found: swap }];
+  return [version, judgeModules(facts, backend), judgeCgroups(facts), judgeSwap(facts)];
+}
+
+function judgeSwap({ swapBytes, limitsSwap, cgroupVersion }: KernelFacts): Check {
+  const name = "swap";
+  if (swapBytes === 0) return { name, verdict: "ok", found: "off" };
+  if (limitsSwap === false) return { name, verdict: "warn", found: UNCOUNTED_SWAP.problem, fix: UNCOUNTED_SWAP.fix };
+  const share = cgroupVersion === 1 ? "it counts towards pods' memory limits" : "by default pods get none";
+  return { name, verdict: "ok", found: `on; ${share}` };
 }
 
 function judgeCgroups({ cgroupVersion, controllers, boot }: KernelFacts): Check {
@@ -63,7 +74,7 @@ function judgeCgroups({ cgroupVersion, controllers, boot }: KernelFacts): Check 
   return { name, verdict: missing.length > 0 ? "fail" : "warn", found: problem, fix };
 }
 
-function judgeModules({ modules, listsModules, release, boot }: KernelFacts, backend: string): Check {
+export function judgeModules({ modules, listsModules, release, boot }: KernelFacts, backend: string): Check {
   const name = "modules";
   const wanted = MODULES.filter((it) => it !== "vxlan" || backend === "vxlan");
   const missing = wanted.filter((it) => !modules.includes(it));
