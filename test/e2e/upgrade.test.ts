@@ -50,6 +50,35 @@ test("an earlier release's cluster is upgraded, server first, with its data and 
   expect(await server.log()).not.toMatch(/ ERROR /);
 });
 
+// The installer leaves the data as it is when it rolls one of several servers back.
+test.for([
+  { name: "a single server", flags: [] },
+  { name: "a member", flags: ["--cluster-init"] },
+])("$name and its snapshots go from the earlier release to this one, and back", async ({ flags }, { skip }) => {
+  skip(!CHECKOUT, UNSET);
+  await using stack = new AsyncDisposableStack();
+  const [server] = (await on.prepareServers(stack, ["server"], ["--disable-agent"])).servers;
+  const [written, snapshots] = [[], []];
+  const expectWritten = async (names) =>
+    expect((await server.kubectl(["get", "secrets", "-o", "jsonpath={..metadata.name}"])).split(" ")).toEqual(names);
+  for (const [turn, executable] of [EARLIER, proaPath(), EARLIER, proaPath()].entries()) {
+    await server.start(flags, executable);
+    await on.putSecret(server, `turn-${turn}`, VALUE);
+    await expectWritten([...written, `turn-${turn}`]);
+    written.push(`turn-${turn}`);
+    if (turn < 2)
+      snapshots.push((await server.host.run(executable, ["etcd-snapshot", "save"])).stdout.match(/\/\S+/)[0]);
+    await server.kill();
+  }
+  for (const [turn, executable] of [proaPath(), EARLIER].entries()) {
+    await server.host.run(executable, ["etcd-snapshot", "restore", snapshots[turn]]);
+    await server.start(flags, executable);
+    await expectWritten(written.slice(0, turn + 1));
+    expect(await on.secretOf(server, "turn-0")).toBe(VALUE);
+    await server.stop();
+  }
+});
+
 test("the installer upgrades what an earlier one has installed", async ({ skip }) => {
   skip(!CHECKOUT, UNSET);
   await using earlier = await openInstaller(CHECKOUT, EARLIER);

@@ -1,16 +1,21 @@
 import { statSync } from "node:fs";
-import { open } from "node:fs/promises";
+import { open, readFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { messageOf } from "../../errors/inspect.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
 import { syncDirectory, writeFileDurably } from "../../files/durable.ts";
 import { isRaftMember } from "../raft/is-member.ts";
+import { findAlteredRow } from "./checksums.ts";
 import { Connection, hasSqliteCode } from "./connection.ts";
 import { APPLICATION_ID, createSchema, FORMAT_VERSION, MEMBER_FORMAT_VERSION, readPosition } from "./format.ts";
+import { findLogDamage } from "./log-damage.ts";
 import { DamagedDatabaseError, NewerFormatError } from "./refusals.ts";
 
 // In SQLite's file header, these two bytes are 2 in a database that uses a write-ahead log.
 const JOURNAL_MODE_BYTES = { start: 18, end: 20, wal: 2 };
+
+// Only a crash in a defragment leaves a larger one.
+const MAX_VERIFIED_LOG_BYTES = 128 * 1024 * 1024;
 
 const FAULTS_OF_THE_HOST = ["FULL", "IOERR", "CANTOPEN", "READONLY", "BUSY", "NOMEM"].map((code) => `SQLITE_${code}`);
 
@@ -23,8 +28,11 @@ export async function openDatabaseFile(path: string, addon: object | undefined):
   if (sizeBytes === undefined && (logBytes !== undefined || isRaftMember(dirname(path))))
     throw new DamagedDatabaseError(path, "it is missing, but its log is there");
   if (sizeBytes === undefined) await create(path, addon);
-  // A killed proa can leave a commit in the kernel's cache alone, which must not be shown until it is on disk.
-  if (logBytes !== undefined && logBytes > 0) await syncLog(path);
+  if (logBytes !== undefined && logBytes > 0) {
+    await verifyLog(path, logBytes);
+    // A killed proa can leave a commit in the kernel's cache alone, which must not be shown until it is on disk.
+    await syncLog(path);
+  }
   const connection = openVerified(path, addon);
   if (connection.row<[string]>("PRAGMA journal_mode")?.[0] === "wal") return connection;
   // A copy made by "VACUUM INTO" has lost that setting.
@@ -45,6 +53,16 @@ async function create(path: string, addon: object | undefined): Promise<void> {
 export async function syncLog(path: string): Promise<void> {
   await using log = await open(`${path}-wal`, "r");
   await Promise.all([log.sync(), syncDirectory(dirname(path))]);
+}
+
+/**
+ * This holds only while a lone store syncs each commit before it writes the next: otherwise a power cut looks like damage.
+ * A member's commits are not synced one by one, and its Raft log has those that SQLite drops.
+ */
+async function verifyLog(path: string, logBytes: number): Promise<void> {
+  if (isRaftMember(dirname(path)) || logBytes > MAX_VERIFIED_LOG_BYTES) return;
+  const offset = findLogDamage(await readFile(`${path}-wal`));
+  if (offset !== undefined) throw new DamagedDatabaseError(path, `its log is broken at byte ${offset}, before its end`);
 }
 
 function switchToLog(path: string, addon: object | undefined): void {
@@ -76,6 +94,8 @@ function verify(connection: Connection, path: string): void {
   if (format < FORMAT_VERSION) throw new DamagedDatabaseError(path, "it has no format version");
   const [verdict = "no verdict"] = connection.row<[string]>("PRAGMA quick_check(1)") ?? [];
   if (verdict !== "ok") throw new DamagedDatabaseError(path, verdict.replace(/^\*\*\*.*\n/, "").replaceAll("\n", "; "));
+  const altered = findAlteredRow(connection);
+  if (altered !== undefined) throw new DamagedDatabaseError(path, `${altered} is not as it was written`);
   connection.execute("SELECT 1 FROM leases, lease_keys LIMIT 0");
   if ((connection.number("SELECT max(revision) FROM history") ?? 0) > readPosition(connection).revision) {
     throw new DamagedDatabaseError(path, "its history runs ahead of its revision");

@@ -25,7 +25,8 @@ CREATE TABLE history (
   create_revision INTEGER NOT NULL,
   version INTEGER NOT NULL,
   lease INTEGER NOT NULL,
-  value BLOB NOT NULL
+  value BLOB NOT NULL,
+  checksum INTEGER
 ) STRICT;
 CREATE UNIQUE INDEX history_by_key ON history (key, revision DESC);
 CREATE INDEX history_by_revision ON history (revision);

@@ -1,5 +1,6 @@
 import { type Key, type KeyRange, keyAfter, keyToBytes, UNBOUNDED } from "../keys.ts";
 import type { KeyValue, RangeRequest, RangeResult, WatchBatch, WatchEvent } from "../store.ts";
+import { insertRow } from "./checksums.ts";
 import type { Connection } from "./connection.ts";
 
 // A page is the work done between two turns of the event loop: a few milliseconds.
@@ -105,9 +106,7 @@ export function readChanges(connection: Connection, request: ChangesRequest): Wa
 
 export function appendEntry(connection: Connection, entry: KeyValue): void {
   const { key, modRevision, createRevision, version, lease, value } = entry;
-  const insert =
-    "INSERT INTO history (key, revision, create_revision, version, lease, value) VALUES (?, ?, ?, ?, ?, ?)";
-  connection.run(insert, keyToBytes(key), modRevision, createRevision, version, lease, value);
+  insertRow(connection, [keyToBytes(key), modRevision, createRevision, version, lease, value]);
 }
 
 /** The newest row of the range's first key, be it a deletion. One seek, however many older rows that key has. */

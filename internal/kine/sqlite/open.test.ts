@@ -132,4 +132,9 @@ test("a database in format 1 is read and written", async () => {
   expect(await store.leaseTimeToLive(lease, { keys: true })).toMatchObject({ ttlSeconds: 3600, keys: ["\xff\0"] });
   await store.revokeLease(lease);
   expect([await store.currentRevision(), await keysOf(store)]).toEqual([8, ["/a"]]);
+  await store[Symbol.asyncDispose]();
+  // Its rows have no checksums, and a release that knows none may add more of them.
+  const row = "(key, revision, create_revision, version, lease, value) VALUES (x'62', 8, 8, 1, 0, x'')";
+  runSql(join(directory, "state.db"), `INSERT INTO history ${row}`);
+  expect(await keysOf(await open(directory))).toEqual(["/a", "b"]);
 });
