@@ -71,6 +71,13 @@ export function readStoreSettings(flags: Flags<keyof typeof STORE_SETTING_FLAGS>
   };
 }
 
+/** The members' port once the host has another address. What was set to something else than the old one stays. */
+export function movePeers({ url, listenAddress }: StoreSettings["peers"], from: string, to: string) {
+  const port = Number(url.slice(url.lastIndexOf(":") + 1));
+  const urlAt = (address: string): string => `https://${hostAndPort(address, port)}`;
+  return { url: url === urlAt(from) ? urlAt(to) : url, listenAddress: listenAddress === from ? to : listenAddress };
+}
+
 function readPeerUrl(flag: string, text: string): { address: string; port: number } {
   if (/^https:.*:\d+\/?$/.test(text)) return readListenUrl(flag, text);
   throw badValue(flag, text, `give https://ADDRESS:${PEER_PORT}`);

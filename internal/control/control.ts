@@ -93,7 +93,7 @@ export async function runControl(given: ControlDeps, signal: AbortSignal): Promi
       backups.part(backend, api),
       (own) => keeper.run(own),
       (own) => encryption.run(api.catchUp, own),
-      (own) => followHostAddress({ ...deps, advertise, keeper, isMember: raft !== undefined }, own),
+      (own) => followHostAddress({ ...deps, advertise, keeper, raft }, own),
       async (own) => await servers?.run(api, own),
     ],
     signal,
@@ -113,7 +113,7 @@ async function openApi(
   const tokens = new TokenFiles(serverDirectory(config), certificates.serverCa.certificate);
   const options = apiServerOptions(config, certificates);
   options.settings.advertise = { ...config.advertise, others: servers?.otherAddresses };
-  const api = await openApiServer(
+  const api: ApiServer = await openApiServer(
     {
       ...options,
       // Whoever sees the server ready may read the kubeconfig at once, and one that fails to start leaves another's alone.
@@ -122,7 +122,7 @@ async function openApi(
         await Promise.all([writeAdminKubeconfigs(deps, { serverUrl, certificates }), tokens.ensure(config.tokens)]);
       },
       intercept: joinInterceptor({ config, certificates, tokens, raft, clock, log: log.named("join") }),
-      commands: commandRoutes(encryption, keeper, () => describeStore(config, store)),
+      commands: commandRoutes(encryption, keeper, () => describeStore(config, store, api.compactionLagMs())),
       store: encryption.store,
       clock,
       log: log.named("apiserver"),

@@ -32,6 +32,10 @@ export interface BackendStatus {
   isLearner: boolean;
   /** While it is raised, puts and lease grants fail with `NoSpace`. */
   quotaAlarm: boolean;
+  /** Of the built-in store: whether it has had to draw on its reserve, and not yet made that up. */
+  isDiskFull?: boolean;
+  /** Of the built-in store: how long ago the oldest compaction was whose rows are not all removed yet, or 0. */
+  purgeLagMs?: number;
 }
 
 export interface Member {

@@ -41,6 +41,7 @@ function summaryOf(report: StatusReport, nowMs: number): string[][] {
     Store: store
       ? `${store.kind}, ${sizeText(store.sizeBytes)} (${sizeText(store.usedBytes)} in use), revision ${store.revision}`
       : databaseBytes !== undefined && `${sizeText(databaseBytes)} on disk`,
+    Compaction: store && (store.compactionLagSeconds > 0 ? `${store.compactionLagSeconds} s behind` : "up to date"),
     "Last snapshot": lastSnapshot
       ? `${lastSnapshot.name}, ${sizeText(lastSnapshot.sizeBytes)}, ${ageText(nowMs - timeMs(lastSnapshot.created))} ago`
       : lastSnapshot === null && "none on this host",

@@ -1,6 +1,8 @@
 import type { CertificateRow } from "../pki/report.ts";
 
 export const STATUS_TIMEOUT_MS = 10_000;
+// By then the next is due.
+const MAX_COMPACTION_LAG_SECONDS = 300;
 
 export interface StoreReport {
   kind: "sqlite" | "raft" | "etcd" | "postgres";
@@ -8,6 +10,9 @@ export interface StoreReport {
   sizeBytes: number;
   usedBytes: number;
   isOverQuota: boolean;
+  isDiskFull: boolean;
+  /** How long history has been due for removal, and is still there. */
+  compactionLagSeconds: number;
   /** Of the replicated store alone. */
   members: { name: string; url: string; role: "leader" | "voter" | "learner" }[];
   snapshotDirectory: string;
@@ -48,6 +53,10 @@ export function planReport(findings: Findings, certificates: CertificateRow[]): 
     ...findings.problems,
     ...(lacksLeader ? ["the store has no leader: most of its members must be up"] : []),
     ...(store?.isOverQuota ? ["the store is over its quota, and takes only deletions"] : []),
+    ...(store?.isDiskFull ? ["the store's disk is full, and it takes no new objects"] : []),
+    ...(store && store.compactionLagSeconds > MAX_COMPACTION_LAG_SECONDS
+      ? ["compaction fails or falls behind, so the store grows: see the log"]
+      : []),
     ...nodes.filter(({ isReady }) => !isReady).map(({ name }) => `the node ${name} is not ready`),
     ...(findings.role === "agent" && findings.nodes?.length === 0 ? ["the cluster has no Node for this host"] : []),
     ...certificates

@@ -34,6 +34,8 @@ test("a large, sick cluster fits a screen, with the worst first and no control c
     revision: 9,
     sizeBytes: 2 ** 21,
     usedBytes: 1,
+    isDiskFull: true,
+    compactionLagSeconds: 301,
     members: [{ name: "n0", role: "voter", url: "u" }],
   };
   const findings = { role: "server", isRunning: true, problems: [], store, ...summarise(nodes, pods) };
@@ -41,11 +43,13 @@ test("a large, sick cluster fits a screen, with the worst first and no control c
   expect([report.isHealthy, ...report.problems]).toEqual([
     false,
     expect.stringContaining("no leader"),
+    expect.stringContaining("disk is full"),
+    expect.stringContaining("compaction fails or falls behind"),
     "the node n99 is not ready",
     "the certificate admin is not valid",
   ]);
   const text = renderStatus(report, 0);
-  expect(text).toMatch(/99 of 100 ready.*VERSION\nn99 +NotReady.*and 492 more/s);
+  expect(text).toMatch(/99 of 100 ready.*Compaction: +301 s behind.*VERSION\nn99 +NotReady.*and 492 more/s);
   expect(text.split("\n").length).toBeLessThan(40);
   expect(text).not.toContain("\u001b");
 });

@@ -20,7 +20,7 @@ import { markDanglingSchemas } from "./bootstrap/flow-schemas.ts";
 import { restoreFlowControl } from "./bootstrap/system.ts";
 import { WatchCache } from "./cache/watch-cache.ts";
 import { type ClusterSettings, SERVER_USER } from "./cluster.ts";
-import { runCompactor } from "./compactor.ts";
+import { Compactor } from "./compactor.ts";
 import { keepDefinitions } from "./custom/controller.ts";
 import { FlowControl } from "./flow/flow-control.ts";
 import type { Exchange } from "./http/exchange.ts";
@@ -66,6 +66,8 @@ export interface ApiServer extends ApiAccess, AsyncDisposable {
   advertise(change: Partial<ClusterSettings["advertise"]>): Promise<void>;
   /** For connections from now on. */
   replaceCertificate(tls: ServingCertificate): void;
+  /** How long a compaction has been due and not done, or 0. */
+  compactionLagMs(): number;
   /** Resolves once its cache holds every write so far. */
   catchUp(signal: AbortSignal): Promise<void>;
   /** Resolves after an abort, and rejects if the server can no longer follow its store. */
@@ -78,7 +80,8 @@ export async function openApiServer(options: ApiServerOptions, signal: AbortSign
   await using resources = new AsyncDisposableStack();
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
-  const cache = new WatchCache(store);
+  const compactor = new Compactor(options);
+  const cache = new WatchCache(store, (bytes) => compactor.noteHistory(bytes));
   const clientFor = (user: User, userAgent: string): Client =>
     new Client(new LocalTransport(() => pipeline, { user, userAgent }, closing.signal));
   const registry = new Registry(
@@ -118,7 +121,7 @@ export async function openApiServer(options: ApiServerOptions, signal: AbortSign
       // Writes wait for the cache, and would wait for ever.
       closing.abort(error);
     });
-  const background = runAll([followStore, upkeep, (running) => runCompactor(cluster, running)], closing.signal);
+  const background = runAll([followStore, upkeep, (running) => compactor.run(running)], closing.signal);
   background.catch((error: unknown) => closing.abort(error));
   resources.defer(async () => {
     closing.abort(new Error("the API server is closing"));
@@ -151,6 +154,7 @@ export async function openApiServer(options: ApiServerOptions, signal: AbortSign
     ...access,
     port: listener.port,
     replaceCertificate: (tls) => listener.replaceTls(withCas(tls)),
+    compactionLagMs: () => compactor.lagMs,
     catchUp: (own) => cache.catchUp(own),
     async advertise(change) {
       cluster.settings.advertise = { ...cluster.settings.advertise, ...change };

@@ -1,6 +1,7 @@
 import { type Clock, sleep } from "../../clock/clock.ts";
 import type { ServerConfig } from "../../config/server-config.ts";
-import { OperatorError } from "../../errors/operator-error.ts";
+import { movePeers } from "../../config/store-settings.ts";
+import type { RaftBackend } from "../../kine/raft/open.ts";
 import { abortable, retry } from "../../lifecycle/run.ts";
 import type { Logger } from "../../log/logger.ts";
 import { UPLINK_PERIOD_MS, Uplink } from "../../net/uplink.ts";
@@ -11,15 +12,14 @@ interface AddressDeps {
   uplink?: Uplink;
   advertise(address: string): Promise<void>;
   keeper: CertificateKeeper;
-  /** Whether the store's other members reach this one at the address that it started with. */
-  isMember: boolean;
+  raft: RaftBackend | undefined;
   clock: Clock;
   log: Logger;
 }
 
-/** Keeps the certificates and the Service `kubernetes` right when the host's address changes. */
+/** Keeps the certificates, the store's member and the Service `kubernetes` right when the host's address changes. */
 export async function followHostAddress(
-  { config, uplink: shared, advertise, keeper, isMember, clock, log }: AddressDeps,
+  { config, uplink: shared, advertise, keeper, raft, clock, log }: AddressDeps,
   signal: AbortSignal,
 ): Promise<void> {
   if (config.node.addressChoice.given.length > 0) return;
@@ -31,22 +31,25 @@ export async function followHostAddress(
     shared
       ? abortable(new Promise((resolve) => (onChange = resolve)), signal)
       : sleep(clock, UPLINK_PERIOD_MS, signal).then(() => uplink.refresh());
+  let [peers, known] = [config.store.peers, config.node.ips.join()];
+  // The store comes before what is written to it, and the address may change again while that fails.
   const follow = async (): Promise<void> => {
-    if (config.advertisesNode) await advertise(uplink.address);
-    await keeper.refresh(uplink.addresses);
-  };
-  for (let known = config.node.ips.join(); ; ) {
-    while (uplink.addresses.join() === known) await nextChange();
-    if (isMember && uplink.address !== config.node.ips[0]) {
-      throw new OperatorError(
-        `this host's address is now ${uplink.address}, where the store's other members do not look`,
-        {
-          fix: "start proa again, as its service does by itself; servers are best given fixed addresses",
-        },
-      );
+    if (!shared) uplink.refresh();
+    const { address, addresses } = uplink;
+    await keeper.refresh(addresses);
+    const next = movePeers(config.store.peers, config.node.ips[0] ?? "", address);
+    if (next.url !== peers.url || next.listenAddress !== peers.listenAddress) {
+      // After a move that fails it listens nowhere, so even the old address takes another.
+      peers = { url: "", listenAddress: "" };
+      await raft?.move(next.url, next.listenAddress);
+      peers = next;
     }
-    known = uplink.addresses.join();
+    if (config.advertisesNode) await advertise(address);
+    known = addresses.join();
+    log.info("the host's address has changed", { address });
+  };
+  for (;;) {
+    while (uplink.addresses.join() === known) await nextChange();
     await retry(follow, { failure: "cannot take up the host's new address", clock, log, signal });
-    log.info("the host's address has changed", { address: uplink.address });
   }
 }

@@ -1,6 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import { type Clock, sleep } from "../../clock/clock.ts";
 import type { ServerConfig } from "../../config/server-config.ts";
+import { movePeers } from "../../config/store-settings.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
 import { retry } from "../../lifecycle/run.ts";
 import { Turns } from "../../lifecycle/turns.ts";
@@ -93,11 +94,12 @@ function optionsOf({ config, ...rest }: KeeperDeps, addresses: readonly string[]
   const clusterIps = serviceCidrs.map((cidr) => formatIp(addressAt(cidr, 1n)));
   const onHost = ["localhost", "127.0.0.1", "::1", localAddress(config), node.name, ...addresses];
   const given = [...(advertisesNode ? [] : [advertise.address]), ...node.externalIps, ...tlsNames];
+  const peers = movePeers(config.store.peers, node.ips[0] ?? "", addresses[0] ?? "");
   return {
     ...rest,
     names: [...new Set([...inCluster, ...clusterIps, ...onHost, ...given])],
     nodeName: node.name,
-    peerHost: new URL(config.store.peers.url).hostname.replace(/^\[|\]$/g, ""),
+    peerHost: new URL(peers.url).hostname.replace(/^\[|\]$/g, ""),
     nodeAddresses: [...addresses, ...node.externalIps, "127.0.0.1"],
   };
 }

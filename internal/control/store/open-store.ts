@@ -9,6 +9,7 @@ import { isRaftMember } from "../../kine/raft/is-member.ts";
 import type { PeerTls, RaftBackend, Start } from "../../kine/raft/open.ts";
 import { openSqliteStore } from "../../kine/sqlite/open.ts";
 import type { Logger } from "../../log/logger.ts";
+import { parseIp } from "../../net/ip.ts";
 import { Backups } from "../backup/backups.ts";
 import { CertificateKeeper } from "../cluster/certificate-keeper.ts";
 import type { Certificates } from "../cluster/certificates.ts";
@@ -86,7 +87,9 @@ async function openSingle(deps: Deps, signal: AbortSignal): Promise<Opened> {
   const { config, directory, resources, clock, log } = deps;
   const member = { name: config.node.name, clientUrls: [] };
   const options = { directory: join(directory, "db"), quotaBytes: config.store.quotaBytes, member, clock };
-  const backend = resources.use(await openSqliteStore({ ...options, log: log.named("store") }, signal));
+  const backend = resources.use(
+    await openSqliteStore({ ...options, keepsReserve: true, log: log.named("store") }, signal),
+  );
   return { backend, raft: undefined, keeper: await openKeeper(deps) };
 }
 
@@ -102,13 +105,13 @@ async function openMember(deps: Deps, signal: AbortSignal, given?: Start): Promi
     if (joins !== undefined && !isRaftMember(join(directory, "db"))) {
       const { enrolServer } = await import("../servers/enrol.ts");
       start = { kind: "join", peerUrls: await enrolServer(deps, joins, signal) };
-    }
+    } else if (joins !== undefined) start ??= likelyPeerAt(joins, peers.url);
     keeper = await openKeeper(deps);
   }
   const { openRaftStore } = await import("../../kine/raft/open.ts");
   const member = { name: config.node.name, peerUrl: peers.url, listenAddress: peers.listenAddress, start, quotaBytes };
   const options = { ...member, directory: join(directory, "db"), tls: peerTlsOf(keeper.certificates), clock };
-  const raft = resources.use(await openRaftStore({ ...options, log: log.named("store") }, signal));
+  const raft = resources.use(await openRaftStore({ ...options, keepsReserve: true, log: log.named("store") }, signal));
   keeper.subscribe(() => raft.replaceTls(peerTlsOf(keeper.certificates)));
   return { backend: raft, raft, keeper };
 }
@@ -133,6 +136,13 @@ async function openDatastore(deps: Deps, signal: AbortSignal): Promise<Opened> {
   await new TokenFiles(directory, keeper.certificates.serverCa.certificate).ensure(config.tokens);
   await publishKeys(deps, backend);
   return { backend, raft: undefined, keeper };
+}
+
+/** When every server has a new address, `--server` is all that leads one to another. Peers are certified by address. */
+function likelyPeerAt(server: string, ownPeerUrl: string): Start | undefined {
+  const { hostname } = new URL(server);
+  if (parseIp(hostname.replace(/^\[|\]$/g, "")) === undefined) return undefined;
+  return { kind: "join", peerUrls: [`https://${hostname}${ownPeerUrl.slice(ownPeerUrl.lastIndexOf(":"))}`] };
 }
 
 function openKeeper({ config, directory, clock, log }: Deps): Promise<CertificateKeeper> {

@@ -11,7 +11,7 @@ import { buildDatabase, type Filled } from "./sqlite-target.ts";
 // All of it happens inside db/, which may be a file system of its own.
 const STAGE = "restore.partial";
 const UNFINISHED = "restore";
-const STAYS = /^(?:lock|snapshots|old-.*|restore|restore\.partial|lost\+found)$/;
+const STAYS = /^(?:lock|reserve|snapshots|old-.*|restore|restore\.partial|lost\+found)$/;
 const ASIDE = /^old-/;
 /** The server's note that all of its store is under the current encryption keys. */
 const SETTLED_MARK = "cred/encryption-settled";

@@ -173,6 +173,22 @@ test("a member moves, comes back from an old copy, and then with an empty disk",
   await expectEqualHashes(seats);
 });
 
+test("the leader and a follower each move as they run, and keep their seats", async () => {
+  const seats = await openCluster(3);
+  const idsOf = async () => (await seats[2].store.maintenance.members()).map(({ id }) => id);
+  const ids = await idsOf();
+  for (const { store } of seats.slice(0, 2)) {
+    const url = await freeUrl();
+    await store.move(url, "127.0.0.1");
+    await expect
+      .poll(() => seats[2].store.maintenance.members())
+      .toContainEqual(expect.objectContaining({ peerUrls: [url] }));
+    await put(store, "k");
+  }
+  expect(await idsOf()).toEqual(ids);
+  await expectEqualHashes(seats);
+});
+
 test("a join that was interrupted is finished by a start without flags", async () => {
   const [a, b, stop] = [await seat("a"), await seat("b"), new AbortController()];
   const joining = b.join(a, {}, stop.signal);

@@ -5,11 +5,12 @@ import type { Logger } from "../../log/logger.ts";
 import { Database } from "../sqlite/database.ts";
 import type { StoreFiles } from "../sqlite/directory.ts";
 import { closedError, toFailure } from "../sqlite/failure.ts";
+import type { DiskReserve } from "../sqlite/reserve.ts";
 import type { Outcome } from "../sqlite/state-machine.ts";
 import { StoreError } from "../store.ts";
 import { type Answer, type CallFrame, Calls, type LeaderCall } from "./calls.ts";
 import type { Channel } from "./channel.ts";
-import { REMOVED } from "./core/membership.ts";
+import { type Applicant, REMOVED } from "./core/membership.ts";
 import type { MemberId, Message } from "./core/types.ts";
 import { LeaderDuties } from "./leader-duties.ts";
 import { ELECTION_MS } from "./limits.ts";
@@ -17,12 +18,16 @@ import { Links } from "./links.ts";
 import type { LogFile, StoredLog } from "./log-file.ts";
 import { type Hello, Network, type PeerTls } from "./network.ts";
 import { Replica } from "./replica.ts";
+import { takeSeat } from "./seat.ts";
 import { Snapshots } from "./snapshots.ts";
 
 export interface MemberParts {
   files: StoreFiles;
   logFile: LogFile;
+  reserve: DiskReserve | undefined;
+  name: string;
   peerUrl: string;
+  clientUrls: string[];
   tls: PeerTls;
   clock: Clock;
   peerClock: Clock;
@@ -45,6 +50,7 @@ export class Member {
   readonly replica: Replica;
   readonly network: Network;
   readonly calls: Calls;
+  readonly reserve: DiskReserve | undefined;
   readonly #parts: MemberParts;
   readonly #links: Links<Message | CallFrame>;
   readonly #snapshots: Snapshots;
@@ -55,8 +61,9 @@ export class Member {
   #stopped: Promise<void> | undefined;
 
   constructor(parts: MemberParts, stored: StoredLog) {
-    const { files, logFile, peerUrl, tls, peerClock: clock, log } = parts;
+    const { files, logFile, reserve, peerUrl, tls, peerClock: clock, log } = parts;
     this.#parts = parts;
+    this.reserve = reserve;
     this.network = new Network({
       id: stored.identity.id,
       peerUrl,
@@ -66,10 +73,10 @@ export class Member {
       serve: (hello, channel) => this.#serve(hello, channel),
       onRemoved: () => this.#fail(new RemovedError()),
     });
-    this.database = new Database({ ...files, clock: parts.clock, log, quotaBytes: parts.quotaBytes });
+    this.database = new Database({ ...files, clock: parts.clock, log, quotaBytes: parts.quotaBytes, reserve });
     const replica = new Replica(
       {
-        ...{ files, database: this.database, logFile, clock, log },
+        ...{ files, database: this.database, logFile, reserve, clock, log },
         send: (message) => this.#links.send(message.to, message),
         sendSnapshot: (to) => void this.#snapshots.send(to),
         onStep: (outcomes) => this.#observe(outcomes),
@@ -96,6 +103,19 @@ export class Member {
   /** Why the member stopped by itself, if it has. */
   get failure(): unknown {
     return this.#failure;
+  }
+
+  get applicant(): Applicant {
+    const { name, clientUrls } = this.#parts;
+    return { id: this.replica.id, name, peerUrl: this.network.peerUrl, clientUrls };
+  }
+
+  async move(peerUrl: string, listenAddress: string): Promise<void> {
+    const { peerClock: clock, log } = this.#parts;
+    await this.network.move(peerUrl, listenAddress);
+    takeSeat({ member: this, clock, log }, []).catch((error: unknown) => {
+      if (!this.replica.signal.aborted) this.#fail(error);
+    });
   }
 
   async callDirectly(url: string, to: MemberId | undefined, call: DirectCall, timeoutMs = 0): Promise<Answer> {

@@ -59,10 +59,12 @@ export class Network implements AsyncDisposable {
   readonly #server: Server;
   readonly #sockets = new Set<Socket>();
   #client: SecureContext;
+  #peerUrl: string;
   #isClosed = false;
 
   constructor(parts: NetworkParts) {
     this.#parts = parts;
+    this.#peerUrl = parts.peerUrl;
     const { ca, serving, client } = parts.tls;
     this.#client = createSecureContext(contextOf(ca, client));
     const demands = { requestCert: true, rejectUnauthorized: true, handshakeTimeout: HANDSHAKE_MS };
@@ -78,8 +80,20 @@ export class Network implements AsyncDisposable {
     return this.#isClosed;
   }
 
+  get peerUrl(): string {
+    return this.#peerUrl;
+  }
+
+  /** Each new connection announces the URL, so the old ones end. */
+  async move(peerUrl: string, listenAddress: string): Promise<void> {
+    this.#peerUrl = peerUrl;
+    this.#server.close().removeAllListeners("error");
+    for (const socket of this.#sockets) socket.destroy();
+    await this.listen(listenAddress);
+  }
+
   async listen(address: string | undefined): Promise<void> {
-    const { host, port } = addressOf(this.#parts.peerUrl);
+    const { host, port } = addressOf(this.#peerUrl);
     try {
       await once(this.#server.listen(port, address ?? host), "listening");
     } catch (cause) {
@@ -98,7 +112,7 @@ export class Network implements AsyncDisposable {
   }
 
   async dial(url: string, purpose: Purpose, to: MemberId | undefined): Promise<Channel> {
-    const { id, peerUrl, membership, onRemoved } = this.#parts;
+    const [{ id, membership, onRemoved }, peerUrl] = [this.#parts, this.#peerUrl];
     if (this.#isClosed) throw new Error("the store is closed");
     using opening = new DisposableStack();
     const channel = opening.use(Channel.dial(url, this.#client));

@@ -1,16 +1,14 @@
-import { type Clock, sleep } from "../../clock/clock.ts";
-import { messageOf } from "../../errors/inspect.ts";
+import type { Clock } from "../../clock/clock.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
 import { abortable } from "../../lifecycle/run.ts";
 import type { Logger } from "../../log/logger.ts";
 import { openStoreDirectory } from "../sqlite/directory.ts";
-import { resultOf } from "./calls.ts";
-import { type Applicant, isDescribedBy } from "./core/membership.ts";
-import { ELECTION_MS, REQUEST_MS } from "./limits.ts";
+import { DiskReserve } from "../sqlite/reserve.ts";
 import { Member } from "./member.ts";
 import type { PeerTls } from "./network.ts";
 import { prepareMember, type Start } from "./prepare.ts";
 import { type RaftBackend, RaftStore } from "./raft-store.ts";
+import { takeSeat } from "./seat.ts";
 
 export type { PeerTls, RaftBackend, Start };
 
@@ -22,6 +20,8 @@ export interface RaftStoreOptions {
   peerClock?: Clock;
   log: Logger;
   quotaBytes?: number | undefined;
+  /** Sets room aside for a full disk. */
+  keepsReserve?: boolean;
   /** Unique among the members. A change of this or of the URLs is published at the next start. */
   name: string;
   /** Where peers reach this member: `https://HOST:PORT`. */
@@ -31,7 +31,7 @@ export interface RaftStoreOptions {
   /** Only shown in the member list. */
   clientUrls?: string[];
   tls: PeerTls;
-  /** How a directory becomes a member's. One that is already heeds only "reset". */
+  /** How a directory becomes a member's. One that is already takes the URLs of a "join" as places to look for others. */
   start?: Start | undefined;
 }
 
@@ -48,53 +48,19 @@ export async function openRaftStore(options: RaftStoreOptions, signal: AbortSign
   const { member, store, identity } = await openStoreDirectory({ directory, isReplica: true }, async (files) => {
     const { file, stored } = await prepareMember(files, description, start);
     const logFile = files.resources.use(file);
-    const member = new Member({ ...options, files, logFile, peerClock }, stored);
+    const reserve = options.keepsReserve ? files.resources.use(new DiskReserve(files.directory, options)) : undefined;
+    const member = new Member({ ...options, ...description, files, logFile, reserve, peerClock }, stored);
     return { member, store: new RaftStore(member, files), identity: stored.identity };
   });
   try {
     await member.network.listen(options.listenAddress);
     member.replica.wake();
     const urls = [...givenUrls, ...(identity.joinUrls ?? [])];
-    await abortable(takeSeat({ member, clock: peerClock, log }, { ...description, id: identity.id }, urls), signal);
+    await abortable(takeSeat({ member, clock: peerClock, log }, urls), signal);
     return store;
   } catch (error) {
     await store[Symbol.asyncDispose]();
     throw member.failure ?? error;
-  }
-}
-
-async function takeSeat(
-  { member, clock, log }: { member: Member; clock: Clock; log: Logger },
-  applicant: Applicant,
-  joinUrls: string[],
-): Promise<void> {
-  const { replica } = member;
-  const members = () => replica.node.log.membership.members;
-  const isSeated = (): boolean =>
-    members().some((each) => each.id === applicant.id && !each.isLearner && isDescribedBy(each, applicant));
-  const apply = async (attempt: number): Promise<void> => {
-    const call = { kind: "join", applicant } as const;
-    const others = members().filter(({ id }) => id !== applicant.id);
-    const known = new Set([...joinUrls, ...others.map(({ peerUrl }) => peerUrl)]);
-    const urls = [...known].filter((each) => each !== applicant.peerUrl);
-    const url = urls[attempt % urls.length];
-    const isDirect = url !== undefined && replica.node.leaderId === undefined;
-    resultOf(await (isDirect ? member.callDirectly(url, undefined, call, 2 * REQUEST_MS) : member.calls.ask(call)));
-  };
-  let reported: string | undefined;
-  for (let attempt = 0; ; attempt++) {
-    try {
-      if (!isSeated()) await apply(attempt);
-      await replica.catchUp();
-      if (isSeated()) return;
-    } catch (error) {
-      replica.signal.throwIfAborted();
-      if (error instanceof OperatorError) throw error;
-      const reason = messageOf(error);
-      if (reason !== reported || attempt % 10 === 0) log.warn("waiting for the store's other members", { reason });
-      reported = reason;
-      await sleep(clock, ELECTION_MS / 2, replica.signal);
-    }
   }
 }
 

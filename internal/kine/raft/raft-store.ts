@@ -6,6 +6,7 @@ import { CommandStore } from "../sqlite/command-store.ts";
 import type { StoreFiles } from "../sqlite/directory.ts";
 import { closedError, diskFullError } from "../sqlite/failure.ts";
 import { hashHistory } from "../sqlite/hash.ts";
+import { type Need, needOf } from "../sqlite/reserve.ts";
 import type { Command, Outcome } from "../sqlite/state-machine.ts";
 import { type Lease, type LeaseId, type LeaseStatus, StoreError } from "../store.ts";
 import { type LeaderCall, resultOf } from "./calls.ts";
@@ -22,6 +23,8 @@ export interface RaftBackend extends Backend {
   run(signal: AbortSignal): Promise<void>;
   /** Does nothing if there is no such member. It refuses, with an OperatorError, to cost the cluster its quorum. */
   removeMember(name: string): Promise<void>;
+  /** Listens at another address, and tells the others as soon as it reaches them. Its certificate must name the host. */
+  move(peerUrl: string, listenAddress: string): Promise<void>;
   /** For connections made from now on. */
   replaceTls(tls: PeerTls): void;
 }
@@ -47,7 +50,7 @@ export class RaftStore extends CommandStore implements RaftBackend {
       const { revision, appliedIndex } = database.reader.position;
       const ids = { clusterId: toId(log.membership.clusterId), memberId: toId(replica.id), leaderId: toId(leaderId) };
       const progress = { revision, term, commitIndex: log.commit, appliedIndex };
-      return { ...ids, ...progress, ...database.quota.status, isLearner: !isVoter(log.membership, replica.id) };
+      return { ...ids, ...progress, ...database.status, isLearner: !isVoter(log.membership, replica.id) };
     },
     members: async () =>
       this.#member.replica.node.log.membership.members.map(({ id, peerUrl, ...rest }) => ({
@@ -83,6 +86,11 @@ export class RaftStore extends CommandStore implements RaftBackend {
     }
   }
 
+  move(peerUrl: string, listenAddress: string): Promise<void> {
+    this.#requireOpen();
+    return this.#member.move(peerUrl, listenAddress);
+  }
+
   replaceTls(tls: PeerTls): void {
     this.#member.network.replaceTls(tls);
   }
@@ -112,7 +120,9 @@ export class RaftStore extends CommandStore implements RaftBackend {
   protected async submit(command: Command): Promise<Outcome> {
     this.#requireOpen();
     const encoded = encode(command);
-    this.#admit(encoded.length);
+    const [need, { reserve }] = [needOf(command), this.#member];
+    if (reserve?.isShort) await reserve.admit(need);
+    this.#admit(encoded.length, need);
     this.#pendingBytes += encoded.length;
     try {
       return await this.#member.replica.submit(encoded);
@@ -121,7 +131,7 @@ export class RaftStore extends CommandStore implements RaftBackend {
     }
   }
 
-  #admit(bytes: number): void {
+  #admit(bytes: number, need: Need): void {
     const { diskFault } = this.#member.replica;
     if (diskFault !== undefined) throw diskFault;
     if (bytes > MAX_COMMAND_BYTES) {
@@ -132,7 +142,9 @@ export class RaftStore extends CommandStore implements RaftBackend {
     }
     const { bavail, bsize, blocks } = statfsSync(this.#files.directory);
     // The log and the database each take a copy. Some file systems report no size at all.
-    if (blocks > 0 && bavail * bsize < RESERVED_DISK_BYTES + 2 * (this.#pendingBytes + bytes)) throw diskFullError();
+    const neededBytes = 2 * (this.#pendingBytes + bytes);
+    if (blocks === 0 || bavail * bsize >= RESERVED_DISK_BYTES + neededBytes) return;
+    if (neededBytes >= (this.#member.reserve?.bytesFor(need) ?? 0)) throw diskFullError();
   }
 
   async #ask<Result>(call: LeaderCall): Promise<Result> {

@@ -7,6 +7,7 @@ import { syncLog } from "../sqlite/database-file.ts";
 import type { StoreFiles } from "../sqlite/directory.ts";
 import { fromFailure, toStoreError } from "../sqlite/failure.ts";
 import { readPosition } from "../sqlite/format.ts";
+import { covered, type DiskReserve } from "../sqlite/reserve.ts";
 import type { Outcome } from "../sqlite/state-machine.ts";
 import { StoreError } from "../store.ts";
 import { sizeOf } from "./core/log.ts";
@@ -21,6 +22,7 @@ export interface ReplicaParts {
   files: StoreFiles;
   database: Database;
   logFile: LogFile;
+  reserve: DiskReserve | undefined;
   clock: Clock;
   log: Logger;
   send: (message: Message) => void;
@@ -240,9 +242,10 @@ export class Replica {
 
   /** Nothing in the log may be skipped, so a fault of the disk is waited out. Meanwhile another member should lead. */
   async #insist<Result>(failure: string, operation: () => Promise<Result>): Promise<Result> {
-    const { clock, log } = this.#parts;
+    const { clock, log, reserve } = this.#parts;
+    const once = (): Promise<Result> => operation().catch((error: unknown) => Promise.reject(toStoreError(error)));
     const attempt = (): Promise<Result> =>
-      operation().catch((error: unknown) => {
+      covered(reserve, "free", once).catch((error: unknown) => {
         this.#faults.set(failure, toStoreError(error));
         this.node.leader?.handOver();
         this.wake();

@@ -8,6 +8,7 @@ import { type Position, readCounter } from "./format.ts";
 import type { PurgeStep } from "./purge.ts";
 import { DEFAULT_QUOTA_BYTES, Quota } from "./quota.ts";
 import { Reader } from "./reader.ts";
+import { covered, type DiskReserve } from "./reserve.ts";
 import type { Writer } from "./writer.ts";
 
 /** How long reads and watches that are under way have to get past a revision once it is compacted. */
@@ -22,6 +23,7 @@ export interface DatabaseParts {
   clock: Clock;
   log: Logger;
   quotaBytes?: number | undefined;
+  reserve?: DiskReserve | undefined;
 }
 
 /** One server's database, with the housekeeping that is the same whoever orders the commands. */
@@ -31,7 +33,7 @@ export class Database {
   readonly #parts: DatabaseParts;
   readonly #closing = new AbortController();
   #purgedRevision: number;
-  #isPurging = false;
+  #purgingSinceMs: number | undefined;
 
   constructor(parts: DatabaseParts) {
     this.#parts = parts;
@@ -39,6 +41,12 @@ export class Database {
     this.quota = new Quota(parts.connection, parts.quotaBytes ?? DEFAULT_QUOTA_BYTES, parts.log);
     this.#purgedRevision = readCounter(parts.connection, "purged_revision");
     this.#purgeIfDue();
+  }
+
+  get status() {
+    const { clock, reserve } = this.#parts;
+    const purgeLagMs = this.#purgingSinceMs === undefined ? 0 : clock.monotonicMs() - this.#purgingSinceMs;
+    return { ...this.quota.status, isDiskFull: reserve?.isShort ?? false, purgeLagMs };
   }
 
   /** Shows a commit to reads and watches. */
@@ -73,15 +81,17 @@ export class Database {
     const { clock, log } = this.#parts;
     const { signal } = this.#closing;
     const isDue = (): boolean => this.#purgedRevision < this.reader.position.compactedRevision;
-    if (this.#isPurging || !isDue()) return;
-    this.#isPurging = true;
+    if (this.#purgingSinceMs !== undefined || !isDue()) return;
+    this.#purgingSinceMs = clock.monotonicMs();
     const purgeAll = async (): Promise<void> => {
       while (isDue()) {
         const { compactedRevision } = this.reader.position;
+        const startedMs = clock.monotonicMs();
         await sleep(clock, PURGE_DELAY_MS, signal);
         await this.#purge(compactedRevision);
+        this.#purgingSinceMs = startedMs;
       }
-      this.#isPurging = false;
+      this.#purgingSinceMs = undefined;
     };
     retry(purgeAll, { failure: "cannot remove compacted history", clock, log, signal }).catch(() => {});
   }
@@ -90,7 +100,8 @@ export class Database {
     this.reader.abandonBefore(compactedRevision);
     for (let step: PurgeStep | undefined = { compactedRevision }; step !== undefined; ) {
       this.#closing.signal.throwIfAborted();
-      step = await this.#parts.writer.purge(step);
+      const next: PurgeStep = step;
+      step = await covered(this.#parts.reserve, "free", () => this.#parts.writer.purge(next));
     }
     this.#purgedRevision = Math.max(this.#purgedRevision, compactedRevision);
     this.#measure();

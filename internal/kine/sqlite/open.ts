@@ -5,6 +5,7 @@ import { isRaftMember } from "../raft/is-member.ts";
 import { openStoreDirectory } from "./directory.ts";
 import { isMemberFormat } from "./format.ts";
 import { MemberDirectoryError } from "./refusals.ts";
+import { DiskReserve } from "./reserve.ts";
 import { SqliteStore } from "./sqlite-store.ts";
 
 export interface SqliteStoreOptions {
@@ -14,6 +15,8 @@ export interface SqliteStoreOptions {
   log: Logger;
   /** Past this size the store takes no puts. The default is 2 GiB. */
   quotaBytes?: number | undefined;
+  /** Sets room aside for a full disk. */
+  keepsReserve?: boolean;
   /** What the member list shows of this server. */
   member?: { name: string; clientUrls: string[] } | undefined;
 }
@@ -24,7 +27,8 @@ export async function openSqliteStore(options: SqliteStoreOptions, signal: Abort
   const store = await openStoreDirectory({ directory: options.directory, isReplica: false }, async (files) => {
     const { directory, connection } = files;
     if (isRaftMember(directory) || isMemberFormat(connection)) throw new MemberDirectoryError(directory);
-    return new SqliteStore({ ...options, ...files });
+    const reserve = options.keepsReserve ? files.resources.use(new DiskReserve(directory, options)) : undefined;
+    return new SqliteStore({ ...options, ...files, reserve });
   });
   if (signal.aborted) await store[Symbol.asyncDispose]();
   signal.throwIfAborted();

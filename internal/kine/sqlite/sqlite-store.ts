@@ -8,6 +8,7 @@ import { GroupCommit } from "./group-commit.ts";
 import { hashHistory } from "./hash.ts";
 import { LeaseKeeper } from "./lease-keeper.ts";
 import { readLeases } from "./leases.ts";
+import { covered, needOf } from "./reserve.ts";
 import type { Command, Outcome } from "./state-machine.ts";
 
 export interface SqliteStoreParts extends DatabaseParts {
@@ -43,7 +44,7 @@ export class SqliteStore extends CommandStore implements Backend {
       const { revision, appliedIndex } = this.#database.reader.position;
       const ids = { clusterId: LONE_ID, memberId: LONE_ID, leaderId: LONE_ID };
       const progress = { revision, term: 1, commitIndex: appliedIndex, appliedIndex };
-      return { ...ids, ...progress, ...this.#database.quota.status, isLearner: false };
+      return { ...ids, ...progress, ...this.#database.status, isLearner: false };
     },
     members: async () => [
       { id: LONE_ID, name: "default", clientUrls: [], ...this.#parts.member, peerUrls: [], isLearner: false },
@@ -79,8 +80,10 @@ export class SqliteStore extends CommandStore implements Backend {
   }
 
   protected submit(command: Command): Promise<Outcome> {
-    this.#requireOpen();
-    return this.#commits.submit(command);
+    return covered(this.#parts.reserve, needOf(command), () => {
+      this.#requireOpen();
+      return this.#commits.submit(command);
+    });
   }
 
   #requireOpen(): void {

@@ -16,6 +16,7 @@ const RECENT_EVENTS = 128;
 /** Every object of the API, fed by one ordered watch of the store and never by the write path. */
 export class WatchCache {
   readonly #store: Store;
+  readonly #onHistory: (bytes: number) => void;
   readonly #collections = new Map<string, Collection>();
   readonly #history = new Set<{ collection: Collection; revision: number; bytes: number }>();
   readonly #recent: CacheEvent[] = [];
@@ -24,8 +25,10 @@ export class WatchCache {
   #loadedRevision = 0;
   #revision = 0;
 
-  constructor(store: Store) {
+  /** `onHistory` is told how many bytes each change leaves for a compaction to remove. */
+  constructor(store: Store, onHistory: (bytes: number) => void = () => {}) {
     this.#store = store;
+    this.#onHistory = onHistory;
   }
 
   get revision(): number {
@@ -143,6 +146,7 @@ export class WatchCache {
     const bytes = (event.previous?.bytes.length ?? 0) + EVENT_OVERHEAD_BYTES;
     this.#history.add({ collection, revision: event.revision, bytes });
     this.#historyBytes += bytes;
+    this.#onHistory(bytes);
     for (const oldest of this.#history) {
       // What is not yet published stays, however large: no watcher has had a chance to read it.
       if (this.#historyBytes <= MAX_HISTORY_BYTES || oldest.revision > this.#revision) break;

@@ -41,7 +41,9 @@ export function planJoin(membership: Membership, applicant: Applicant, survey: S
   const { id, name, peerUrl } = applicant;
   if (removed.includes(id)) return REMOVED;
   const known = members.find((member) => member.id === id);
-  const rival = members.find((member) => member.id !== id && (member.name === name || member.peerUrl === peerUrl));
+  // A member may be given the address that another had, as when two swap theirs.
+  const clashes = (member: Peer): boolean => member.name === name || (member.peerUrl === peerUrl && !known);
+  const rival = members.find((member) => member.id !== id && clashes(member));
   if (rival !== undefined && (known !== undefined || survey.answered.has(rival.id))) {
     const problem = `the member ${rival.name} at ${rival.peerUrl} already has this server's name or address`;
     return { kind: "refuse", problem, fix: "give each server its own --node-name and address" };
