@@ -29,7 +29,7 @@ list_state() (
   cd "$1" || exit
   shopt -s nullglob
   for path in server/db/* server/{cred,tls,token,node-token,agent-token} agent/identity.json; do
-    case $path in server/db/snapshots | server/db/old-*) continue ;; esac
+    case $path in server/db/snapshots | server/db/old-* | server/db/reserve) continue ;; esac
     [ ! -e "$path" ] || echo "$path"
   done
 )

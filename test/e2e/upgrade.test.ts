@@ -62,6 +62,8 @@ test.for([
   const expectWritten = async (names) =>
     expect((await server.kubectl(["get", "secrets", "-o", "jsonpath={..metadata.name}"])).split(" ")).toEqual(names);
   for (const [turn, executable] of [EARLIER, proaPath(), EARLIER, proaPath()].entries()) {
+    // With its folder there, the reserve fills at once.
+    if (turn === 1) await server.host.run("mkdir", ["-pm700", "/var/lib/proa/server/db/reserve"]);
     await server.start(flags, executable);
     await on.putSecret(server, `turn-${turn}`, VALUE);
     await expectWritten([...written, `turn-${turn}`]);

@@ -14,6 +14,7 @@ import { Backups } from "../backup/backups.ts";
 import { CertificateKeeper } from "../cluster/certificate-keeper.ts";
 import type { Certificates } from "../cluster/certificates.ts";
 import { TokenFiles } from "../cluster/join/token-files.ts";
+import { noteDatabase, refuseLostDatabase } from "./lost-database.ts";
 
 export interface StoreDeps {
   config: ServerConfig;
@@ -53,9 +54,14 @@ export async function openStore(given: StoreDeps, signal: AbortSignal): Promise<
   const opened = Promise.withResolvers<Opened>();
   await backups.openStore(async () => {
     const open = config.store.datastore ? openDatastore : mayHaveRivals(config) ? openMember : openSingle;
+    if (!config.store.datastore && !config.store.joins) refuseLostDatabase(deps.directory);
     opened.resolve(await open(deps, signal));
     return (await opened.promise).backend;
   }, signal);
+  if (!config.store.datastore) {
+    const noting = noteDatabase(deps.directory, given.log);
+    resources.defer(() => noting);
+  }
   const owned = resources.move();
   return { ...(await opened.promise), backups, [Symbol.asyncDispose]: () => owned.disposeAsync() };
 }

@@ -8,7 +8,7 @@ export class DamagedDatabaseError extends OperatorError {
     const directory = dirname(path);
     const remedy = isRaftMember(directory)
       ? `move ${directory} aside and join again with --server and the token; restore a backup only if no other server is left`
-      : `restore it from a backup with "proa etcd-snapshot restore"; or move ${directory} aside, and proa starts an empty cluster`;
+      : `restore it from a backup with "proa etcd-snapshot restore"; or, to begin an empty cluster, move ${directory} aside`;
     super(`the database ${path} is damaged: ${reason}`, { fix: remedy });
   }
 }

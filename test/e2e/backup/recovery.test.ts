@@ -41,6 +41,10 @@ test("a snapshot and the token rebuild the cluster on a new machine, where old c
 
   await expect(cli(second, "restore", "/var/lib/copy")).rejects.toThrow(/is encrypted\n.*give --token/);
   expect(await cli(second, "status", "/var/lib/copy")).toMatch(/encrypted +true\nopens +false/);
+  await expect(cli(second, "restore", "--token", "wrong", "/var/lib/copy")).rejects.toThrow(/token.*\n {2}fix: /);
+  await second.host.run("sh", ["-c", "head -c -100 /var/lib/copy >/var/lib/short"]);
+  await expect(cli(second, "restore", "--token", token, "/var/lib/short")).rejects.toThrow(/cut short|damaged/);
+  expect((await second.host.run("find", ["/var/lib", "-name", "state.db"])).stdout).toBe("");
   expect(await cli(second, "restore", "--token", token, "/var/lib/copy")).toMatch(/^restored \d+ keys/);
   await second.start();
   expect(await marks(second)).toEqual(["mark-saved"]);
@@ -104,8 +108,32 @@ test("a restore is undone from the data that it kept aside", async () => {
   expect(await marks(first)).toEqual(["mark-later", "mark-saved"]);
 });
 
-test("--auto-restore brings back a damaged database from a scheduled snapshot, and reports it", async () => {
+test("4 KiB overwritten in the middle of a value are named, and the file is left as it is", async () => {
+  const [{ host }, path] = [first, `${SERVER}/db/state.db`];
+  const large = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "large" } };
+  const stdin = JSON.stringify({ ...large, data: { text: `${"x".repeat(30_000)}MIDDLE${"x".repeat(30_000)}` } });
+  await first.kubectl(["create", "-f", "-"], { stdin });
   await first.stop();
+  // A page's first four bytes lead to the next, and SQLite would notice their loss itself.
+  const spoil = `cp -p "$0" /var/lib/sound; at=$(grep -abom1 MIDDLE "$0" | head -1 | cut -d: -f1)
+    dd if=/dev/zero of="$0" bs=1 count=4092 seek=$((at / 4096 * 4096 + 4)) conv=notrunc; cp "$0" /var/lib/spoiled`;
+  await host.run("sh", ["-ec", spoil, path]);
+  await expect(host.run(proaPath(), ["server", ...flags])).rejects.toThrow(
+    /is damaged: ".*configmaps\/default\/large" at revision \d+ is not as it was written\n.*etcd-snapshot restore/,
+  );
+  await host.run("cmp", [path, "/var/lib/spoiled"]);
+  await host.run("mv", ["/var/lib/sound", path]);
+});
+
+test("a server whose database has vanished does not begin an empty cluster", async () => {
+  await first.host.run("mv", [`${SERVER}/db`, "/var/lib/unmounted"]);
+  for (const more of [[], ["--cluster-init"]]) {
+    await expect(first.host.run(proaPath(), ["server", ...flags, ...more])).rejects.toThrow(/it is gone\n.*restore/);
+  }
+  await first.host.run("mv", ["-T", "/var/lib/unmounted", `${SERVER}/db`]);
+});
+
+test("--auto-restore brings back a damaged database from a scheduled snapshot, and reports it", async () => {
   await first.host.writeFile("/etc/proa/config.yaml", 'etcd-snapshot-schedule-cron: "@every 1s"\nnode-label: a=b\n');
   await first.start();
   await expect.poll(() => cli(first, "ls")).toContain(`etcd-snapshot-${first.host.name}-`);
