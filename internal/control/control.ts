@@ -22,6 +22,7 @@ import { EncryptionAtRest } from "./cluster/encryption/encryption-at-rest.ts";
 import { checkFixedSettings, recordFixedSettings } from "./cluster/fixed-settings.ts";
 import { joinInterceptor } from "./cluster/join/joining.ts";
 import { TokenFiles } from "./cluster/join/token-files.ts";
+import { keepLastKnownTime, withLastKnownTime } from "./cluster/last-known-time.ts";
 import { keepOwnNode } from "./cluster/own-node.ts";
 import { SharedRecord } from "./cluster/shared-record.ts";
 import { type Component, planComponents } from "./components/components.ts";
@@ -46,13 +47,16 @@ const ROLES_USER = authenticatedUser("system:node-roles", MASTERS_GROUP);
 
 /** Runs the store, the API server, the scheduler, the controllers and the add-ons until the signal aborts. */
 export async function runControl(given: ControlDeps, signal: AbortSignal): Promise<void> {
-  const deps = { ...given, config: await withChosenPort(given.config) };
+  const directory = serverDirectory(given.config);
+  const [chosen, known] = await Promise.all([withChosenPort(given.config), withLastKnownTime(given.clock, directory)]);
+  const deps = { ...given, config: chosen, clock: known };
   const { config, clock, log } = deps;
-  const isFirstStart = !existsSync(join(serverDirectory(config), "token"));
+  const isFirstStart = !existsSync(join(directory, "token"));
   const hasRivals = mayHaveRivals(config);
   const components = await planComponents({ config, clock, log, mayHaveRivals: hasRivals });
   // Disposal goes in reverse, after a failed start too, so the store outlives all its users.
-  await using store = await openStore(deps, signal);
+  // Certificates go by the host's clock: the last known time may be years old, and they must hold today.
+  await using store = await openStore({ ...deps, clock: given.clock }, signal);
   deps.onLocked();
   const { backend, raft, keeper, backups } = store;
   const { certificates } = keeper;
@@ -65,14 +69,14 @@ export async function runControl(given: ControlDeps, signal: AbortSignal): Promi
   const encryption = await EncryptionAtRest.open({
     backend,
     config,
-    directory: join(serverDirectory(config), "cred"),
+    directory: join(directory, "cred"),
     shared: hasRivals ? new SharedRecord(backend, "encryption-keys", certificates.etcdPeerCa.key) : undefined,
     clock,
     log: log.named("encryption"),
   });
   const serverUrl = `https://${hostAndPort(localAddress(config), config.listen.port)}`;
   await using _storePort = await openStorePort(deps, store);
-  await using api = await openApi(deps, { store, servers, encryption, serverUrl }, signal);
+  await using api = await openApi(deps, { store, servers, encryption, serverUrl, hostClock: given.clock }, signal);
   await using opened = await openComponentsOn(deps, components, { api, keeper });
   log.info("the API server is ready", { url: serverUrl, kubeconfig: config.kubeconfig.path });
   deps.onServing(api, keeper);
@@ -92,6 +96,7 @@ export async function runControl(given: ControlDeps, signal: AbortSignal): Promi
       ...addOnParts({ config, clock, log, api, serverUrl, certificates, hasRivals }),
       backups.part(backend, api),
       (own) => keeper.run(own),
+      (own) => keepLastKnownTime({ host: given.clock, clock, directory, log }, own),
       (own) => encryption.run(api.catchUp, own),
       (own) => followHostAddress({ ...deps, advertise, keeper, raft }, own),
       async (own) => await servers?.run(api, own),
@@ -102,11 +107,17 @@ export async function runControl(given: ControlDeps, signal: AbortSignal): Promi
 
 async function openApi(
   deps: ControlDeps,
-  parts: { store: OpenStore; servers: AmongServers | undefined; encryption: EncryptionAtRest; serverUrl: string },
+  parts: {
+    store: OpenStore;
+    servers: AmongServers | undefined;
+    encryption: EncryptionAtRest;
+    serverUrl: string;
+    hostClock: Clock;
+  },
   signal: AbortSignal,
 ): Promise<ApiServer> {
   const { config, clock, log } = deps;
-  const { store, servers, encryption, serverUrl } = parts;
+  const { store, servers, encryption, serverUrl, hostClock } = parts;
   const { keeper, raft } = store;
   const { certificates } = keeper;
   const { openApiServer } = await import("./apiserver/server.ts");
@@ -121,7 +132,7 @@ async function openApi(
         servers?.shareTunnels(access);
         await Promise.all([writeAdminKubeconfigs(deps, { serverUrl, certificates }), tokens.ensure(config.tokens)]);
       },
-      intercept: joinInterceptor({ config, certificates, tokens, raft, clock, log: log.named("join") }),
+      intercept: joinInterceptor({ config, certificates, tokens, raft, clock: hostClock, log: log.named("join") }),
       commands: commandRoutes(encryption, keeper, () => describeStore(config, store, api.compactionLagMs())),
       store: encryption.store,
       clock,

@@ -10,7 +10,7 @@ export const RENEW_BEFORE_MS = 120 * DAY_MS;
 /** How often a running process compares the date with its certificates' ends. */
 export const DATE_CHECK_MS = 10_000;
 // A clock that shows a time before proa existed has not been set yet.
-const EARLIEST_TRUE_TIME_MS = Date.UTC(2026, 0, 1);
+export const EARLIEST_TRUE_TIME_MS = Date.UTC(2026, 0, 1);
 const UNSET_CLOCK_EXPIRY_MS = Date.UTC(2046, 0, 1);
 
 /** A certificate by which the API server knows its holder as this user. */

@@ -17,14 +17,17 @@ export class Renewal {
   identity: Identity;
   readonly #options: JoinOptions;
   readonly #listeners = new Set<(identity: Identity) => void>();
+  #parsed: { of: Identity; certificate: X509Certificate } | undefined;
   #reason: string | undefined;
   #renewedMs: number;
+  #wasDueAtOnce: boolean;
 
   /** `options.server` is read at each renewal. */
   constructor(options: JoinOptions, identity: Identity) {
     this.identity = identity;
     this.#options = options;
     this.#renewedMs = options.clock.monotonicMs();
+    this.#wasDueAtOnce = this.#reasonByDate() !== undefined;
   }
 
   subscribe(listener: (identity: Identity) => void): void {
@@ -58,12 +61,15 @@ export class Renewal {
     const { clock, identityPath } = this.#options;
     if (existsSync(renewalRequestPath(identityPath))) return "the operator has asked for it";
     const ageMs = clock.monotonicMs() - this.#renewedMs;
-    if (ageMs < MIN_LIFE_MS) return undefined;
-    return ageMs > MAX_LIFE_MS ? "they are old" : reasonByDate(this.#certificate, clock.nowMs());
+    if (this.#wasDueAtOnce && ageMs < MIN_LIFE_MS) return undefined;
+    return ageMs > MAX_LIFE_MS ? "they are old" : this.#reasonByDate();
   }
 
-  get #certificate(): X509Certificate {
-    return new X509Certificate(this.identity.certificates.kubelet);
+  #reasonByDate(): string | undefined {
+    if (this.#parsed?.of !== this.identity) {
+      this.#parsed = { of: this.identity, certificate: new X509Certificate(this.identity.certificates.kubelet) };
+    }
+    return reasonByDate(this.#parsed.certificate, this.#options.clock.nowMs());
   }
 
   async #renew(signal: AbortSignal): Promise<boolean> {
@@ -71,6 +77,7 @@ export class Renewal {
     if (identity.certificates.kubelet === this.identity.certificates.kubelet) return false;
     this.identity = identity;
     this.#renewedMs = this.#options.clock.monotonicMs();
+    this.#wasDueAtOnce = this.#reasonByDate() !== undefined;
     for (const listener of this.#listeners) listener(identity);
     await rm(renewalRequestPath(this.#options.identityPath), { force: true });
     return true;

@@ -15,6 +15,9 @@ interface Issued {
 
 const REFRESH_AT_SHARE = 0.8;
 const MAX_AGE_MS = 24 * 3_600_000;
+// A server that disagrees about the time may be set right at any moment, unseen from here, and then refuses the token.
+const MAX_SKEW_MS = 300_000;
+const SKEWED_AGE_MS = 60_000;
 const DEFAULT_EXPIRATION_SECONDS = 3600;
 
 /** One pod's service-account tokens, each bound to the pod. */
@@ -50,9 +53,10 @@ export class PodTokens {
     );
     // The server may grant less time than was asked for.
     const lifeMs = (answer.spec.expirationSeconds ?? expirationSeconds) * 1000;
+    const skewMs = Math.abs(Date.parse(answer.status.expirationTimestamp ?? "") - lifeMs - this.#clock.nowMs());
     this.#issued.set(key, {
       status: answer.status,
-      refreshAfterMs: Math.min(MAX_AGE_MS, lifeMs * REFRESH_AT_SHARE),
+      refreshAfterMs: Math.min(skewMs > MAX_SKEW_MS ? SKEWED_AGE_MS : MAX_AGE_MS, lifeMs * REFRESH_AT_SHARE),
       atWallMs: this.#clock.nowMs(),
       atMonotonicMs: this.#clock.monotonicMs(),
     });

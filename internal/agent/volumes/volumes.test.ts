@@ -84,6 +84,20 @@ test("annotations are sorted, and quoted as Go quotes them", () => {
   expect(podFieldValue(pod, "metadata.annotations['constructor']")).toBe("");
 });
 
+test("a token from a server whose clock is far off is replaced each minute, until they agree", async () => {
+  const clock = new FakeClock();
+  let skewMs = 365 * 86_400_000;
+  const expiry = () => new Date(clock.nowMs() + skewMs + 1_000_000).toISOString();
+  const createOn = async () => ({ spec: { expirationSeconds: 1000 }, status: { expirationTimestamp: expiry() } });
+  const tokens = new PodTokens({ createOn }, clock);
+  for (const expectedMs of [60_000, 800_000]) {
+    await tokens.get({ metadata: {}, spec: {} }, {});
+    expect(tokens.refreshInMs()).toBe(expectedMs);
+    skewMs = 0;
+    await clock.advance(expectedMs);
+  }
+});
+
 test("a token is replaced at 80% of the life that it was granted, by either clock", async () => {
   const clock = new FakeClock();
   let issued = 0;

@@ -114,8 +114,9 @@ export async function ensureCertificates(options: CertificateOptions): Promise<C
   // Leaves are written only once every CA is on disk, so with any there, a missing CA was lost. `proa store` makes its own.
   const isFirstStart = stored.every(({ old, leaf }) => old.certificate === "" || leaf.service === "etcd");
   const authorities = await ensureAuthorities(directory, { isFirstStart });
-  const { serverCa, clientCa, requestHeaderCa } = authorities;
-  for (const authority of [serverCa, clientCa, requestHeaderCa]) warnIfOutOfDate(authority, clock.nowMs(), log);
+  for (const name of new Set(Object.values(LEAVES).map(({ authority }) => authority))) {
+    warnIfOutOfDate(authorities[name], clock.nowMs(), log);
+  }
 
   const leaves = stored.map(async ({ name, leaf, old }) => {
     const wanted = { authority: authorities[leaf.authority], profile: leaf.profile(options), nowMs: clock.nowMs() };

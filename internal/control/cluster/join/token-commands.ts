@@ -82,7 +82,7 @@ export class BootstrapTokens {
       "token-secret": token.secret,
       "auth-extra-groups": groups.join(),
       ...(options.description && { description: options.description }),
-      ...(ttlMs > 0 && { expiration: formatTime(this.#clock.nowMs() + ttlMs) }),
+      ...(ttlMs > 0 && { expiration: formatTime((await this.#serversTimeMs()) + ttlMs) }),
       ...Object.fromEntries(usages.map((usage) => [`usage-bootstrap-${usage}`, "true"])),
     };
     const published = await explained(
@@ -92,6 +92,13 @@ export class BootstrapTokens {
     const metadata = { namespace, name: bootstrap.BOOTSTRAP_SECRET_PREFIX + token.id };
     await explained(this.#client.create(SECRETS, { metadata, type: bootstrap.BOOTSTRAP_TOKEN_TYPE, stringData }));
     return serverCa === undefined ? text : formatJoinToken(serverCa, text);
+  }
+
+  /** The server judges a token's end, and this host's clock may be unset. */
+  async #serversTimeMs(): Promise<number> {
+    const draft = { metadata: { namespace, generateName: "time-" } };
+    const { metadata } = await explained(this.#client.create(SECRETS, draft, { dryRun: true }));
+    return Date.parse(metadata.creationTimestamp);
   }
 
   /** Their secret halves are shown only when they are made. */
