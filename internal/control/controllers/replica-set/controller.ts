@@ -11,7 +11,8 @@ import type { ControllerContext } from "../context.ts";
 import { Family, type FamilyKinds } from "../ownership/family.ts";
 import { PodControl } from "../ownership/pod-control.ts";
 import { isActive } from "../ownership/pods.ts";
-import { planReplicas, planStatus, type Replicator } from "./plan.ts";
+import { planPauseMs } from "./pause.ts";
+import { planReplicas, planStatus, type ReplicaPlan, type Replicator } from "./plan.ts";
 
 export interface ReplicatorKind<T> extends Omit<FamilyKinds<T, Pod>, "child"> {
   /** The source of its Events. */
@@ -27,7 +28,7 @@ export function runReplicator<T extends Replicator>(
   const { clock } = context;
   const family = new Family<T, Pod>(context, { ...kind, child: PODS }, signal);
   const podControl = new PodControl(context, family, kind, signal);
-  const ages = new Ages(clock);
+  const [ages, agesOfFailed] = [new Ages(clock), new Ages(clock)];
 
   // During a rollout, the pods of the other ReplicaSets count towards how crowded a node is.
   const podsOfSiblings = (owner: T): Pod[] => {
@@ -44,7 +45,11 @@ export function runReplicator<T extends Replicator>(
     const claimed = await family.claim(owner, { fresh: owner.status.observedGeneration === undefined });
     if (claimed === undefined) return;
     const pods = claimed.filter(isActive);
-    const plan = planReplicas(owner, pods, () => podsOfSiblings(owner), clock.nowMs());
+    const key = keyText(owner.metadata);
+    const wanted = planReplicas(owner, pods, () => podsOfSiblings(owner), clock.nowMs());
+    const pauseMs = wanted.kind === "create" ? planPauseMs(owner.spec.replicas ?? 1, claimed, agesOfFailed.of(key)) : 0;
+    if (pauseMs > 0) family.queue.addAfter(key, pauseMs);
+    const plan: ReplicaPlan = pauseMs > 0 ? { kind: "keep" } : wanted;
     if (plan.kind !== "keep" && !(await family.isCurrent(owner))) return;
     let failure: { reason: string; message: string; error: unknown } | undefined;
     try {
@@ -56,11 +61,11 @@ export function runReplicator<T extends Replicator>(
       if (hasReason(error, "AlreadyExists")) throw error;
       failure = { reason: plan.kind === "create" ? "FailedCreate" : "FailedDelete", message: messageOf(error), error };
     }
-    const ageOf = ages.of(keyText(owner.metadata));
+    const ageOf = ages.of(key);
     const { status, requeueAfterMs } = planStatus(owner, pods, { failure, ageOf, now: formatTime(clock.nowMs()) });
     if (!semanticEqual(status, owner.status)) await family.updateStatus({ ...owner, status });
     if (failure !== undefined) {
-      if (requeueAfterMs !== undefined) family.queue.addAfter(keyText(owner.metadata), requeueAfterMs);
+      if (requeueAfterMs !== undefined) family.queue.addAfter(key, requeueAfterMs);
       throw failure.error;
     }
     return { requeueAfterMs };
@@ -68,6 +73,7 @@ export function runReplicator<T extends Replicator>(
 
   return family.run(reconcile, (key) => {
     ages.forget(key);
+    agesOfFailed.forget(key);
     podControl.forget(key);
   });
 }
