@@ -20,6 +20,8 @@ export class RuntimeCheck {
   #seenMs: number;
   #hasAnswered = false;
   features: RuntimeFeatures = {};
+  /** Those that the bridge has been given. */
+  podRanges: readonly string[] = [];
 
   constructor(deps: KubeletDeps) {
     this.#deps = deps;
@@ -48,7 +50,7 @@ export class RuntimeCheck {
   /** Gives the pod network these ranges, and says why the node cannot run pods. */
   async findObstacle(podCidrs: readonly string[], signal: AbortSignal): Promise<string | undefined> {
     const { runtime, clock } = this.#deps;
-    const wasReady = this.isNetworkReady;
+    const [wasReady, rangesBefore] = [this.isNetworkReady, this.podRanges];
     try {
       const setUpFailure = await this.#setUpNetwork(podCidrs, signal).then(() => undefined, messageOf);
       const answer = await runtime.cri.status({}, { signal, timeoutMs: TIMEOUT_MS });
@@ -67,7 +69,8 @@ export class RuntimeCheck {
       const isLong = clock.monotonicMs() - this.#seenMs > RUNTIME_PATIENCE_MS;
       if (isLong) return `the container runtime is down: ${messageOf(error)}`;
     }
-    if (this.isNetworkReady && !wasReady) for (const listener of this.#networkListeners) listener();
+    const isNew = !wasReady || rangesBefore !== this.podRanges;
+    if (this.isNetworkReady && isNew) for (const listener of this.#networkListeners) listener();
     return this.#networkObstacle;
   }
 
@@ -78,6 +81,7 @@ export class RuntimeCheck {
     if (bridge?.podCidrs.length === 0 || settings === this.#networkSettings) return;
     await runtime.configurePodNetwork(bridge, signal);
     this.#networkSettings = settings;
+    this.podRanges = bridge?.podCidrs ?? [];
   }
 }
 

@@ -13,7 +13,7 @@ import type { Member } from "./state.ts";
 /** What the node gives each of its pods' workers. */
 export interface WorkerDeps extends KubeletDeps {
   watches: ObjectWatches;
-  node: Pick<NodeKeeper, "isNetworkReady" | "featuresOf" | "inspected">;
+  node: Pick<NodeKeeper, "isNetworkReady" | "featuresOf" | "inspected" | "podRanges">;
   ledger: Ledger;
   devices: DeviceAssignments;
   claims: ResourceClaims;

@@ -2,7 +2,7 @@ import type { Pod } from "../../../api/generated/core-v1.ts";
 import type { Container, ContainerStatus, PodSandbox } from "../../../grpc/generated/cri.ts";
 import type { Cri } from "../../runtime/cri.ts";
 import { POD_UID_LABEL } from "../../runtime/notices.ts";
-import { CRASHES_ANNOTATION, createdResourcesOf, HASH_ANNOTATION } from "../spec/labels.ts";
+import { CRASHES_ANNOTATION, createdResourcesOf, HASH_ANNOTATION, RANGES_ANNOTATION } from "../spec/labels.ts";
 import { readTerminationMessage } from "./container-files.ts";
 import { membersOf, type Run, type Sandbox } from "./state.ts";
 
@@ -58,14 +58,15 @@ export class PodObserver {
     this.#stopped.add(id);
   }
 
-  async #readSandbox({ id, metadata, state, runtimeHandler }: PodSandbox, signal: AbortSignal): Promise<Sandbox> {
+  async #readSandbox(listed: PodSandbox, signal: AbortSignal): Promise<Sandbox> {
+    const { id, metadata, state, runtimeHandler, annotations } = listed;
     const known = this.sandboxes.find((sandbox) => sandbox.id === id && sandbox.state === "ready");
     const facts = { id, attempt: metadata?.attempt ?? 0, handler: runtimeHandler };
     if (state !== "SANDBOX_READY") return { ...facts, state: this.#stopped.has(id) ? "stopped" : "dead", ips: [] };
     if (known !== undefined) return known;
     const network = (await this.#cri.podSandboxStatus({ podSandboxId: id }, { signal })).status?.network;
     const ips = network?.ip ? [network.ip, ...network.additionalIps.map(({ ip }) => ip)] : [];
-    return { ...facts, state: "ready", ips };
+    return { ...facts, state: "ready", ips, madeInRanges: annotations[RANGES_ANNOTATION]?.split(",") };
   }
 
   async #readRun(pod: Pod, { id, podSandboxId, state }: Container, signal: AbortSignal): Promise<Run> {

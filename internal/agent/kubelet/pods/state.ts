@@ -28,6 +28,8 @@ export interface Sandbox {
   /** A dead sandbox holds its address until it is stopped. */
   state: "ready" | "dead" | "stopped";
   ips: readonly string[];
+  /** The node's pod ranges when it was made. */
+  madeInRanges?: readonly string[];
   /** The runtime's name for what runs it. Empty for the default. */
   handler: string;
 }

@@ -13,6 +13,7 @@ import { newEvents } from "./events.ts";
 import { PodFinisher, RELEASING } from "./finisher.ts";
 import { newestFirst, PodObserver } from "./observer.ts";
 import { type PodPlan, planEnd, planPod, planPruning } from "./plan.ts";
+import { judgeRange } from "./range.ts";
 import type { PodRecord } from "./record.ts";
 import { PodResizer } from "./resizer.ts";
 import { isEnding } from "./restarts.ts";
@@ -53,6 +54,8 @@ export class PodWorker {
   readonly #resizer: PodResizer;
   readonly #finisher: PodFinisher;
   readonly #startTime: string;
+  /** The same on the monotonic clock, so that a step of the other ends no pod. */
+  readonly #startedMs: number;
   /** Set from a new pod's arrival until it runs. */
   #arrivedMs: number | undefined;
   #status: PodStatus;
@@ -90,6 +93,7 @@ export class PodWorker {
     this.#resizer = new PodResizer(this.#context, this.#tasks, pod);
     this.#finisher = new PodFinisher(this.#context, this.#tasks, this.onRuntimeChange);
     this.#startTime = pod.status.startTime ?? formatTime(deps.clock.nowMs());
+    this.#startedMs = deps.clock.monotonicMs() - Math.max(0, deps.clock.nowMs() - timeMs(this.#startTime));
     this.#arrivedMs = pod.status.startTime ? undefined : deps.clock.monotonicMs();
     this.#status = pod.status;
     this.#dismissal = earlierDismissal(pod);
@@ -203,8 +207,8 @@ export class PodWorker {
   }
 
   #state(): PodState {
-    const { clock, network } = this.#context;
-    const { sandboxes } = this.#observer;
+    const { clock, network, node } = this.#context;
+    const sandboxes = this.#observer.sandboxes.map((sandbox) => judgeRange(sandbox, node.podRanges));
     const pod = withAddresses(
       this.#resizer.allocated(this.#record.pod),
       network.uplink.addresses,
@@ -235,7 +239,7 @@ export class PodWorker {
   #enforceDeadline(): number {
     const { activeDeadlineSeconds } = this.#record.pod.spec;
     if (activeDeadlineSeconds === undefined || isEnding(this.#state())) return Number.POSITIVE_INFINITY;
-    const remainingMs = timeMs(this.#startTime) + activeDeadlineSeconds * 1000 - this.#context.clock.nowMs();
+    const remainingMs = this.#startedMs + activeDeadlineSeconds * 1000 - this.#context.clock.monotonicMs();
     if (remainingMs > 0) return remainingMs;
     this.#dismissal = { verdict: DEADLINE_EXCEEDED };
     this.#context.report("Normal", DEADLINE_EXCEEDED.reason, DEADLINE_EXCEEDED.message);

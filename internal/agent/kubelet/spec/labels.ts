@@ -7,6 +7,7 @@ import { POD_UID_LABEL } from "../../runtime/notices.ts";
 export const HASH_ANNOTATION = "io.kubernetes.container.hash";
 export const GRACE_ANNOTATION = "io.kubernetes.pod.terminationGracePeriod";
 export const CRASHES_ANNOTATION = "proa.io/crashes";
+export const RANGES_ANNOTATION = "proa.io/pod-ranges";
 const RESOURCES_ANNOTATION = "proa.io/resources";
 
 export const DEFAULT_GRACE_SECONDS = 30;

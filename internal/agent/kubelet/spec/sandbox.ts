@@ -6,7 +6,7 @@ import { cgroupPath } from "../../host/cgroup-layout.ts";
 import { podLogDirectory } from "../../host/paths.ts";
 import type { UserMappings } from "../../host/user-namespaces.ts";
 import type { KubeletDeps } from "../deps.ts";
-import { podLabels } from "./labels.ts";
+import { podLabels, RANGES_ANNOTATION } from "./labels.ts";
 import { kernelHostname, podDnsConfig } from "./naming.ts";
 import { cgroupOf, sandboxResources } from "./resources.ts";
 import { sandboxSecurity } from "./security.ts";
@@ -15,7 +15,7 @@ import { dottedSysctl } from "./sysctls.ts";
 export function renderSandboxConfig(
   pod: Pod,
   { attempt, hostDns, users }: { attempt: number; hostDns: DNSConfig; users: UserMappings | undefined },
-  node: Pick<KubeletDeps, "config" | "host">,
+  node: Pick<KubeletDeps, "config" | "host"> & { node: { podRanges: readonly string[] } },
 ): Init<PodSandboxConfig> {
   const { name, namespace, uid, labels, annotations } = pod.metadata;
   const sysctls = pod.spec.securityContext?.sysctls ?? [];
@@ -31,7 +31,7 @@ export function renderSandboxConfig(
       hostIp: hostIP,
     })),
     labels: { ...labels, ...podLabels(pod) },
-    annotations,
+    annotations: { ...annotations, [RANGES_ANNOTATION]: node.node.podRanges.join() },
     linux: {
       ...sandboxResources(pod, node),
       cgroupParent: cgroupPath(node.host.cgroups, cgroupOf(pod)),
