@@ -8,7 +8,7 @@ import { writeFileDurably } from "../../files/durable.ts";
 import { readTextIfPresent } from "../../files/read.ts";
 import type { ServiceClient } from "../../grpc/client.ts";
 import type { DevicePlugin, DevicePluginOptions, RegisterRequest } from "../../grpc/generated/device-plugin.ts";
-import { untilAborted } from "../../lifecycle/run.ts";
+import { retry, untilAborted } from "../../lifecycle/run.ts";
 import { Turns } from "../../lifecycle/turns.ts";
 import type { Logger } from "../../log/logger.ts";
 import { KUBELET_DIRECTORY } from "../host/paths.ts";
@@ -73,17 +73,24 @@ export class DevicePlugins {
   }
 
   async run(signal: AbortSignal): Promise<void> {
+    for (const resource of this.#counts.keys()) this.#start(resource, signal, async () => {});
+    // A full disk has no inode for the socket, and the node must run to get out of that.
+    const options = { failure: "cannot listen for device plugins", clock: this.#clock, log: this.#log, signal };
+    using _server = await retry(() => this.#listen(signal), options);
+    await untilAborted(signal);
+  }
+
+  async #listen(signal: AbortSignal): Promise<Disposable> {
     await mkdir(DIRECTORY, { recursive: true, mode: 0o750 });
     // A plugin registers again when its socket goes, or when ours is made anew.
     for (const entry of await readdir(DIRECTORY, { withFileTypes: true })) {
       if (entry.isSocket()) await rm(join(DIRECTORY, entry.name), { force: true });
     }
-    for (const resource of this.#counts.keys()) this.#start(resource, signal, async () => {});
     const [{ openGrpcServer }, { REGISTRATION }] = await Promise.all([
       import("../../grpc/server.ts"),
       import("../../grpc/generated/device-plugin.ts"),
     ]);
-    using _server = await openGrpcServer(`unix://${DIRECTORY}/kubelet.sock`, REGISTRATION, {
+    return await openGrpcServer(`unix://${DIRECTORY}/kubelet.sock`, REGISTRATION, {
       register: async (request) => {
         checkRegistration(request);
         this.#log.info("a device plugin has registered", { resource: request.resourceName });
@@ -91,7 +98,6 @@ export class DevicePlugins {
         return {};
       },
     });
-    await untilAborted(signal);
   }
 
   /** Runs `follow` in place of the resource's earlier plugin. Some time after it ends, the devices are written off. */

@@ -4,7 +4,7 @@ import { sleep } from "../../clock/clock.ts";
 import type { SnapshotConfig, SnapshotSettings } from "../../config/snapshot-config.ts";
 import { messageOf } from "../../errors/inspect.ts";
 import { type Store, StoreError } from "../../kine/store.ts";
-import { untilAborted } from "../../lifecycle/run.ts";
+import { retry, runAll, untilAborted } from "../../lifecycle/run.ts";
 import { runOnSchedule } from "./schedule.ts";
 import { openSnapshotSocket, type SnapshotService } from "./socket.ts";
 
@@ -32,18 +32,19 @@ export async function runSnapshots(deps: SnapshotDeps, signal: AbortSignal): Pro
     settings: async () => ({ ...(await settingsOf(deps)), nodeName }),
     snapshot: (compress, left) => snapshotOf(deps, compress, left),
   };
-  await using _socket = await openSnapshotSocket(deps.directory, service, log).catch((error: unknown) => {
-    log.warn("proa etcd-snapshot cannot reach this server", { error });
-    return undefined;
-  });
+  const serve = async (own: AbortSignal): Promise<void> => {
+    const options = { failure: "proa etcd-snapshot cannot reach this server", clock, log, signal: own };
+    await using _socket = await retry(() => openSnapshotSocket(deps.directory, service, log), options);
+    await untilAborted(own);
+  };
   const task = (): Promise<void> =>
     saveScheduled(deps, signal).catch((error: unknown) => {
       if (signal.aborted) return;
       log.error("cannot save a scheduled snapshot", { error });
       warn("ETCDSnapshotFailed", messageOf(error));
     });
-  if (config.schedule !== undefined) await runOnSchedule({ schedule: config.schedule, clock, task }, signal);
-  await untilAborted(signal);
+  const { schedule } = config;
+  await runAll([serve, async (own) => schedule && (await runOnSchedule({ schedule, clock, task }, own))], signal);
 }
 
 async function saveScheduled(deps: SnapshotDeps, signal: AbortSignal): Promise<void> {
