@@ -81,6 +81,8 @@ describe.runIf(fullRun).each([
     await expect.poll(taints).toBe("");
     await untilRunning(["placed", "bound"]);
     expect((await failedPods()).length).toBeLessThan(10 * REPLICAS);
+    await eventually(() => host.run("test", ["-S", "/var/lib/kubelet/device-plugins/kubelet.sock"]));
+    await eventually(() => host.run(proaPath(), ["etcd-snapshot", "save"]));
     expect(await proa.log()).not.toMatch(/^error: /m);
   });
 });
