@@ -90,7 +90,7 @@ describe.each(CONTAINERD_RELEASES)("images' files on $name", ({ path }) => {
     for (const digest of (await blobs()).filter((it) => !before.includes(it))) {
       if (!(await node.ctr("content", "get", digest)).startsWith("{")) await node.ctr("content", "remove", digest);
     }
-    await cut('grep -rlx discarded:1 "$1"/*.overlayfs/snapshots | xargs truncate -s0');
+    await cut('grep -rlxZ discarded:1 "$1"/*.overlayfs/snapshots | xargs -0 truncate -s0');
     await expect(outputIn(image, "true")).rejects.toThrow("not found");
     expect(await node.imageOf(image)).toBeUndefined();
   });
