@@ -22,7 +22,7 @@ const APIS: (GrpcSelection & { file: string; program: Program })[] = [
   {
     file: "containerd.ts",
     program: "containerd",
-    services: ["events.v1.Events", "images.v1.Images"].map((name) => `containerd.services.${name}`),
+    services: ["events.v1.Events", "images.v1.Images", "leases.v1.Leases"].map((name) => `containerd.services.${name}`),
     methods: ["Subscribe", "List", "Create", "Update", "Delete"],
     messages: ["containerd.events.TaskExit", "containerd.events.ContainerDelete"],
     omittedFields: [
@@ -41,7 +41,7 @@ const APIS: (GrpcSelection & { file: string; program: Program })[] = [
     file: "containerd-content.ts",
     program: "containerd",
     services: ["containerd.services.content.v1.Content"],
-    methods: ["List", "Delete"],
+    methods: ["List", "Update", "Delete"],
   },
 ];
 

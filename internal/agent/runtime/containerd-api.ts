@@ -5,6 +5,7 @@ import {
   type Envelope,
   EVENTS,
   IMAGES,
+  LEASES,
   SCHEMA,
   type TaskExit,
 } from "../../grpc/generated/containerd.ts";
@@ -23,6 +24,7 @@ export function connectContainerd(socketPath: string) {
   return {
     events: channel.clientOf(EVENTS),
     images: channel.clientOf(IMAGES),
+    leases: channel.clientOf(LEASES),
     content: channel.clientOf(CONTENT),
     snapshots: channel.clientOf(SNAPSHOTS),
     runtime: channel.clientOf(RUNTIME_SERVICE),

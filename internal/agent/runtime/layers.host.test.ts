@@ -56,6 +56,13 @@ describe.each(CONTAINERD_RELEASES)("images' files on $name", ({ path }) => {
     await node.call("pullImage", { image: { image: PULLED } });
     await outputIn(PULLED, "true");
     await untilLabelled();
+    // containerd will not remove a layer once it has collected a child of it.
+    await node.ctr("leases", "create", "--id", "collect");
+    for (const name of (await node.ctr("snapshots", "list")).match(/^sha256:\w+/gm)) {
+      await node.ctr("snapshots", "view", `on-${name}`, name);
+    }
+    await node.ctr("leases", "delete", "--sync", "collect");
+    expect(await node.ctr("snapshots", "list")).not.toContain("on-sha256");
     expect(await cut(HOLLOW_LAYERS)).toContain("its files are damaged");
     expect((await node.call("listContainers")).containers).toMatchObject([{ state: "CONTAINER_EXITED" }]);
     expect(await outputIn(BUSYBOX_IMAGE, "ip", "address")).toContain("10.42.7.2/24");

@@ -11,6 +11,7 @@ import { run } from "../../process/run.ts";
 import { unlessMissing } from "../host/directories.ts";
 import type { ImageRecords } from "./image-records.ts";
 import { CONTAINERD_STATE, containerdRoot } from "./paths.ts";
+import { releaseLayers } from "./release-layers.ts";
 import { removeTornBlobs } from "./torn-blobs.ts";
 import { measureTree } from "./tree-size.ts";
 
@@ -112,10 +113,14 @@ export class Layers implements AsyncDisposable {
   async #dropDoubtful(): Promise<boolean> {
     const all = await this.#list([]);
     const children = Map.groupBy(all, ({ parent }) => parent);
+    const refused = new Set<string>();
     // What lies on top goes first. Containers' own files are of no use after a boot, and their records stay.
     const drop = async ({ name }: Snapshot): Promise<void> => {
       for (const child of children.get(name) ?? []) await drop(child);
-      await this.#remove(name);
+      await this.#remove(name).catch((error: unknown) => {
+        if (!isGrpcError(error, "FailedPrecondition")) throw error;
+        refused.add(name);
+      });
     };
     let isDamaged = false;
     for (const layer of all.filter(({ kind, labels }) => kind === "COMMITTED" && labels[LABEL] !== SOUND)) {
@@ -130,7 +135,15 @@ export class Layers implements AsyncDisposable {
       this.#options.log.warn("a layer of an image will be unpacked again", { layer: layer.name, why });
       await drop(layer);
     }
+    if (refused.size > 0) await this.#release(refused);
     return isDamaged;
+  }
+
+  async #release(names: ReadonlySet<string>): Promise<void> {
+    await releaseLayers(this.#records, this.#options.snapshotter, names);
+    for (const { name } of (await this.#list([])).filter((it) => names.has(it.name))) {
+      this.#options.log.error("a doubtful layer stays, since a lease or a label holds it", { layer: name });
+    }
   }
 
   async #noteSize(name: string): Promise<void> {
