@@ -1,6 +1,7 @@
 import { Agent, request } from "node:https";
 import { load } from "js-yaml";
 import type { TestHost } from "../../internal/sandbox/test-host.ts";
+import { EMULATED_WAIT_SECONDS } from "./vm/patience.ts";
 
 export const API_PORT = 6443;
 const REQUEST_TIMEOUT_MS = 30_000;
@@ -39,11 +40,12 @@ export async function connectToApi(host: TestHost, kubeconfigPath: string): Prom
     key: atob(user["client-key-data"]),
   };
   const agent = new Agent({ ...tls, keepAlive: true });
+  const timeout = host.isEmulated ? EMULATED_WAIT_SECONDS * 1000 : REQUEST_TIMEOUT_MS;
   return {
     url,
     kubeconfig: JSON.stringify(config),
     tls,
-    request: (method, path, body) => send(agent, method, url + path, body),
+    request: (method, path, body) => send(agent, method, url + path, { body, timeout }),
   };
 }
 
@@ -57,10 +59,16 @@ export function readinessProbe(port: number): () => Promise<boolean> {
     );
 }
 
-function send(agent: Agent, method: string, url: string, body?: unknown): Promise<ApiAnswer> {
+function send(
+  agent: Agent,
+  method: string,
+  url: string,
+  options: { body?: unknown; timeout?: number } = {},
+): Promise<ApiAnswer> {
+  const { body, timeout = REQUEST_TIMEOUT_MS } = options;
   return new Promise((resolve, reject) => {
     const headers = body === undefined ? {} : { "content-type": "application/json" };
-    const sent = request(url, { agent, method, headers, timeout: REQUEST_TIMEOUT_MS }, (response) => {
+    const sent = request(url, { agent, method, headers, timeout }, (response) => {
       const chunks = response.setEncoding("utf8").toArray();
       chunks.then((all) => resolve({ status: response.statusCode ?? 0, body: all.join("") }), reject);
     });

@@ -7,9 +7,10 @@ import type { Exit, HostRunOptions, StartedProgram, TestHost } from "../../inter
 import { waitFor } from "../../internal/sandbox/wait.ts";
 import { API_PORT, type ApiConnection, connectToApi, readinessProbe } from "./api-connection.ts";
 import { toolPath } from "./tools.ts";
+import { EMULATED_WAIT_SECONDS } from "./vm/patience.ts";
 
 const LOG_TAIL_LINES = 20;
-const EMULATED_WAIT = { intervalMs: 500, timeoutMs: 280_000 };
+const EMULATED_WAIT = { intervalMs: 2000, timeoutMs: EMULATED_WAIT_SECONDS * 1000 };
 
 /** What proa and upstream on a test host have in common, so that one test or measure can drive either. */
 export abstract class Cluster {
@@ -51,7 +52,8 @@ export abstract class Cluster {
   async untilNodeReady(name = this.host.name): Promise<void> {
     const api = await this.connect();
     await this.waitFor(`the node ${name} to be Ready`, async () => {
-      const { status, body } = await api.request("GET", `/api/v1/nodes/${name}`);
+      // A server that is starved of processor time gives up on handshakes.
+      const { status, body } = await api.request("GET", `/api/v1/nodes/${name}`).catch(() => ({ status: 0, body: "" }));
       const conditions: { type: string; status: string }[] =
         (status === 200 && JSON.parse(body).status?.conditions) || [];
       return conditions.some((condition) => condition.type === "Ready" && condition.status === "True");

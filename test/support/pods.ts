@@ -8,8 +8,8 @@ export function container(name, script = "", rest = {}) {
 }
 
 /** Tries until the assertions hold. Unlike `expect.poll`, it works in hooks and in concurrent tests. */
-export function eventually(assert) {
-  return vi.waitFor(assert, { timeout: Number(process.env.PROA_TEST_WAIT_SECONDS ?? 120) * 1000, interval: 250 });
+export function eventually(assert, interval = 250) {
+  return vi.waitFor(assert, { timeout: Number(process.env.PROA_TEST_WAIT_SECONDS ?? 120) * 1000, interval });
 }
 
 /** Drives pods in the `default` namespace of a cluster with one node. */
@@ -53,7 +53,8 @@ export class Pods {
       expect({ ...pod.status, ...conditions }, JSON.stringify(pod.status)).toMatchObject(expected);
       return pod;
     };
-    return await eventually(look).catch(async (error) => {
+    // An emulated host would spend much of its time on answering.
+    return await eventually(look, this.cluster.host.isEmulated ? 2000 : undefined).catch(async (error) => {
       error.message = `${await this.#eventsOf(name)}\n${error.message}`;
       throw error;
     });

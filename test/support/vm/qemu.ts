@@ -8,6 +8,7 @@ import { findProgram, run } from "../../../internal/process/run.ts";
 import { toolsFolder } from "../tools.ts";
 import { Channel } from "./channel.ts";
 import { type Guest, shareTag } from "./exchange.ts";
+import { EMULATED_WAIT_SECONDS } from "./patience.ts";
 
 /** Holds a swap area that is off until a test runs `swapon` on it. */
 export const SWAP_DEVICE = "/dev/vdb";
@@ -15,7 +16,7 @@ export const SWAP_DEVICE = "/dev/vdb";
 const QEMU = "qemu-system-x86_64";
 const IMAGE = join(toolsFolder, "vm");
 const CONSOLE_TAIL_LINES = 20;
-const BOOT_TIMEOUT_MS = { kvm: 60_000, tcg: 240_000 };
+const BOOT_TIMEOUT_MS = { kvm: 60_000, tcg: EMULATED_WAIT_SECONDS * 1000 };
 const ACCELERATOR_FLAGS = {
   kvm: ["-accel", "kvm", "-cpu", "host"],
   // Emulated AVX is slower than the plain code that programs fall back on.
@@ -35,6 +36,7 @@ export interface Hardware extends Guest {
   folder: string;
   memoryMiB: number;
   cpus: number;
+  kernelArguments: readonly string[];
 }
 
 export async function createDisks(folder: string): Promise<void> {
@@ -95,7 +97,7 @@ export class Qemu {
   }
 }
 
-function renderFlags({ name, shares, memoryMiB, cpus }: Hardware): string[] {
+function renderFlags({ name, shares, memoryMiB, cpus, kernelArguments }: Hardware): string[] {
   const share = (tag: string, path: string, rest = ""): string[] => [
     "-virtfs",
     `local,mount_tag=${tag},path=${path.replaceAll(",", ",,")},security_model=none,multidevs=remap${rest}`,
@@ -104,7 +106,7 @@ function renderFlags({ name, shares, memoryMiB, cpus }: Hardware): string[] {
     // The only network card is a cable's, so there can be no route out.
     ["-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio", "-smp", `${cpus}`, "-m", `${memoryMiB}`],
     ["-kernel", join(IMAGE, "vmlinuz"), "-initrd", join(IMAGE, "initrd")],
-    ["-append", [...KERNEL_ARGUMENTS, `systemd.hostname=${name}`].join(" ")],
+    ["-append", [...KERNEL_ARGUMENTS, `systemd.hostname=${name}`, ...kernelArguments].join(" ")],
     // What the guest has flushed is in the machine's cache, which a cut spares.
     ["-drive", "file=root.qcow2,format=qcow2,if=virtio,cache=unsafe"],
     ["-drive", "file=swap.raw,format=raw,if=virtio,cache=unsafe"],

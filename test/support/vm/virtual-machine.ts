@@ -22,6 +22,8 @@ export interface VirtualMachineOptions {
   cable?: Cable;
   memoryMiB?: number;
   cpus?: number;
+  /** More words for the kernel's command line. */
+  kernelArguments?: readonly string[];
   /** More folders of the machine for it to read, at the same paths. */
   share?: readonly string[];
   /** Folders to put before the system's on its PATH. */
@@ -58,12 +60,14 @@ export class VirtualMachine extends TestHost implements AsyncDisposable {
   #booted: { qemu: Qemu; channel: Channel } | undefined;
   #serviceCount = 0;
 
-  constructor({ name = "vm", cable, memoryMiB = 4096, cpus = 2, share = [], path = [] }: VirtualMachineOptions) {
+  constructor(options: VirtualMachineOptions) {
     super();
+    const { name = "vm", cable, memoryMiB = 4096, cpus = 2, kernelArguments = [], share = [], path = [] } = options;
     this.name = name;
     this.address = cable?.address ?? "192.0.2.11";
     const shares = sharedFolders([...share, ...path]);
-    this.#hardware = { name, address: this.address, cable, folder: folderOf(this.#id), shares, memoryMiB, cpus };
+    const folder = folderOf(this.#id);
+    this.#hardware = { name, address: this.address, cable, folder, shares, memoryMiB, cpus, kernelArguments };
     this.#env = { PATH: [...path, ...SYSTEM_PATH].join(":"), HOME: "/root" };
   }
 
