@@ -1,5 +1,7 @@
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { renderImageArchive } from "../../../images/archive.ts";
+import { CONTAINERD_SOCKET } from "../../../internal/agent/runtime/paths.ts";
 import { BUSYBOX_IMAGE, fullRun, openNetwork, proaPath, waitFor } from "../../support/index.ts";
 import { AS_NOBODY, addMachine, IMAGE_ARCHIVE, RUN_POD, UNDER_SUDO } from "./machine.ts";
 
@@ -35,14 +37,16 @@ describe("a sandbox of two nodes, made under sudo", () => {
       "/var/lib/work/config.yaml",
       "\uFEFFcluster-domain: ci.test\r\nkubelet-arg:\r\n- max-pods=42\r\n",
     );
-    const flags = ["--nodes=2", "-p", "8080:30080", "--mount=my site:/srv/site:ro", "--config=config.yaml"];
+    await machine.host.writeFile("/var/lib/work/agent.yaml", "kubelet-arg: max-pods=17\n");
+    const configs = ["--config=config.yaml", "--agent-config=agent.yaml"];
+    const flags = ["--nodes=2", "-p", "8080:30080", "--mount=my site:/srv/site:ro", ...configs];
     const { stdout } = await machine.sandbox(["create", ...flags], { env: UNDER_SUDO, cwd: "/var/lib/work" });
     expect(stdout).toContain(`export KUBECONFIG=${env.KUBECONFIG}`);
   });
 
   test("is ready and configured when create returns, and its kubeconfig is the caller's", async () => {
     const columns = "{range .items[*]}{.status.conditions[?(@.type=='Ready')].status} {.status.capacity.pods},{end}";
-    expect(await kubectl("get", "nodes", "-o", `jsonpath=${columns}`)).toBe("True 42,True 110,");
+    expect(await kubectl("get", "nodes", "-o", `jsonpath=${columns}`)).toBe("True 42,True 17,");
     const printed = await machine.host.run("setpriv", [...AS_NOBODY, proaPath(), "sandbox", "kubeconfig"]);
     expect(printed.stdout).toBe(await machine.host.readFile(env.KUBECONFIG));
     expect(await machine.shell("stat -c '%u %a' $KUBECONFIG", env)).toBe("65534 600\n");
@@ -82,6 +86,19 @@ describe("a sandbox of two nodes, made under sudo", () => {
     await expect
       .poll(() => machine.shell("busybox timeout 2 busybox wget -qO- http://127.0.0.1:8080/"))
       .toBe("mounted\n");
+  });
+
+  test("loads an image from a pipe into every node", async () => {
+    const load = (source) => machine.shell(`${source} | ${proaPath()} sandbox load-image -`);
+    await expect(load("echo text")).rejects.toThrow(/cannot load the standard input/);
+    const files = [{ kind: "file", path: "data", mode: 0o644, content: Buffer.alloc(1 << 20, "piped") }];
+    const image = "proa.test/piped:1";
+    await machine.host.writeFile("/var/lib/work/piped.tar", renderImageArchive({ names: [image], files, config: {} }));
+    expect(await load("cat /var/lib/work/piped.tar")).toBe("Loaded into node1, node2.\n");
+    for (const { pid } of (await listed())[0].nodes) {
+      const ctr = `nsenter -t ${pid} -m ctr -a ${CONTAINERD_SOCKET} -n k8s.io`;
+      expect(await machine.shell(`${ctr} images check --quiet`)).toContain(image);
+    }
   });
 
   test("lets a pod reach the outside by name, as the machine", async () => {
