@@ -19,13 +19,17 @@ export interface PodBridge {
 const FILE_NAME = "10-proa.conflist";
 const LOAD_WAIT_MS = 10_000;
 
+/** Says whether new pods get their addresses from this bridge. */
 export async function configurePodNetwork(
   bridge: PodBridge | undefined,
   { cri, clock, log }: { cri: Cri; clock: Clock; log: Logger },
   signal: AbortSignal,
-): Promise<void> {
+): Promise<boolean> {
   const path = join(CNI_CONFIG_DIRECTORY, FILE_NAME);
-  if (bridge === undefined) return await rm(path, { force: true });
+  if (bridge === undefined) {
+    await rm(path, { force: true });
+    return false;
+  }
   const { podCidrs } = bridge;
   const text = renderCniConfig(bridge);
   if ((await readTextIfPresent(path)) !== text) {
@@ -37,7 +41,7 @@ export async function configurePodNetwork(
     log.warn("pods use another network, whose CNI file sorts before proa's; remove it if it is a leftover", {
       file: `${CNI_CONFIG_DIRECTORY}/${first}`,
     });
-    return;
+    return false;
   }
   // The runtime notices the file by itself, a moment later.
   const giveUpMs = clock.monotonicMs() + LOAD_WAIT_MS;
@@ -56,6 +60,7 @@ export async function configurePodNetwork(
     signal.throwIfAborted();
     log.warn("cannot change the MTU of running pods", { error });
   });
+  return true;
 }
 
 /** No masquerading here: the host's nftables rules do that, for traffic that leaves the cluster only. */

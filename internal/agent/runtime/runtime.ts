@@ -34,7 +34,7 @@ export interface Runtime extends AsyncDisposable {
   /** Calls back for each change that the runtime makes by itself. Returns a function that ends the calls. */
   subscribe(listener: (notice: RuntimeNotice) => void): () => void;
   /** Resolves once sandboxes join this bridge, or with none, are left to another CNI. It is cheap to repeat. */
-  configurePodNetwork(bridge: PodBridge | undefined, signal: AbortSignal): Promise<void>;
+  configurePodNetwork(bridge: PodBridge | undefined, signal: AbortSignal): Promise<boolean>;
 }
 
 const EXTERNAL_WAIT_MS = 30_000;

@@ -20,7 +20,7 @@ export class RuntimeCheck {
   #seenMs: number;
   #hasAnswered = false;
   features: RuntimeFeatures = {};
-  /** Those that the bridge has been given. */
+  /** Those that the bridge has been given, if it is the one that numbers pods. */
   podRanges: readonly string[] = [];
 
   constructor(deps: KubeletDeps) {
@@ -79,9 +79,9 @@ export class RuntimeCheck {
     const bridge = config.backend === "none" ? undefined : { podCidrs, mtu: network.podMtu };
     const settings = JSON.stringify([bridge]);
     if (bridge?.podCidrs.length === 0 || settings === this.#networkSettings) return;
-    await runtime.configurePodNetwork(bridge, signal);
+    const isInUse = await runtime.configurePodNetwork(bridge, signal);
     this.#networkSettings = settings;
-    this.podRanges = bridge?.podCidrs ?? [];
+    this.podRanges = isInUse ? podCidrs : [];
   }
 }
 

@@ -66,7 +66,7 @@ export class PodObserver {
     if (known !== undefined) return known;
     const network = (await this.#cri.podSandboxStatus({ podSandboxId: id }, { signal })).status?.network;
     const ips = network?.ip ? [network.ip, ...network.additionalIps.map(({ ip }) => ip)] : [];
-    return { ...facts, state: "ready", ips, madeInRanges: annotations[RANGES_ANNOTATION]?.split(",") };
+    return { ...facts, state: "ready", ips, madeInRanges: annotations[RANGES_ANNOTATION]?.split(",").filter(Boolean) };
   }
 
   async #readRun(pod: Pod, { id, podSandboxId, state }: Container, signal: AbortSignal): Promise<Run> {

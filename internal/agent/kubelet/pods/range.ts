@@ -6,9 +6,11 @@ import type { Sandbox } from "./state.ts";
  * the old is then as good as dead. One that another CNI has numbered never was in the node's range, and is left alone.
  */
 export function judgeRange(sandbox: Sandbox, podRanges: readonly string[]): Sandbox {
-  const { state, ips, madeInRanges = [] } = sandbox;
+  const { state, ips, madeInRanges = podRanges } = sandbox;
   if (state !== "ready" || podRanges.length === 0 || madeInRanges.join() === podRanges.join()) return sandbox;
-  const isStranded = ips.some((ip) => isIn(madeInRanges, ip) && !isIn(podRanges, ip));
+  // Before the node knows its range, the runtime numbers pods by the file that an earlier run has left.
+  const wasOurs = (ip: string): boolean => madeInRanges.length === 0 || isIn(madeInRanges, ip);
+  const isStranded = ips.some((ip) => wasOurs(ip) && !isIn(podRanges, ip));
   return isStranded ? { ...sandbox, state: "dead" } : sandbox;
 }
 

@@ -28,7 +28,7 @@ export interface Sandbox {
   /** A dead sandbox holds its address until it is stopped. */
   state: "ready" | "dead" | "stopped";
   ips: readonly string[];
-  /** The node's pod ranges when it was made. */
+  /** The node's pod ranges when it was made: empty if not known then, and unset if an earlier release made it. */
   madeInRanges?: readonly string[];
   /** The runtime's name for what runs it. Empty for the default. */
   handler: string;
