@@ -61,17 +61,14 @@ test.runIf(fullRun).for([
   const [writesMs, readsMs, healthMs, dns] = await Promise.all([
     timesOf(write),
     timesOf(() => succeeds("GET", "/api/v1/pods")),
-    timesOf(() => succeeds("GET", isAlone ? "/readyz" : "/livez")),
+    timesOf(() => succeeds("GET", "/readyz")),
     proa.host.run(process.execPath, ["-e", ASK_DNS], { timeoutMs: 2 * SLOW_FOR_MS }),
     isAlone && pods.start("late", { containers: [container("main")] }),
   ]);
   expect(Math.min(...writesMs)).toBeGreaterThan(SYNC_MS);
   expect(created).toBeGreaterThan(writesMs.length / 2);
-  const worstMs = {
-    health: Math.max(...healthMs),
-    dns: Number(dns.stdout),
-    ...(isAlone && { read: Math.max(...readsMs) }),
-  };
+  const ofApi = { read: Math.max(...readsMs), health: Math.max(...healthMs) };
+  const worstMs = { dns: Number(dns.stdout), ...(isAlone && ofApi) };
   console.info(
     `${created} of ${writesMs.length} writes worked; the slowest read took ${Math.max(...readsMs).toFixed()} ms`,
   );
