@@ -6,7 +6,7 @@ import * as on from "../../support/servers.ts";
 
 const PATH = "/api/v1/namespaces/default/configmaps";
 const DATABASE = "/var/lib/proa/server/db/state.db";
-// Three times what a server without compaction would hold at its largest here.
+// About 1.5 GiB in all, three times the bound below.
 const UPDATES = 15_000;
 const WRITERS = 10;
 const MIB = 2 ** 20;
