@@ -24,7 +24,7 @@ export class Pods {
     const pods = new Pods(cluster, await cluster.connect());
     await cluster.waitFor(
       "the default account",
-      async () => (await pods.read("serviceaccounts/default")) !== undefined,
+      async () => (await pods.read("serviceaccounts/default").catch(() => undefined)) !== undefined,
     );
     return pods;
   }
