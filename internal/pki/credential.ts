@@ -42,16 +42,19 @@ export function parseCertificates(pem: string): X509Certificate[] {
   }
 }
 
-export type SigningAlgorithm = { name: "ECDSA"; namedCurve: string; hash: string } | { name: string; hash: string };
+export interface SigningAlgorithm {
+  oid: string;
+  hash: string;
+}
 
 const ECDSA_BY_CURVE = new Map<string | undefined, SigningAlgorithm>([
-  ["prime256v1", { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" }],
-  ["secp384r1", { name: "ECDSA", namedCurve: "P-384", hash: "SHA-384" }],
-  ["secp521r1", { name: "ECDSA", namedCurve: "P-521", hash: "SHA-512" }],
+  ["prime256v1", { oid: "1.2.840.10045.4.3.2", hash: "sha256" }],
+  ["secp384r1", { oid: "1.2.840.10045.4.3.3", hash: "sha384" }],
+  ["secp521r1", { oid: "1.2.840.10045.4.3.4", hash: "sha512" }],
 ]);
 
-/** How WebCrypto signs with this key, or undefined for a kind that proa does not sign with. */
+/** How this key signs a certificate, or undefined for a kind that proa does not sign with. */
 export function signingAlgorithmOf(key: KeyObject): SigningAlgorithm | undefined {
-  if (key.asymmetricKeyType === "rsa") return { name: "RSASSA-PKCS1-v1_5", hash: "SHA-256" };
+  if (key.asymmetricKeyType === "rsa") return { oid: "1.2.840.113549.1.1.11", hash: "sha256" };
   return ECDSA_BY_CURVE.get(key.asymmetricKeyDetails?.namedCurve);
 }

@@ -3,6 +3,7 @@ import { isIP } from "node:net";
 import type { Clock } from "../clock/clock.ts";
 import { type Credential, generateKey, parseCertificates, parseKey } from "./credential.ts";
 import { type LeafProfile, USAGE_OIDS, USAGES } from "./profile.ts";
+import { signLeaf } from "./sign.ts";
 
 const DAY_MS = 86_400_000;
 const LIFETIME_MS = 365 * DAY_MS;
@@ -26,7 +27,6 @@ export function issueClientCertificate(options: {
 
 /** Makes a new key, and a certificate for it. */
 export async function issueLeaf(authority: Credential, profile: LeafProfile, expiresMs: number): Promise<Credential> {
-  const { signLeaf } = await import("./sign.ts");
   const key = generateKey();
   return { certificate: await signLeaf({ authority, profile, key, expiresMs }), key };
 }

@@ -1,13 +1,8 @@
-// As sign.ts, this is slow to load.
+// The X.509 library is slow to load, so import this file only with `await import()`.
 import "reflect-metadata";
-import {
-  ExtendedKeyUsageExtension,
-  KeyUsageFlags,
-  KeyUsagesExtension,
-  Pkcs10CertificateRequest,
-  SubjectAlternativeNameExtension,
-} from "@peculiar/x509";
+import { Pkcs10CertificateRequest, SubjectAlternativeNameExtension } from "@peculiar/x509";
 import type { Credential } from "./credential.ts";
+import { extendedKeyUsage, keyUsage } from "./extensions.ts";
 import { signAs } from "./sign.ts";
 
 /** What a PKCS #10 request asks for. */
@@ -27,18 +22,6 @@ export interface Terms {
 
 const SUBJECT_ALTERNATIVE_NAME = "2.5.29.17";
 const COPIED_NAME_TYPES = ["dns", "ip", "email", "url"];
-const KEY_USAGES: Record<string, KeyUsageFlags> = {
-  signing: KeyUsageFlags.digitalSignature,
-  "digital signature": KeyUsageFlags.digitalSignature,
-  "content commitment": KeyUsageFlags.nonRepudiation,
-  "key encipherment": KeyUsageFlags.keyEncipherment,
-  "key agreement": KeyUsageFlags.keyAgreement,
-  "data encipherment": KeyUsageFlags.dataEncipherment,
-  "cert sign": KeyUsageFlags.keyCertSign,
-  "crl sign": KeyUsageFlags.cRLSign,
-  "encipher only": KeyUsageFlags.encipherOnly,
-  "decipher only": KeyUsageFlags.decipherOnly,
-};
 const PURPOSE = "1.3.6.1.5.5.7.3";
 const EXTENDED_USAGES: Record<string, string> = {
   any: "2.5.29.37.0",
@@ -70,18 +53,18 @@ export function readRequest(base64: string): Requested {
 /** Takes the subject, the key and the alternative names from the request, and none of its other extensions. */
 export function signRequest(base64: string, authority: Credential, terms: Terms): Promise<string> {
   const request = parse(base64);
-  const flags = terms.usages.reduce((all, usage) => all | (KEY_USAGES[usage] ?? 0), 0);
   const purposes = [...new Set(terms.usages.flatMap((usage) => EXTENDED_USAGES[usage] ?? []))].sort();
   const names = alternativeNamesOf(request).filter(({ type }) => COPIED_NAME_TYPES.includes(type));
+  const named = names.length === 0 ? [] : [new SubjectAlternativeNameExtension(names.map((name) => name.toJSON()))];
   return signAs(authority, {
-    subject: request.subjectName,
+    subject: new Uint8Array(request.subjectName.toArrayBuffer()),
     publicKey: new Uint8Array(request.publicKey.rawData),
     notBefore: new Date(terms.notBeforeMs),
     notAfter: new Date(terms.notAfterMs),
     extensions: [
-      ...(flags === 0 ? [] : [new KeyUsagesExtension(flags, true)]),
-      ...(purposes.length === 0 ? [] : [new ExtendedKeyUsageExtension(purposes)]),
-      ...(names.length === 0 ? [] : [new SubjectAlternativeNameExtension(names.map((name) => name.toJSON()))]),
+      ...keyUsage(terms.usages.map((usage) => (usage === "signing" ? "digital signature" : usage))),
+      ...extendedKeyUsage(purposes),
+      ...named.map(({ rawData }) => new Uint8Array(rawData)),
     ],
   });
 }

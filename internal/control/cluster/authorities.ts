@@ -2,6 +2,7 @@ import type { KeyObject } from "node:crypto";
 import { basename } from "node:path";
 import { OperatorError } from "../../errors/operator-error.ts";
 import { type Credential, generateKey, parseCertificates, parseKey, signingAlgorithmOf } from "../../pki/credential.ts";
+import { signAuthority } from "../../pki/sign.ts";
 import type { TlsDirectory } from "../../pki/tls-directory.ts";
 
 /** What the cluster's trust rests on. None of it can be replaced without cutting off those who rely on it. */
@@ -82,7 +83,6 @@ async function planAuthority(
   if (!isFirstStart) throw refusal(directory, certificateFile, "is missing");
   if (key !== undefined) checkKey(directory, keyFile, key);
   const plannedKey = key === undefined ? planNew(directory, keyFile, generateKey()) : { pem: key };
-  const { signAuthority } = await import("../../pki/sign.ts");
   const signed = await signAuthority({ commonName: `proa-${name.replace("/", "-")}`, key: plannedKey.pem });
   return { certificate: planNew(directory, certificateFile, signed), key: plannedKey };
 }

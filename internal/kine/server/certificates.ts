@@ -3,6 +3,7 @@ import { OperatorError } from "../../errors/operator-error.ts";
 import { type Credential, generateKey, parseCertificates, parseKey } from "../../pki/credential.ts";
 import { issueLeaf, planExpiry, reasonToReissue } from "../../pki/leaf.ts";
 import type { LeafProfile } from "../../pki/profile.ts";
+import { signAuthority } from "../../pki/sign.ts";
 import { TlsDirectory } from "../../pki/tls-directory.ts";
 import type { StoreTls } from "./listener.ts";
 
@@ -44,7 +45,6 @@ export async function ensureStoreCertificates({ directory, names, clock }: Store
 }
 
 async function makeAuthority(files: TlsDirectory, storedKey: string): Promise<Credential> {
-  const { signAuthority } = await import("../../pki/sign.ts");
   const key = parseKey(storedKey) === undefined ? generateKey() : storedKey;
   const certificate = await signAuthority({ commonName: "proa-etcd-server-ca", key });
   // The key goes first: after a power cut a key can still get its certificate, but not the other way round.
