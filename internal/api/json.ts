@@ -63,31 +63,41 @@ export function clone<T>(value: T): T {
 
 export function deepFreeze<T>(value: T): T {
   if (typeof value !== "object" || value === null || Object.isFrozen(value)) return value;
-  for (const child of Object.values(value)) deepFreeze(child);
+  if (Array.isArray(value)) for (const item of value) deepFreeze(item);
+  else for (const key in value) deepFreeze(value[key]);
   return Object.freeze(value);
 }
 
 /** Equal as JSON: the order of keys does not count, and neither do keys set to undefined. */
 export function deepEqual(a: unknown, b: unknown): boolean {
-  return equal(a, b, (value) => value === undefined);
+  return equal(a, b, isUndefined);
 }
 
 /** As `deepEqual`, and null, an empty list and an absent field are all the same, as they are once stored. */
 export function semanticEqual(a: unknown, b: unknown): boolean {
-  return equal(a, b, (value) => value === undefined || value === null || (Array.isArray(value) && value.length === 0));
+  return equal(a, b, isNothing);
+}
+
+function isUndefined(value: unknown): boolean {
+  return value === undefined;
+}
+
+function isNothing(value: unknown): boolean {
+  return value === undefined || value === null || (Array.isArray(value) && value.length === 0);
 }
 
 function equal(a: unknown, b: unknown, isAbsent: (value: unknown) => boolean): boolean {
   if (a === b || (isAbsent(a) && isAbsent(b))) return true;
   if (a instanceof ExactInteger) return b instanceof ExactInteger && a.value === b.value;
   if (Array.isArray(a)) {
-    return Array.isArray(b) && a.length === b.length && a.every((item, index) => equal(item, b[index], isAbsent));
+    if (!Array.isArray(b) || a.length !== b.length) return false;
+    for (let index = 0; index < a.length; index++) if (!equal(a[index], b[index], isAbsent)) return false;
+    return true;
   }
   if (!isRecord(a) || !isRecord(b)) return false;
-  return (
-    Object.keys(a).every((key) => equal(a[key], own(b, key), isAbsent)) &&
-    Object.keys(b).every((key) => Object.hasOwn(a, key) || isAbsent(b[key]))
-  );
+  for (const key in a) if (!equal(a[key], own(b, key), isAbsent)) return false;
+  for (const key in b) if (!isAbsent(b[key]) && !Object.hasOwn(a, key)) return false;
+  return true;
 }
 
 /** Orders strings by their UTF-8 bytes, as Go does. JavaScript's own order differs past U+FFFF. */

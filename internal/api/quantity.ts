@@ -1,5 +1,7 @@
 /** Kubernetes's quantities, such as `100m` and `1.5Gi`. They are exact: a whole number of billionths. */
 
+import { memoize, SHORT_KEYS } from "./memoize.ts";
+
 export type QuantityFormat = "decimal" | "binary" | "exponent";
 
 export interface Quantity {
@@ -27,9 +29,13 @@ interface Parts {
   format: QuantityFormat;
 }
 
-export function parseQuantity(text: string): Quantity | undefined {
+const recallQuantity = memoize((text) => {
   const parts = split(text);
-  return parts && evaluate(parts);
+  return parts && Object.freeze(evaluate(parts));
+}, SHORT_KEYS);
+
+export function parseQuantity(text: string): Quantity | undefined {
+  return recallQuantity(text);
 }
 
 /** For a quantity that the API has already checked. An unset one is zero. */
@@ -81,11 +87,11 @@ export function formatQuantity({ nanos, format }: Quantity): string {
 }
 
 /** The text that upstream would store for this one, or undefined if it is no quantity. */
-export function canonicalQuantity(text: string): string | undefined {
+export const canonicalQuantity = memoize((text): string | undefined => {
   const parts = split(text);
   if (parts === undefined) return undefined;
   return looksCanonical(parts) ? text : formatQuantity(evaluate(parts));
-}
+}, SHORT_KEYS);
 
 // Upstream keeps the user's own spelling, such as `1.500`, when a quick check takes it for canonical.
 function looksCanonical({ digits, scale, binaryPower, hasFraction, format }: Parts): boolean {

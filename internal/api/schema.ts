@@ -1,3 +1,4 @@
+import { type ScalarCodec, scalarCodec } from "./codec/scalars.ts";
 import discoveryJson from "./generated/discovery.json" with { type: "json" };
 import schemasJson from "./generated/schemas.json" with { type: "json" };
 import { own } from "./json.ts";
@@ -42,6 +43,8 @@ export class Field {
   readonly inline: boolean;
   /** Undefined where the value, or each element, is a struct. */
   readonly scalar: Scalar | undefined;
+  /** Undefined for a struct and for a `SchemaUnion`. */
+  readonly codec: ScalarCodec | undefined;
   /** What JSON shows when the field is empty. */
   readonly whenEmpty: "nothing" | "null" | "zero";
   #struct: Struct | undefined;
@@ -54,6 +57,7 @@ export class Field {
     this.pointer = facts.pointer === true;
     this.inline = facts.inline === true;
     this.scalar = facts.type.includes(".") ? undefined : (facts.type as Scalar);
+    this.codec = scalarCodec(this.scalar);
     this.whenEmpty = !isAlwaysPresent(facts) ? "nothing" : isNeverNull(structId, facts) ? "zero" : "null";
   }
 
@@ -81,8 +85,10 @@ const packageIds = new Map(Object.entries(SCHEMA_TABLE.packages).map(([id, { api
 
 /** The kinds of `meta.k8s.io`, such as `Status` and `DeleteOptions`, are part of every API version. */
 export function structForKind(apiVersion: string, kind: string): Struct | undefined {
-  const ids = [`${packageIds.get(apiVersion)}.${kind}`, `meta.v1.${kind}`];
-  const id = ids.find((candidate) => Object.hasOwn(SCHEMA_TABLE.structs, candidate));
+  const inPackage = `${packageIds.get(apiVersion)}.${kind}`;
+  const known = linked.get(inPackage);
+  if (known !== undefined) return known;
+  const id = [inPackage, `meta.v1.${kind}`].find((candidate) => Object.hasOwn(SCHEMA_TABLE.structs, candidate));
   return id === undefined ? undefined : structOf(id);
 }
 

@@ -1,7 +1,17 @@
 /** The API's timestamps: RFC 3339 in UTC, to the second (`Time`) or the microsecond (`MicroTime`). */
 
+// The same few seconds are asked for again and again.
+const SLOTS = 64;
+const recent = new Array<{ seconds: number; text: string } | undefined>(SLOTS);
+
 export function formatTime(epochMs: number): string {
-  return `${new Date(epochMs).toISOString().slice(0, -5)}Z`;
+  const seconds = Math.floor(epochMs / 1000);
+  const slot = seconds & (SLOTS - 1);
+  const known = recent[slot];
+  if (known?.seconds === seconds) return known.text;
+  const text = new Date(epochMs).toISOString().replace(/\.\d+/, "");
+  recent[slot] = { seconds, text };
+  return text;
 }
 
 export function formatMicroTime(epochMs: number): string {

@@ -1,6 +1,5 @@
 import { isRecord, type JsonObject } from "../json.ts";
 import type { Field, Struct } from "../schema.ts";
-import { scalarCodec } from "./scalars.ts";
 
 /** The canonical form is what upstream would print. Both decoders end here, so that they give the same objects. */
 
@@ -15,12 +14,12 @@ function isEmpty(field: Field, value: unknown): boolean {
   if (value === undefined || value === null) return true;
   if (field.shape === "list") return (value as unknown[]).length === 0;
   if (field.shape === "map") return isRecord(value) && Object.keys(value).length === 0;
-  return !field.pointer && value === scalarCodec(field.scalar)?.zero;
+  return !field.pointer && value === field.codec?.zero;
 }
 
 /** The zero value of the field, or of one of its elements. */
 export function zeroOf(field: Field): unknown {
-  return field.scalar === undefined ? emptyStruct(field.struct) : (scalarCodec(field.scalar)?.zero ?? null);
+  return field.scalar === undefined ? emptyStruct(field.struct) : (field.codec?.zero ?? null);
 }
 
 export function emptyStruct(struct: Struct): JsonObject {

@@ -3,7 +3,6 @@ import { type Field, type Struct, structOf } from "../schema.ts";
 import { JSON_SCHEMA_PROPS, place, zeroOf } from "./canonical.ts";
 import { DecodeError } from "./decode-error.ts";
 import { formatPath } from "./json-text.ts";
-import { scalarCodec } from "./scalars.ts";
 
 const MAX_COMPLAINTS = 100;
 
@@ -75,7 +74,7 @@ class Walk {
   #one(field: Field, value: unknown): unknown {
     if (value === null || value === undefined) return zeroOf(field);
     if (field.scalar === undefined) return this.struct(field.struct, value);
-    const codec = scalarCodec(field.scalar);
+    const { codec } = field;
     if (codec === undefined) return this.#schemaUnion(field, value);
     const canonical = codec.conform(value);
     if (canonical === undefined) throw this.#wrongType(codec.expected, value);

@@ -1,7 +1,6 @@
 import { type JsonObject, setOwn } from "../json.ts";
 import { type Field, type Struct, structOf } from "../schema.ts";
 import { JSON_SCHEMA_PROPS, place, zeroOf } from "./canonical.ts";
-import { scalarCodec } from "./scalars.ts";
 import { DELIMITED, malformed, type Reader, VARINT } from "./wire.ts";
 
 /** Reads a message into `object`, in canonical form. Unknown fields are skipped. */
@@ -25,7 +24,7 @@ function readField(reader: Reader, field: Field, wireType: number, soFar: unknow
   if (field.shape === undefined) return readOne(reader, field, wireType);
   if (field.shape === "map") return readMapEntry(reader, field, wireType, (soFar ?? {}) as JsonObject);
   const items = (soFar ?? []) as unknown[];
-  if (wireType === DELIMITED && scalarCodec(field.scalar)?.wireType === VARINT) {
+  if (wireType === DELIMITED && field.codec?.wireType === VARINT) {
     const outerEnd = reader.enter();
     while (!reader.done) items.push(readOne(reader, field, VARINT));
     reader.leave(outerEnd);
@@ -50,7 +49,7 @@ function readMapEntry(reader: Reader, field: Field, wireType: number, map: JsonO
 }
 
 function readOne(reader: Reader, field: Field, wireType: number): unknown {
-  if (wireType !== (scalarCodec(field.scalar)?.wireType ?? DELIMITED)) throw wrongWireType(field);
+  if (wireType !== (field.codec?.wireType ?? DELIMITED)) throw wrongWireType(field);
   if (wireType !== DELIMITED) return readContent(reader, field);
   const outerEnd = reader.enter();
   const value = readContent(reader, field);
@@ -60,7 +59,7 @@ function readOne(reader: Reader, field: Field, wireType: number): unknown {
 
 function readContent(reader: Reader, field: Field): unknown {
   if (field.scalar === undefined) return readStruct(reader, field.struct);
-  const codec = scalarCodec(field.scalar);
+  const { codec } = field;
   return codec === undefined ? readSchemaUnion(reader, field) : codec.read(reader);
 }
 

@@ -1,7 +1,6 @@
 import { compareBytes, isRecord, type JsonObject } from "../json.ts";
 import { type Field, type Struct, structOf } from "../schema.ts";
 import { JSON_SCHEMA_PROPS } from "./canonical.ts";
-import { scalarCodec } from "./scalars.ts";
 import { DELIMITED, type Writer } from "./wire.ts";
 
 const NO_FIELDS: JsonObject = {};
@@ -38,7 +37,7 @@ function writeMap(writer: Writer, field: Field, number: number, map: JsonObject)
 
 function writeOne(writer: Writer, field: Field, number: number, value: unknown): void {
   const before = writer.length;
-  const codec = scalarCodec(field.scalar);
+  const { codec } = field;
   if (codec !== undefined) codec.write(writer, value ?? codec.zero);
   else if (field.scalar === undefined) writeStruct(writer, field.struct, (value ?? NO_FIELDS) as JsonObject);
   else writeSchemaUnion(writer, field, value);

@@ -9,15 +9,27 @@ import {
   decodeMessage,
   decodeMetadata,
   decodeProtobuf,
+  encodeField,
   encodeProtobuf,
   encodeWatchEvent,
   envelopeAround,
   openEnvelope,
+  storedAsListItem,
 } from "./protobuf.ts";
 
 const FIXTURES = process.env.PROA_API_FIXTURES ?? join(import.meta.dirname, "../../../../shared/corpus/api-fixtures");
 const canonical = (object) => conform(structForKind(object.apiVersion, object.kind), object);
 const roundTrip = (object) => decodeProtobuf(encodeProtobuf(canonical(object)));
+
+test.each([{}, { name: "a", namespace: "b", uid: "c", generation: 2, labels: { long: "x".repeat(200) } }])(
+  "stored bytes with a version put in are the list's item",
+  (metadata) => {
+    const mapOf = (more) =>
+      canonical({ apiVersion: "v1", kind: "ConfigMap", metadata: { ...metadata, ...more }, data: { a: "b" } });
+    const item = encodeField(2, structForKind("v1", "ConfigMap"), mapOf({ resourceVersion: "1234" }));
+    expect(storedAsListItem(encodeProtobuf(mapOf({})), "1234")).toEqual(item);
+  },
+);
 
 describe("the round-trip fixtures of k8s.io/api v1.34.0", () => {
   if (!existsSync(FIXTURES)) {

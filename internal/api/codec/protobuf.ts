@@ -11,6 +11,7 @@ import { malformed, Reader, Writer } from "./wire.ts";
 const MAGIC = Buffer.from("k8s\0", "latin1");
 // The envelope's last two fields, an encoding and a content type, are always empty.
 const ENVELOPE_TAIL = Buffer.from([0x1a, 0x00, 0x22, 0x00]);
+const RESOURCE_VERSION_NUMBER = 6;
 
 export interface Typed {
   apiVersion?: string;
@@ -75,6 +76,28 @@ export function encodeField(number: number, struct: Struct, object: object): Buf
   const writer = new Writer();
   writeStruct(writer, struct, object as JsonObject);
   writer.delimit(number, 0);
+  return writer.finish();
+}
+
+/** A stored object as an item of a list. Its version, which the store holds apart, is put in; nothing is decoded. */
+export function storedAsListItem(stored: Uint8Array, resourceVersion: string): Buffer {
+  const { message } = openEnvelope(stored);
+  const reader = new Reader(message);
+  reader.tag();
+  const metadataEnd = reader.varint() + reader.offset;
+  const metadataStart = reader.offset;
+  let [from, to] = [metadataStart, metadataStart];
+  for (let number = 0; number < RESOURCE_VERSION_NUMBER && to < metadataEnd; to = reader.offset) {
+    const tag = reader.tag();
+    [from, number] = [to, tag >>> 3];
+    reader.skip(tag & 7);
+  }
+  const writer = new Writer();
+  writer.bytes(message.subarray(to));
+  writer.textField(RESOURCE_VERSION_NUMBER, resourceVersion);
+  writer.bytes(message.subarray(metadataStart, from));
+  writer.delimit(1, message.length - metadataEnd);
+  writer.delimit(2, 0);
   return writer.finish();
 }
 

@@ -1,6 +1,7 @@
 import { formatDurationNanos, parseDurationNanos } from "../duration.ts";
 import { goStructJson } from "../go-json.ts";
-import { clone, ExactInteger, fromBigInt, toBigInt } from "../json.ts";
+import { clone, deepFreeze, ExactInteger, fromBigInt, isRecord, toBigInt } from "../json.ts";
+import { memoize, SHORT_KEYS } from "../memoize.ts";
 import { canonicalQuantity } from "../quantity.ts";
 import type { Scalar } from "../schema-table.ts";
 import { formatTime, parseRfc3339 } from "../time.ts";
@@ -105,15 +106,16 @@ function timeCodec(withMicros: boolean): ScalarCodec<string | null> {
     const whole = formatTime(seconds * 1000);
     return withMicros ? `${whole.slice(0, -1)}.${String(micros).padStart(6, "0")}Z` : whole;
   };
+  const canonical = memoize((text) => {
+    const time = parseRfc3339(text);
+    if (time === undefined || (withMicros && time.fraction.length !== 6)) return undefined;
+    return format(time.epochSeconds, withMicros ? Number(time.fraction) : 0);
+  }, SHORT_KEYS);
   return {
     expected: `a time such as "2030-01-31T12:00:00${withMicros ? ".000000" : ""}Z"`,
     zero: null,
     wireType: DELIMITED,
-    conform(value) {
-      const time = typeof value === "string" ? parseRfc3339(value) : undefined;
-      if (time === undefined || (withMicros && time.fraction.length !== 6)) return undefined;
-      return format(time.epochSeconds, withMicros ? Number(time.fraction) : 0);
-    },
+    conform: (value) => (typeof value === "string" ? canonical(value) : undefined),
     write(writer, value) {
       if (value === null) return;
       writer.varintField(2, withMicros ? Number(value.slice(20, -1)) * 1000 : 0);
@@ -212,6 +214,28 @@ const freeForm: ScalarCodec = {
   },
 };
 
+const readFieldSet = memoize((text) => deepFreeze(readJson(text).value), {
+  totalLength: 128 * 1024,
+  keyLength: 16 * 1024,
+});
+const fieldSetTexts = new WeakMap<object, string>();
+
+/** They are half of a typical object, the same in all objects of one origin, and never changed: so they are shared. */
+const fieldSet: ScalarCodec = {
+  ...freeForm,
+  conform: (value) => (Object.isFrozen(value) ? value : clone(value)),
+  write(writer, value) {
+    if (!isRecord(value) || !Object.isFrozen(value)) return freeForm.write(writer, value);
+    const text = fieldSetTexts.get(value) ?? goStructJson(value);
+    fieldSetTexts.set(value, text);
+    writer.textField(1, text);
+  },
+  read(reader) {
+    const text = textIn(reader, 1);
+    return text ? readFieldSet(text) : null;
+  },
+};
+
 const stringList: ScalarCodec<string[] | null> = {
   expected: "a list of strings",
   zero: null,
@@ -243,7 +267,7 @@ const CODECS: Record<Exclude<Scalar, SchemaUnion>, ScalarCodec> = {
   Quantity: quantity,
   IntOrString: intOrString,
   RawExtension: freeForm,
-  FieldsV1: freeForm,
+  FieldsV1: fieldSet,
   JSON: freeForm,
   StringList: stringList,
 };

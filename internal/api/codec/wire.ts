@@ -1,22 +1,36 @@
 import { fromBigInt, toBigInt } from "../json.ts";
 import { DecodeError, MAX_NESTING, tooDeepError } from "./decode-error.ts";
+import { MAX_SHORT_BYTES, readShortText } from "./short-texts.ts";
 
 export const VARINT = 0;
 export const FIXED_64 = 1;
 export const DELIMITED = 2;
 const FIXED_32 = 5;
 
+const SCRATCH_BYTES = 16 * 1024;
+let spareScratch: Buffer | undefined;
+
 /** Builds a protobuf message from its last byte to its first, so that each length is known when it is written. */
 export class Writer {
-  #buffer = Buffer.allocUnsafe(2048);
+  #buffer: Buffer = spareScratch ?? Buffer.allocUnsafeSlow(SCRATCH_BYTES);
   #start = this.#buffer.length;
+
+  constructor() {
+    spareScratch = undefined;
+  }
 
   get length(): number {
     return this.#buffer.length - this.#start;
   }
 
+  /** The writer must not be used again. */
   finish(): Buffer {
-    return this.#buffer.subarray(this.#start);
+    const written = this.#buffer.subarray(this.#start);
+    if (this.#buffer.length > SCRATCH_BYTES) return written;
+    spareScratch = this.#buffer;
+    const copy = Buffer.allocUnsafe(written.length);
+    copy.set(written);
+    return copy;
   }
 
   tag(number: number, wireType: number): void {
@@ -35,12 +49,14 @@ export class Writer {
       this.#reserve(1)[this.#start] = value;
       return;
     }
-    const bytes: number[] = [];
     if (value >= 0 && value <= 0x7fffffff) {
-      for (let rest = value; rest > 0; rest >>>= 7) bytes.push(rest & 0x7f);
-    } else {
-      for (let rest = BigInt.asUintN(64, toBigInt(value)); rest > 0n; rest >>= 7n) bytes.push(Number(rest & 0x7fn));
+      const buffer = this.#reserve(Math.ceil((32 - Math.clz32(value)) / 7));
+      for (let [rest, at] = [value, this.#start]; rest > 0; rest >>>= 7)
+        buffer[at++] = rest < 0x80 ? rest : (rest & 0x7f) | 0x80;
+      return;
     }
+    const bytes: number[] = [];
+    for (let rest = BigInt.asUintN(64, toBigInt(value)); rest > 0n; rest >>= 7n) bytes.push(Number(rest & 0x7fn));
     const buffer = this.#reserve(bytes.length);
     for (const [index, byte] of bytes.entries())
       buffer[this.#start + index] = index < bytes.length - 1 ? byte | 0x80 : byte;
@@ -51,7 +67,19 @@ export class Writer {
   }
 
   text(value: string): void {
-    if (value !== "") this.#reserve(Buffer.byteLength(value)).write(value, this.#start);
+    if (value.length <= MAX_SHORT_BYTES) {
+      // A call into Node costs more than copying this much by hand.
+      const buffer = this.#reserve(value.length);
+      let allBits = 0;
+      for (let index = 0; index < value.length; index++) {
+        const unit = value.charCodeAt(index);
+        buffer[this.#start + index] = unit;
+        allBits |= unit;
+      }
+      if (allBits < 0x80) return;
+      this.#start += value.length;
+    }
+    this.#reserve(Buffer.byteLength(value)).write(value, this.#start);
   }
 
   bytes(value: Uint8Array): void {
@@ -71,7 +99,7 @@ export class Writer {
 
   #reserve(count: number): Buffer {
     if (count > this.#start) {
-      const written = this.finish();
+      const written = this.#buffer.subarray(this.#start);
       this.#buffer = Buffer.allocUnsafe(2 * this.#buffer.length + count);
       this.#start = this.#buffer.length - written.length;
       this.#buffer.set(written, this.#start);
@@ -95,6 +123,11 @@ export class Reader {
 
   get done(): boolean {
     return this.#at >= this.#end;
+  }
+
+  /** How many bytes have been read. */
+  get offset(): number {
+    return this.#at;
   }
 
   /** Steps into a delimited field. Returns what `leave` needs. */
@@ -122,14 +155,19 @@ export class Reader {
 
   /** Any int64. */
   varint(): number {
-    let small = 0;
-    for (let shift = 0; shift < 28; shift += 7) {
+    const first = this.#byte();
+    return first < 0x80 ? first : this.#longVarint(first);
+  }
+
+  #longVarint(first: number): number {
+    let small = first & 0x7f;
+    for (let scale = 0x80; scale < 2 ** 49; scale *= 0x80) {
       const byte = this.#byte();
-      small |= (byte & 0x7f) << shift;
+      small += (byte & 0x7f) * scale;
       if (byte < 0x80) return small;
     }
     let large = BigInt(small);
-    for (let shift = 28n; shift < 70n; shift += 7n) {
+    for (let shift = 49n; shift < 70n; shift += 7n) {
       const byte = this.#byte();
       large |= BigInt(byte & 0x7f) << shift;
       if (byte < 0x80) return fromBigInt(BigInt.asIntN(64, large));
@@ -143,7 +181,11 @@ export class Reader {
 
   /** The rest of the field that was entered. */
   text(encoding: "utf8" | "base64" = "utf8"): string {
-    return this.done ? "" : this.#buffer.toString(encoding, this.#at, this.#end);
+    if (this.done) return "";
+    const isShort = encoding === "utf8" && this.#end - this.#at <= MAX_SHORT_BYTES;
+    return isShort
+      ? readShortText(this.#buffer, this.#at, this.#end)
+      : this.#buffer.toString(encoding, this.#at, this.#end);
   }
 
   /** The rest of the field that was entered, not copied. */
