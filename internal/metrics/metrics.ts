@@ -118,11 +118,22 @@ function line(name: string, labels: string, value: number, atMs?: number): strin
   return `${name}${labels && `{${labels}}`} ${value}${atMs === undefined ? "" : ` ${atMs}`}\n`;
 }
 
+const rendered = new WeakMap<Labels, string>();
+
+/** For labels that are used again and again, so that they are rendered once. */
+export function fixedLabels(labels: Labels): Labels {
+  rendered.set(labels, renderLabels(labels));
+  return Object.freeze(labels);
+}
+
 // The format knows these three escapes and no other.
 function renderLabels(labels: Labels): string {
-  return Object.entries(labels)
-    .map(([name, value]) => `${name}="${String(value).replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`)
-    .join(",");
+  return (
+    rendered.get(labels) ??
+    Object.entries(labels)
+      .map(([name, value]) => `${name}="${String(value).replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`)
+      .join(",")
+  );
 }
 
 /** Drops each series that has these labels, side by side and in this order. */

@@ -35,15 +35,22 @@ interface Connection {
 export class ConnectionTable {
   readonly #limits: ConnectionLimits;
   readonly #byAddress = new Map<string | undefined, Map<string, Connection>>();
+  readonly #bySession = new WeakMap<Http2Session, Connection>();
   #count = 0;
   #sweeper: NodeJS.Timeout | undefined;
 
   constructor(server: Http2SecureServer, limits: ConnectionLimits) {
     this.#limits = limits;
     server.on("connection", (socket: Socket) => this.#add(socket));
-    server.on("session", (session) => Object.assign(this.#find(session.socket) ?? {}, { session }));
-    server.on("request", (request, response) => this.#begin(request.socket, response));
-    server.on("upgrade", (_request: unknown, socket: Socket) => this.#begin(socket, socket));
+    server.on("session", (session) => {
+      const connection = this.#find(session.socket);
+      if (connection !== undefined) this.#bySession.set(session, Object.assign(connection, { session }));
+    });
+    server.on("request", (request, response) => {
+      const session = request.httpVersionMajor === 2 ? request.stream.session : undefined;
+      this.#begin(session ? this.#bySession.get(session) : this.#find(request.socket), response);
+    });
+    server.on("upgrade", (_request: unknown, socket: Socket) => this.#begin(this.#find(socket), socket));
   }
 
   dropAll(): void {
@@ -71,12 +78,11 @@ export class ConnectionTable {
     });
   }
 
-  #begin(socket: Socket, answer: Answer): void {
-    const connection = this.#find(socket);
+  #begin(connection: Connection | undefined, answer: Answer): void {
     if (connection === undefined) return;
     connection.open.add(answer);
     connection.deadlineMs = performance.now() + this.#limits.idleMs;
-    answer.once("close", () => {
+    answer.on("close", () => {
       connection.open.delete(answer);
       connection.deadlineMs = performance.now() + this.#limits.idleMs;
     });

@@ -52,6 +52,8 @@ export interface ListOutcome {
   metadata: ListMeta;
   /** Each is decoded as it is reached, so that a long list can be sent in pieces. It can be walked again. */
   items: Iterable<KubeObject>;
+  /** Those from an index on, as fields of a list in protobuf, where there is a quicker way than through `items`. */
+  encodedItems?(from: number): Iterable<Uint8Array>;
   presentation: Presentation;
 }
 

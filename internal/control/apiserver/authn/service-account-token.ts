@@ -1,5 +1,5 @@
 import { NODES, PODS, SECRETS, SERVICE_ACCOUNTS } from "../../../api/generated/core-v1.ts";
-import type { JsonObject } from "../../../api/json.ts";
+import { deepFreeze, type JsonObject } from "../../../api/json.ts";
 import { LEGACY_ISSUER } from "../../../api/legacy-token.ts";
 import type { KubeObject, Resource } from "../../../api/object.ts";
 import { timeMs } from "../../../api/time.ts";
@@ -43,7 +43,8 @@ export async function authenticateAccountToken(
 ): Promise<{ user: User; audiences: string[] } | undefined> {
   const claims = await verifiedClaims(cluster, token);
   if (claims === undefined) return undefined;
-  const offered: unknown[] = [claims.aud ?? cluster.settings.serviceAccounts.audiences].flat();
+  const named = claims.aud ?? cluster.settings.serviceAccounts.audiences;
+  const offered: unknown[] = Array.isArray(named) ? named : [named];
   const shared = audiences.filter((audience) => offered.includes(audience));
   if (shared.length === 0) return undefined;
   const user = claims.iss === LEGACY_ISSUER ? legacyUser(cluster, token, claims) : boundUser(cluster, claims);
@@ -78,6 +79,14 @@ function boundUser(cluster: Cluster, claims: Partial<BoundClaims>): User | undef
   // A pod's token names the node for the record only, and outlives it.
   const isHeld = lives(SECRETS, secret) && (pod === undefined ? lives(NODES, node) : lives(PODS, pod));
   if (!isHeld || !lives(SERVICE_ACCOUNTS, serviceaccount)) return undefined;
+  const user = usersOfClaims.get(claims) ?? userOf(bound, jti);
+  usersOfClaims.set(claims, user);
+  return user;
+}
+
+const usersOfClaims = new WeakMap<object, User>();
+
+function userOf({ namespace, serviceaccount, pod, node }: BoundClaims["kubernetes.io"], jti: string | undefined): User {
   const facts = {
     "credential-id": jti && `JTI=${jti}`,
     "node-name": node?.name,
@@ -87,5 +96,5 @@ function boundUser(cluster: Cluster, claims: Partial<BoundClaims>): User | undef
   };
   const extra: Record<string, string[]> = {};
   for (const [name, value] of Object.entries(facts)) if (value) extra[`authentication.kubernetes.io/${name}`] = [value];
-  return { ...serviceAccountUser(namespace, serviceaccount.name), uid: serviceaccount.uid, extra };
+  return deepFreeze({ ...serviceAccountUser(namespace, serviceaccount.name), uid: serviceaccount.uid, extra });
 }

@@ -11,14 +11,25 @@ export interface CacheEvent {
   derived: Map<string, unknown> | undefined;
 }
 
+/** Narrows a listener to the writes before or after which an object has `value`. Those with one `id` read it alike. */
+export interface Trigger {
+  id: string;
+  read(entry: Entry): string;
+  value: string;
+}
+
+type Listener = (event: CacheEvent) => void;
+
 /** The objects of one stored resource, and its recent writes. */
 export class Collection {
   readonly format: StoredFormat;
   readonly #byNamespace = new Map<string, Map<string, Entry>>();
-  readonly #listeners = new Set<(event: CacheEvent) => void>();
+  readonly #listeners = new Set<Listener>();
+  readonly #triggered = new Map<string, { read: Trigger["read"]; byValue: Map<string, Set<Listener>> }>();
   #history: CacheEvent[] = [];
   #firstKept = 0;
   #historyStart = 0;
+  #unbrokenSince = 0;
 
   constructor(format: StoredFormat) {
     this.format = format;
@@ -33,6 +44,11 @@ export class Collection {
     return this.#historyStart;
   }
 
+  /** Listeners have been told of every write after this revision. */
+  get unbrokenSince(): number {
+    return this.#unbrokenSince;
+  }
+
   get(key: string): Entry | undefined {
     return this.#byNamespace.get(namespaceOf(key))?.get(key);
   }
@@ -43,8 +59,8 @@ export class Collection {
     return groups.flatMap((entries) => [...(entries?.values() ?? [])]).sort((a, b) => compareBytes(a.key, b.key));
   }
 
-  /** The next writes after this revision, at most `limit` of them. */
-  eventsAfter(revision: number, limit: number): CacheEvent[] {
+  /** The next writes after this revision and up to `last`, at most `limit` of them. */
+  eventsAfter(revision: number, limit: number, last: number): CacheEvent[] {
     let low = this.#firstKept;
     let high = this.#history.length;
     while (low < high) {
@@ -52,16 +68,28 @@ export class Collection {
       if ((this.#history[middle]?.revision ?? 0) <= revision) low = middle + 1;
       else high = middle;
     }
+    let end = low;
+    while (end < low + limit && (this.#history[end]?.revision ?? Infinity) <= last) end++;
     // The expiry of a lease deletes many objects in one revision, and a watcher's place is a revision.
-    let end = Math.min(low + limit, this.#history.length);
     while (end > low && this.#history[end]?.revision === this.#history[end - 1]?.revision) end++;
     return this.#history.slice(low, end);
   }
 
   /** Calls back within the write's own turn, before anyone is told that it succeeded. */
-  listen(listener: (event: CacheEvent) => void): () => void {
-    this.#listeners.add(listener);
-    return () => this.#listeners.delete(listener);
+  listen(listener: Listener, trigger?: Trigger): () => void {
+    if (trigger === undefined) {
+      this.#listeners.add(listener);
+      return () => this.#listeners.delete(listener);
+    }
+    const { id, read, value } = trigger;
+    const { byValue } = this.#triggered.get(id) ?? { byValue: new Map<string, Set<Listener>>() };
+    const listeners = byValue.get(value) ?? new Set();
+    this.#triggered.set(id, { read, byValue: byValue.set(value, listeners.add(listener)) });
+    return () => {
+      if (!listeners.delete(listener) || listeners.size > 0) return;
+      byValue.delete(value);
+      if (byValue.size === 0) this.#triggered.delete(id);
+    };
   }
 
   /** Sets or removes an object, and tells the listeners. */
@@ -70,6 +98,11 @@ export class Collection {
     this.load(key, current);
     this.#history.push(event);
     for (const listener of this.#listeners) listener(event);
+    for (const { read, byValue } of this.#triggered.values()) {
+      for (const value of valuesIn(event, read) ?? byValue.keys()) {
+        for (const listener of byValue.get(value) ?? []) listener(event);
+      }
+    }
     return event;
   }
 
@@ -81,6 +114,12 @@ export class Collection {
     else entries.set(key, entry);
     if (entries.size === 0) this.#byNamespace.delete(namespace);
     else this.#byNamespace.set(namespace, entries);
+  }
+
+  /** Starts again after a gap, in which writes may have gone unseen. */
+  beginAt(revision: number): void {
+    this.#unbrokenSince = revision;
+    this.forget(revision);
   }
 
   /** Drops the history up to and including this revision. */
@@ -95,6 +134,16 @@ export class Collection {
   }
 }
 
-function namespaceOf(key: string): string {
+/** Undefined for an object that cannot be decoded. Each watcher then meets that error itself. */
+function valuesIn({ previous, current }: CacheEvent, read: Trigger["read"]): string[] | undefined {
+  try {
+    const [before, after] = [previous && read(previous), current && read(current)];
+    return [before, after === before ? undefined : after].filter((value) => value !== undefined);
+  } catch {
+    return undefined;
+  }
+}
+
+export function namespaceOf(key: string): string {
   return key.slice(0, Math.max(0, key.indexOf("/")));
 }

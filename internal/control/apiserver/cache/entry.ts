@@ -12,6 +12,8 @@ export class Entry {
   /** 0 for an object that a dry run would have created. */
   readonly revision: number;
   readonly bytes: Uint8Array;
+  /** Set once its bytes have been seen to be what a client gets. An earlier release may have left a default out. */
+  isAsServed = false;
   readonly #format: StoredFormat;
   #metadata: WeakRef<StoredMeta> | undefined;
   #object: WeakRef<KubeObject> | undefined;

@@ -40,7 +40,7 @@ export class WatchCache {
     let collection = this.#collections.get(prefix);
     if (collection === undefined) {
       collection = new Collection(format);
-      collection.forget(this.#loadedRevision);
+      collection.beginAt(this.#loadedRevision);
       this.#collections.set(prefix, collection);
     }
     return collection;
@@ -119,7 +119,7 @@ export class WatchCache {
   }
 
   #beginAt(revision: number): void {
-    for (const collection of this.#collections.values()) collection.forget(revision);
+    for (const collection of this.#collections.values()) collection.beginAt(revision);
     this.#history.clear();
     this.#historyBytes = 0;
     this.#loadedRevision = revision;

@@ -3,9 +3,10 @@ import { serviceAccountOf, type User } from "../../../api/user.ts";
 import type { Access } from "../authz/authorizer.ts";
 
 export function matchesSchema({ spec }: FlowSchema, user: User, access: Access): boolean {
-  return (spec.rules ?? []).some(
-    (rule) => rule.subjects?.some((it) => isSubject(it, user)) && coversAccess(rule, access),
-  );
+  for (const rule of spec.rules ?? []) {
+    for (const subject of rule.subjects ?? []) if (isSubject(subject, user) && coversAccess(rule, access)) return true;
+  }
+  return false;
 }
 
 /** Requests of one flow share its queues. */

@@ -2,7 +2,7 @@ import { FLOW_SCHEMAS, type FlowSchema, PRIORITY_LEVEL_CONFIGURATIONS } from "..
 import { compareBytes } from "../../../api/json.ts";
 import { StatusError } from "../../../api/status.ts";
 import type { User } from "../../../api/user.ts";
-import { Histogram, type Metric, sampled, Tally } from "../../../metrics/metrics.ts";
+import { fixedLabels, Histogram, type Labels, type Metric, sampled, Tally } from "../../../metrics/metrics.ts";
 import type { Access } from "../authz/authorizer.ts";
 import type { Cluster } from "../cluster.ts";
 import { flowOf, matchesSchema } from "./classify.ts";
@@ -13,6 +13,12 @@ export interface Classification {
   schema: FlowSchema;
   level: Level;
   flow: string;
+  labels: SchemaLabels;
+}
+
+interface SchemaLabels {
+  plain: Labels;
+  executed: Labels;
 }
 
 export interface Demand {
@@ -36,7 +42,7 @@ export class FlowControl {
   readonly #held = new Tally("gauge", `${PREFIX}current_executing_seats`, "Seats in use.");
   readonly #waits = new Histogram(`${PREFIX}request_wait_duration_seconds`, "Time in queues.", WAIT_BOUNDS_SECONDS);
   /** In the order that they are tried. Undefined after a change. */
-  #schemas: FlowSchema[] | undefined;
+  #schemas: { schema: FlowSchema; labels: SchemaLabels }[] | undefined;
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster;
@@ -58,21 +64,26 @@ export class FlowControl {
   /** Undefined if no schema matches, which takes deleting `catch-all` or turning the API off. */
   classify(user: User, access: Access): Classification | undefined {
     this.#schemas ??= this.#configure();
-    const schema = this.#schemas.find((it) => matchesSchema(it, user, access));
-    const level = this.#seats.levels.get(schema?.spec.priorityLevelConfiguration.name ?? "");
-    return schema && level && { schema, level, flow: flowOf(schema, user, access) };
+    const found = this.#schemas.find(({ schema }) => matchesSchema(schema, user, access));
+    if (found === undefined) return undefined;
+    const { schema, labels } = found;
+    const level = this.#seats.levels.get(schema.spec.priorityLevelConfiguration.name);
+    return level && { schema, level, labels, flow: flowOf(schema, user, access) };
   }
 
   /** Resolves with the seats once they are the request's. Rejects with a 429, or with the signal's reason. */
   async admit(classified: Classification, demand: Demand): Promise<Disposable> {
     const { clock } = this.#cluster;
-    const { schema, level } = classified;
-    const labels = { flow_schema: schema.metadata.name, priority_level: level.name };
+    const { level } = classified;
+    const { plain: labels, executed } = classified.labels;
     const waiter: Waiter = { seats: Math.min(demand.seats, level.limits.maxRequestSeats), start() {} };
     const arrivedMs = clock.monotonicMs();
-    const refusal = await this.#wait(classified, waiter, demand, labels);
-    const startedMs = clock.monotonicMs();
-    this.#waits.observe({ execute: String(refusal === undefined), ...labels }, (startedMs - arrivedMs) / 1000);
+    const isFree = level.queues.peek() === undefined && this.#seats.hasRoom(level, waiter.seats);
+    if (isFree) this.#seats.take(level, waiter.seats);
+    const refusal = isFree ? undefined : await this.#wait(classified, waiter, demand, labels);
+    const startedMs = isFree ? arrivedMs : clock.monotonicMs();
+    const waitLabels = refusal === undefined ? executed : { execute: "false", ...labels };
+    this.#waits.observe(waitLabels, (startedMs - arrivedMs) / 1000);
     if (refusal !== undefined) {
       this.#rejected.add({ ...labels, reason: refusal });
       demand.signal.throwIfAborted();
@@ -99,11 +110,8 @@ export class FlowControl {
     { level, flow }: Classification,
     waiter: Waiter,
     { maxWaitMs, signal }: Demand,
-    labels: Record<string, string>,
+    labels: Labels,
   ): Promise<string | undefined> {
-    if (level.queues.peek() === undefined && this.#seats.hasRoom(level, waiter.seats)) {
-      return void this.#seats.take(level, waiter.seats);
-    }
     const { queuing } = level.limits;
     if (signal.aborted) return "cancelled";
     if (queuing === undefined) return "concurrency-limit";
@@ -127,7 +135,7 @@ export class FlowControl {
     return await promise;
   }
 
-  #configure(): FlowSchema[] {
+  #configure(): { schema: FlowSchema; labels: SchemaLabels }[] {
     this.#seats.configure(this.#cluster.cached(PRIORITY_LEVEL_CONFIGURATIONS).list());
     return this.#cluster
       .cached(FLOW_SCHEMAS)
@@ -136,6 +144,13 @@ export class FlowControl {
       .sort(
         (a, b) =>
           a.spec.matchingPrecedence - b.spec.matchingPrecedence || compareBytes(a.metadata.name, b.metadata.name),
-      );
+      )
+      .map((schema) => {
+        const plain = {
+          flow_schema: schema.metadata.name,
+          priority_level: schema.spec.priorityLevelConfiguration.name,
+        };
+        return { schema, labels: { plain: fixedLabels(plain), executed: fixedLabels({ execute: "true", ...plain }) } };
+      });
   }
 }

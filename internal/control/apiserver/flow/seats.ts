@@ -67,7 +67,8 @@ export class Seats {
     level.running--;
     level.queues.remove(waiter, ranMs);
     // Its own level may have been deleted since, and others may have been waiting to borrow.
-    for (const next of [level, ...this.#levels.values()]) this.startWaiting(next);
+    this.startWaiting(level);
+    for (const other of this.#levels.values()) this.startWaiting(other);
   }
 
   startWaiting(level: Level): void {

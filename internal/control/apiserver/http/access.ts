@@ -68,6 +68,7 @@ function readable<T>(parse: (text: string) => T[], selector: string | null): T[]
 }
 
 function decodeSegment(segment: string): string {
+  if (!segment.includes("%")) return segment;
   if (/%(?![\da-f]{2})/i.test(segment)) throw badRequestError("the URL's path has a '%' that starts no escape");
   return segment.replace(/(?:%..)+/g, (escapes) => Buffer.from(escapes.replaceAll("%", ""), "hex").toString());
 }

@@ -11,6 +11,7 @@ export interface Listing {
   field: "items" | "rows";
   /** Each call starts again from the first. */
   elements(): Iterable<object>;
+  encoded?(from: number): Iterable<Uint8Array>;
 }
 
 // Protobuf states a list's length first. Encodings up to this size are kept from measuring it, and the rest made again.
@@ -55,27 +56,30 @@ function* yamlChunks({ head, field, elements }: Listing, writeYaml: (value: unkn
   if (heading !== "") yield `${field}: []\n`;
 }
 
-async function protobufChunks({ head, elements }: Listing): Promise<Iterable<Uint8Array>> {
+async function protobufChunks({ head, elements, encoded }: Listing): Promise<Iterable<Uint8Array>> {
   const listStruct = structForKind(head.apiVersion, head.kind);
   const itemStruct = listStruct?.properties.get("items")?.struct;
   if (listStruct === undefined || itemStruct === undefined) throw new Error(`${head.kind} has no schema`);
   const metadataNumber = listStruct.properties.get("metadata")?.facts.number ?? 1;
-  const kept = [encodeField(metadataNumber, structOf("meta.v1.ListMeta"), head.metadata)];
+  const items =
+    encoded ??
+    ((from: number) =>
+      Iterator.from(elements())
+        .drop(from)
+        .map((element) => encodeField(2, itemStruct, element)));
+  const kept: Uint8Array[] = [encodeField(metadataNumber, structOf("meta.v1.ListMeta"), head.metadata)];
   let totalBytes = kept[0]?.length ?? 0;
   let count = 0;
-  for (const element of elements()) {
-    const encoded = encodeField(2, itemStruct, element);
-    totalBytes += encoded.length;
-    if (totalBytes <= MAX_KEPT_BYTES) kept.push(encoded);
+  for (const item of items(0)) {
+    totalBytes += item.length;
+    if (totalBytes <= MAX_KEPT_BYTES) kept.push(item);
     if (++count % ELEMENTS_PER_TURN === 0) await loopTurn();
   }
   const envelope = envelopeAround(head, totalBytes);
   return (function* () {
     yield envelope.head;
     yield* kept;
-    if (totalBytes > MAX_KEPT_BYTES) {
-      for (const element of Iterator.from(elements()).drop(kept.length - 1)) yield encodeField(2, itemStruct, element);
-    }
+    if (totalBytes > MAX_KEPT_BYTES) yield* items(kept.length - 1);
     yield envelope.tail;
   })();
 }

@@ -56,6 +56,8 @@ class Handling {
   #audit: AuditRecord | undefined;
   #seats: Disposable | undefined;
   #code: number | undefined;
+  /** Nothing is left that an abort could end. */
+  #isAnswered = false;
 
   constructor(deps: HandlerDeps, exchange: Exchange) {
     this.#deps = deps;
@@ -67,7 +69,7 @@ class Handling {
     const exchange = this.#exchange;
     const startedMs = cluster.clock.monotonicMs();
     const connection = exchange.upgrade?.socket ?? exchange.response;
-    connection.once("close", () => this.#abort.abort(CLIENT_LEFT));
+    connection.on("close", () => this.#isAnswered || this.#giveUp(CLIENT_LEFT));
     try {
       await this.#serve();
     } catch (error) {
@@ -141,8 +143,12 @@ class Handling {
     this.#setHeader("x-kubernetes-pf-prioritylevel-uid", classified.level.uid);
     const { signal } = this.#abort;
     this.#seats = await flowControl.admit(classified, { seats: seatsFor(target, registry), maxWaitMs, signal });
+  }
+
+  #giveUp(reason: Error): void {
+    this.#abort.abort(reason);
     // Work that cannot stop, or a write to a client that has gone, must not keep them.
-    signal.addEventListener("abort", () => this.#seats?.[Symbol.dispose]());
+    this.#seats?.[Symbol.dispose]();
   }
 
   async #serveResource(user: User, target: Target<ResourceAccess>): Promise<void> {
@@ -183,7 +189,11 @@ class Handling {
     }
     if (exchange.upgrade === undefined) this.#setAnswerHeaders();
     const display = { ...format, includeObject: checkForm(format, access, query), nowMs: () => cluster.clock.nowMs() };
-    if (outcome.type === "object") return respondWithObject(exchange, outcome, display);
+    if (outcome.type === "object") {
+      await respondWithObject(exchange, outcome, display);
+      this.#isAnswered = true;
+      return;
+    }
     if (outcome.type === "list") return respondWithList(exchange, outcome, display);
     await this.#startStreaming(200);
     return streamWatch(exchange, outcome, { display, clock: cluster.clock, signal });
@@ -205,7 +215,7 @@ class Handling {
         {},
       );
       this.#refuse(timeout).catch(() => this.#exchange.response.destroy());
-      this.#abort.abort(timeout);
+      this.#giveUp(timeout);
     });
     return { [Symbol.dispose]: cancel };
   }

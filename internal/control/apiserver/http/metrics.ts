@@ -1,6 +1,7 @@
 import { groupResourceOf } from "../../../api/object.ts";
 import {
   buildInfoMetric,
+  fixedLabels,
   Histogram,
   type Labels,
   type Metric,
@@ -8,7 +9,7 @@ import {
   sampled,
   Tally,
 } from "../../../metrics/metrics.ts";
-import type { Access } from "../authz/authorizer.ts";
+import type { Access, ResourceAccess } from "../authz/authorizer.ts";
 import { ownsStorage, type Registry } from "../registry/registry.ts";
 
 const DURATION_BOUNDS_SECONDS = [
@@ -39,6 +40,7 @@ export class ApiMetrics {
   );
   readonly #streams = new Tally("gauge", "apiserver_longrunning_requests", "Watches and streams that are open.");
 
+  readonly #series = new WeakMap<object, Map<string, Series>>();
   readonly #others: readonly Metric[];
 
   constructor(registry: Registry, others: readonly Metric[]) {
@@ -47,14 +49,16 @@ export class ApiMetrics {
   }
 
   observe(access: Access, code: number, seconds: number): void {
-    const labels = this.#labelsOf(access);
-    this.#requests.add({ code, ...labels }, 1);
+    const { labels, byCode } = this.#seriesOf(access);
+    const withCode = byCode.get(code) ?? fixedLabels({ code, ...labels });
+    byCode.set(code, withCode);
+    this.#requests.add(withCode, 1);
     this.#durations.observe(labels, seconds);
   }
 
   /** Counts a watch or a stream until the result is disposed. */
   openStream(access: Access): Disposable {
-    const labels = this.#labelsOf(access);
+    const { labels } = this.#seriesOf(access);
     this.#streams.add(labels, 1);
     return { [Symbol.dispose]: () => this.#streams.add(labels, -1) };
   }
@@ -79,21 +83,29 @@ export class ApiMetrics {
   }
 
   // A path that nothing serves gets no labels of its own: anyone can make up more of those.
-  #labelsOf(access: Access): Labels {
-    const base = {
-      component: "apiserver",
-      group: "",
-      resource: "",
-      scope: "",
-      subresource: "",
-      verb: VERB_LABELS.get(access.verb) ?? "other",
-      version: "",
-    };
+  #seriesOf(access: Access): Series {
+    const verb = VERB_LABELS.get(access.verb) ?? "other";
     const facts = "path" in access ? undefined : this.#registry.find(access)?.facts;
-    if ("path" in access || facts === undefined) return base;
-    const scope =
-      access.name !== "" || access.verb === "create" ? "resource" : access.namespace !== "" ? "namespace" : "cluster";
-    const subresource = facts.subresources.find(({ name }) => name === access.subresource)?.name ?? "";
-    return { ...base, group: facts.group, resource: facts.plural, scope, subresource, version: facts.version };
+    const target = "path" in access || facts === undefined ? undefined : access;
+    const scope = target === undefined ? "" : scopeOf(target);
+    const subresource = facts?.subresources.find(({ name }) => name === target?.subresource)?.name ?? "";
+    const [owner, id] = [facts ?? this, `${verb} ${scope} ${subresource}`];
+    let series = this.#series.get(owner)?.get(id);
+    if (series === undefined) {
+      const { group = "", plural: resource = "", version = "" } = facts ?? {};
+      const labels = fixedLabels({ component: "apiserver", group, resource, scope, subresource, verb, version });
+      series = { labels, byCode: new Map() };
+      this.#series.set(owner, (this.#series.get(owner) ?? new Map<string, Series>()).set(id, series));
+    }
+    return series;
   }
+}
+
+interface Series {
+  labels: Labels;
+  byCode: Map<number, Labels>;
+}
+
+function scopeOf({ name, verb, namespace }: ResourceAccess): string {
+  return name !== "" || verb === "create" ? "resource" : namespace !== "" ? "namespace" : "cluster";
 }

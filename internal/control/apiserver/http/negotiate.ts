@@ -1,3 +1,4 @@
+import { memoize, SHORT_KEYS } from "../../../api/memoize.ts";
 import { StatusError } from "../../../api/status.ts";
 import { MEDIA_TYPES } from "../registry/decode.ts";
 
@@ -42,13 +43,15 @@ export function parseAccept(accept: string): MediaRange[] {
   return ranges.sort((a, b) => quality(b) - quality(a) || wildcards(a) - wildcards(b));
 }
 
+const recallAccept = memoize(parseAccept, SHORT_KEYS);
+
 /** The first format in the `Accept` header that can be served. Of a custom kind, only the metadata has protobuf. */
 export function negotiate(
   accept: string,
   alternatives: Alternatives = [],
   { isCustom = false } = {},
 ): Format | undefined {
-  for (const { mediaType, parameters } of parseAccept(accept)) {
+  for (const { mediaType, parameters } of recallAccept(accept)) {
     const syntax = SYNTAXES.get(mediaType);
     if (syntax === undefined) continue;
     const [kind, version, group] = ["as", "v", "g"].map((name) => parameters.get(name));

@@ -59,7 +59,7 @@ function listingOf(outcome: ListOutcome, display: Display): Listing {
   }
   if (as === undefined) {
     const elements = each(({ kind: _kind, apiVersion: _apiVersion, ...item }) => item);
-    return { head: { kind, apiVersion, metadata }, field: "items", elements };
+    return { head: { kind, apiVersion, metadata }, field: "items", elements, encoded: outcome.encodedItems };
   }
   if (as.kind === "Table") {
     const options = { ...display, ...as, presentation };

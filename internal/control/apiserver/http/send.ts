@@ -20,11 +20,11 @@ export async function send(
   const { response } = exchange;
   const iterator = chunks[Symbol.iterator]();
   const first = nextPiece(iterator);
-  response.setHeader("content-type", contentType);
   if (first.length < PIECE_BYTES) {
-    response.writeHead(code, { "content-length": first.length }).end(first);
+    response.writeHead(code, { "content-type": contentType, "content-length": first.length }).end(first);
     return;
   }
+  response.setHeader("content-type", contentType);
   const pieces = async function* (): AsyncGenerator<Buffer> {
     for (let piece = first; piece.length > 0; piece = nextPiece(iterator)) {
       yield piece;
@@ -52,7 +52,7 @@ function nextPiece(iterator: Iterator<Chunk>): Buffer {
     parts.push(bytes);
     length += bytes.length;
   }
-  return Buffer.concat(parts);
+  return parts.length === 1 && parts[0] instanceof Buffer ? parts[0] : Buffer.concat(parts);
 }
 
 /** Passes on what a stream subresource answered. */

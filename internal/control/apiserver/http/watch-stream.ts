@@ -15,8 +15,8 @@ export const STALL_LIMIT_MS = 30_000;
 const PIECE_BYTES = 64 * 1024;
 
 interface Sink {
-  /** Resolves once the connection has taken these events. */
-  write(events: Uint8Array[]): Promise<void>;
+  /** Returns a promise if the connection has no room for more, which resolves once it has taken these events. */
+  write(events: Uint8Array[]): Promise<void> | undefined;
   end(): void;
   destroy(): void;
 }
@@ -30,16 +30,17 @@ export async function streamWatch(
   if (display.syntax === "yaml") throw notAcceptableError("a watch can be sent as JSON or as protobuf");
   const isBinary = display.syntax === "protobuf";
   const sink = (await openWebSocket(exchange, isBinary, signal)) ?? openResponse(exchange, isBinary);
-  const write = async (events: Uint8Array[]): Promise<void> => {
-    const cancel = clock.after(STALL_LIMIT_MS, sink.destroy);
-    await abortable(sink.write(events), signal).finally(cancel);
+  const write = (events: Uint8Array[]): Promise<void> | undefined => {
+    const taken = sink.write(events);
+    return taken && abortable(taken, signal).finally(clock.after(STALL_LIMIT_MS, sink.destroy));
   };
   const encode = noticeEncoder(outcome, display);
   try {
     for await (const notices of outcome.batches(signal)) {
       let sent = 0;
       for (const piece of inPieces(notices, encode)) {
-        await write(piece);
+        const taken = write(piece);
+        if (taken !== undefined) await taken;
         sent += piece.length;
         if (sent < notices.length) await loopTurn();
       }
@@ -57,14 +58,19 @@ export async function streamWatch(
 function noticeEncoder({ presentation }: WatchOutcome, display: Display): (notice: Notice) => Uint8Array {
   const { syntax, as, includeObject } = display;
   let withColumns = as?.kind === "Table";
+  const plainId = `${syntax} ${as?.kind} ${as?.apiVersion} ${includeObject}`;
   return (notice) => {
-    const id = `${syntax} ${as?.kind} ${as?.apiVersion} ${includeObject} ${withColumns}`;
+    const id = withColumns ? `${plainId} with columns` : plainId;
     const parts = { withColumns, withRow: notice.type !== "BOOKMARK" };
     withColumns = false;
     notice.encodings ??= new Map();
-    const encoded =
-      notice.encodings.get(id) ??
-      encodeEvent(notice.type, showObject(notice.object, presentation, display, parts), syntax === "protobuf");
+    const known = notice.encodings.get(id);
+    if (known !== undefined) return known;
+    const encoded = encodeEvent(
+      notice.type,
+      showObject(notice.object, presentation, display, parts),
+      syntax === "protobuf",
+    );
     notice.encodings.set(id, encoded);
     return encoded;
   };
@@ -99,10 +105,11 @@ function openResponse({ response }: Exchange, isBinary: boolean): Sink {
     return [length, event];
   };
   return {
-    write: (events) =>
-      new Promise((resolve) =>
-        response.write(Buffer.concat(isBinary ? events.flatMap(framed) : events), () => resolve()),
-      ),
+    write(events) {
+      const parts = isBinary ? events.flatMap(framed) : events;
+      const hasRoom = response.write(parts.length === 1 ? parts[0] : Buffer.concat(parts));
+      return hasRoom ? undefined : new Promise((resolve) => response.once("drain", resolve));
+    },
     end: () => response.end(),
     destroy: () => response.destroy(),
   };

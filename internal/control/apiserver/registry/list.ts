@@ -55,7 +55,12 @@ export async function handleList(scope: Scope): Promise<ListOutcome> {
   const { entries, metadata } = await readPage(scope, selection);
   if (!request.metadataOnly) await kind.fetch(entries, scope);
   const items = { [Symbol.iterator]: () => entries.values().map((entry) => kind.shown(entry, request.metadataOnly)) };
-  return { ...list, metadata, items };
+  const encodedItems = (from: number) =>
+    entries
+      .values()
+      .drop(from)
+      .map((entry) => kind.encodeItem(entry));
+  return { ...list, metadata, items, encodedItems };
 }
 
 /** The selected objects as the cache has them now. */
@@ -106,6 +111,9 @@ async function takePage(
 ): Promise<{ entries: Entry[]; metadata: ListMeta }> {
   const entries: Entry[] = [];
   const metadata: ListMeta = { resourceVersion: String(revision) };
+  if (Array.isArray(candidates) && selection.isEverything && candidates.length <= pageSize) {
+    return { entries: candidates, metadata };
+  }
   let seen = 0;
   for await (const entry of candidates) {
     const last = entries.at(-1);

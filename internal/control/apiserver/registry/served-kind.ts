@@ -1,4 +1,5 @@
 import { conform } from "../../../api/codec/conform.ts";
+import { encodeField, storedAsListItem } from "../../../api/codec/protobuf.ts";
 import { deepFreeze } from "../../../api/json.ts";
 import { apiVersionOf, type KubeObject, type Resource } from "../../../api/object.ts";
 import { type Struct, structForResource } from "../../../api/schema.ts";
@@ -118,6 +119,17 @@ export class ServedKind implements Shape {
   shown(entry: Entry, metadataOnly: boolean): KubeObject {
     if (!metadataOnly) return this.objectOf(entry);
     return partialObject(this.strategy.storedAs === undefined ? entry : this.objectOf(entry));
+  }
+
+  /** As an item of a list in protobuf. */
+  encodeItem(entry: Entry): Uint8Array {
+    if (entry.isAsServed && this.strategy.storedAs === undefined)
+      return storedAsListItem(entry.bytes, `${entry.revision}`);
+    const encoded = encodeField(2, this.struct, this.objectOf(entry));
+    if (this.strategy.storedAs === undefined && this.strategy.storedFormat === undefined) {
+      entry.isAsServed = encoded.equals(storedAsListItem(entry.bytes, `${entry.revision}`));
+    }
+    return encoded;
   }
 
   toStored(object: KubeObject): KubeObject {

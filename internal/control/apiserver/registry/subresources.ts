@@ -8,7 +8,7 @@ import { deleteNamed } from "./delete.ts";
 import { subresourceShape } from "./lens.ts";
 import { settleNamespace } from "./metadata.ts";
 import { parseWriteOptions, validateDeleteOptions } from "./options.ts";
-import { describeWrite, trackUpdate } from "./ownership.ts";
+import { describeWrite, trackUpdate, withoutManagers } from "./ownership.ts";
 import { admissionRequest, readNamed, type Scope } from "./scope.ts";
 import type { ActionSubresource, ConnectSubresource, Target } from "./strategy.ts";
 
@@ -53,7 +53,9 @@ export function targetOf(scope: Scope): Target<KubeObject> {
     async modify(change) {
       for (;;) {
         const entry = await readNamed(scope);
-        const object = clone(kind.objectOf(entry));
+        const old = kind.objectOf(entry);
+        const object = clone(withoutManagers(old));
+        object.metadata.managedFields = old.metadata.managedFields;
         change(object);
         const written = await kind.storage.write(kind.toStored(object), entry, scope);
         if (written !== undefined) return kind.objectOf(written);

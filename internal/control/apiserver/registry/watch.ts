@@ -38,12 +38,20 @@ interface WatchOptions {
   timeoutMs: number;
 }
 
+function entriesIn({ previous, current }: CacheEvent): Entry[] {
+  return [previous, current].filter((entry) => entry !== undefined);
+}
+
 /** A place in a collection's history. It holds no events of its own: one that falls off the history gets a 410. */
 class Watcher {
   readonly #scope: Scope;
   readonly #selection: Selection;
   readonly #options: WatchOptions;
+  /** Watchers with the same one share a notice. */
+  readonly #noticeIds: Record<"ADDED" | "MODIFIED" | "DELETED", string>;
   #position: number;
+  /** No write after this revision is of any concern to it. */
+  #lastOfConcern = 0;
   #wake: (() => void) | undefined;
   #isBookmarkDue = false;
   #isTimeUp = false;
@@ -54,6 +62,8 @@ class Watcher {
     this.#selection = selection;
     this.#options = options;
     this.#position = options.revision;
+    const view = `${scope.kind.serial} ${scope.request.metadataOnly}`;
+    this.#noticeIds = { ADDED: `+${view}`, MODIFIED: `~${view}`, DELETED: `-${view}` };
   }
 
   async *batches(): AsyncGenerator<Notice[]> {
@@ -61,7 +71,13 @@ class Watcher {
     const { timeoutMs, sendsBookmarks } = this.#options;
     const wake = (): void => this.#wake?.();
     using cleanup = new DisposableStack();
-    cleanup.defer(kind.storage.collection.listen(wake));
+    const onWrite = ({ revision }: CacheEvent): void => {
+      this.#skipTo(revision - 1);
+      this.#lastOfConcern = revision;
+      wake();
+    };
+    this.#lastOfConcern = kind.storage.cache.revision;
+    cleanup.defer(kind.storage.collection.listen(onWrite, this.#selection.trigger));
     for (const ending of [signal, kind.retired]) {
       ending?.addEventListener("abort", wake);
       cleanup.defer(() => ending?.removeEventListener("abort", wake));
@@ -72,14 +88,19 @@ class Watcher {
     if (sendsBookmarks) this.#scheduleBookmark();
     while (!signal.aborted && !this.#isTimeUp) {
       const events = this.#nextEvents();
-      if (events.length > 0) yield* this.#noticesOf(events);
-      else if (kind.retired?.aborted) break;
+      if (events.length > 0) {
+        if (kind.needsFetching) await this.#fetch(events.flatMap(entriesIn));
+        const notices = events.map((event) => this.#noticeOf(event)).filter((notice) => notice !== undefined);
+        if (notices.length > 0) yield notices;
+      } else if (kind.retired?.aborted) break;
       else if (this.#isBookmarkDue) {
         this.#scheduleBookmark();
         yield [this.#bookmark()];
       } else await new Promise<void>((resolve) => (this.#wake = resolve));
     }
-    if (sendsBookmarks && !signal.aborted) yield [this.#bookmark()];
+    if (!sendsBookmarks || signal.aborted) return;
+    this.#skipTo(this.#lastRevision);
+    yield [this.#bookmark()];
   }
 
   async *#start(): AsyncGenerator<Notice[]> {
@@ -101,21 +122,28 @@ class Watcher {
 
   /** Empty only when the watcher has caught up. What follows a change of the definition is for its next watch. */
   #nextEvents(): CacheEvent[] {
-    const { storage, retired } = this.#scope.kind;
-    const { collection, cache } = storage;
+    const { collection } = this.#scope.kind.storage;
+    const last = this.#lastRevision;
+    this.#skipTo(last);
     if (this.#position < collection.historyStart) {
       throw expiredError(`too old resource version: ${this.#position} (${collection.historyStart})`);
     }
-    const last = retired?.aborted ? Number(retired.reason) : cache.revision;
-    const events = collection.eventsAfter(this.#position, BATCH_SIZE).filter(({ revision }) => revision <= last);
+    if (this.#position >= last) return [];
+    const until = Math.min(last, this.#lastOfConcern);
+    const events = collection.eventsAfter(this.#position, BATCH_SIZE, until);
     this.#position = events.at(-1)?.revision ?? Math.max(this.#position, last);
     return events;
   }
 
-  async *#noticesOf(events: CacheEvent[]): AsyncGenerator<Notice[]> {
-    await this.#fetch(events.flatMap(({ previous, current }) => [previous ?? [], current ?? []].flat()));
-    const notices = events.flatMap((event) => this.#noticeOf(event) ?? []);
-    if (notices.length > 0) yield notices;
+  get #lastRevision(): number {
+    const { storage, retired } = this.#scope.kind;
+    return retired?.aborted ? Number(retired.reason) : storage.cache.revision;
+  }
+
+  /** Passes over the writes that did not wake it, unless some may have gone unseen. */
+  #skipTo(revision: number): void {
+    const known = Math.max(this.#lastOfConcern, this.#scope.kind.storage.collection.unbrokenSince);
+    if (this.#position >= known) this.#position = Math.max(this.#position, Math.min(revision, this.#lastRevision));
   }
 
   async #fetch(entries: Entry[]): Promise<void> {
@@ -131,7 +159,7 @@ class Watcher {
     const previous = event.previous && this.#selection.matches(event.previous) ? event.previous : undefined;
     const current = event.current && this.#selection.matches(event.current) ? event.current : undefined;
     const type = current === undefined ? "DELETED" : previous === undefined ? "ADDED" : "MODIFIED";
-    const id = `${type} ${kind.serial} ${request.metadataOnly}`;
+    const id = this.#noticeIds[type];
     const entry = current ?? previous?.at(event.revision);
     if (entry === undefined) return undefined;
     const notice = (event.derived?.get(id) as Notice | undefined) ?? {
