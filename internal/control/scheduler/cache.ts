@@ -21,11 +21,13 @@ export class NodeCache {
   readonly #loads = new Map<string, Load>();
   readonly #nodeNameByPod = new Map<string, string>();
   #order: string[] | undefined;
+  #inOrder: readonly NodeInfo[] | undefined;
 
   /** The zones take turns, so that any run of nodes has some from each. */
-  nodes(): NodeInfo[] {
+  nodes(): readonly NodeInfo[] {
     this.#order ??= interleaveZones([...this.#nodes.values()]);
-    return this.#order.map((name) => this.#nodes.get(name) as NodeInfo);
+    this.#inOrder ??= this.#order.map((name) => this.#nodes.get(name) as NodeInfo);
+    return this.#inOrder;
   }
 
   get size(): { nodes: number; pods: number } {
@@ -47,12 +49,14 @@ export class NodeCache {
     );
     const old = this.#nodes.get(name)?.node;
     if (old === undefined || zoneOf(old) !== zoneOf(node)) this.#order = undefined;
+    this.#inOrder = undefined;
     this.#nodes.set(name, { node, allocatable, imageSizes, load: this.#loadOf(name) });
   }
 
   removeNode(name: string): void {
     this.#nodes.delete(name);
     this.#order = undefined;
+    this.#inOrder = undefined;
     this.#dropIfUnused(name);
   }
 
@@ -98,6 +102,10 @@ function interleaveZones(nodes: readonly NodeInfo[]): string[] {
     .map(({ name }) => name);
 }
 
+type PodTest = (pod: Pod) => boolean;
+
+const MAX_TALLIES = 4;
+
 /** One node's pods by UID, and their sums. */
 class Load {
   readonly pods = new Map<string, PodInfo>();
@@ -105,6 +113,21 @@ class Load {
   readonly podsWithAffinity = new Set<PodInfo>();
   readonly requests: Resources = new Map();
   readonly scoringRequests: Resources = new Map();
+
+  /** Kept up to date for the few questions last asked, since the pods of one owner come in a row. */
+  readonly #tallies = new Map<string, { test: PodTest; count: number }>();
+
+  /** How many pods pass the test. Tests with one `id` must agree. */
+  countOf(id: string, test: PodTest): number {
+    let tally = this.#tallies.get(id);
+    if (tally === undefined) {
+      tally = { test, count: 0 };
+      for (const { pod } of this.pods.values()) if (test(pod)) tally.count++;
+      if (this.#tallies.size === MAX_TALLIES) this.#tallies.delete(this.#tallies.keys().next().value ?? "");
+      this.#tallies.set(id, tally);
+    }
+    return tally.count;
+  }
 
   copy(): Load {
     const copy = new Load();
@@ -128,6 +151,7 @@ class Load {
   }
 
   #count(info: PodInfo, sign: bigint): void {
+    for (const tally of this.#tallies.values()) if (tally.test(info.pod)) tally.count += Number(sign);
     for (const sum of ["requests", "scoringRequests"] as const) {
       for (const [name, amount] of info[sum]) this[sum].set(name, amountOf(this[sum], name) + sign * amount);
     }

@@ -36,6 +36,7 @@ export class Filters {
   /** The pod must fit both with the pods for which the node is held, and without them, since they may never come. */
   refusal(info: NodeInfo): Refusal | undefined {
     if (this.outright !== undefined) return this.outright;
+    if (this.#cluster.nominations.isEmpty) return this.#firstRefusal(info);
     const { pod } = this.#pod;
     const rivals = this.#cluster.nominations
       .podsOn(info.node.metadata.name)

@@ -11,6 +11,10 @@ export class Nominations {
   readonly #unwritten = new Set<string>();
   readonly #victims = new Set<string>();
 
+  get isEmpty(): boolean {
+    return this.#podsByNode.size === 0;
+  }
+
   /** Empty if no node is held for it. */
   nodeOf({ metadata }: Pod): string {
     return this.#nodeNameByPod.get(metadata.uid) ?? "";

@@ -22,6 +22,8 @@ export interface SchedulerOptions extends InformerDeps {
 
 // Past this the loop waits, so that a slow API server is not buried and urgent pods can still overtake.
 const MAX_BINDINGS = 128;
+// Bindings that start in one turn of the event loop share a commit.
+const CYCLES_PER_TURN = 8;
 
 /** Gives a node to each pod that names one of the profiles, until the signal aborts. */
 export function runScheduler(options: SchedulerOptions, signal: AbortSignal): Promise<void> {
@@ -71,7 +73,7 @@ async function schedule(options: SchedulerOptions, signal: AbortSignal): Promise
       return wait.finally(() => idle--);
     },
   };
-  while (!signal.aborted) {
+  for (let cycles = 1; !signal.aborted; cycles++) {
     const waiting = placing.size - idle < MAX_BINDINGS ? queue.pop() : undefined;
     const loading = waiting && claimPlugins.load(waiting.info.pod, claimDeps, signal);
     if (loading) await loading.catch((error) => signal.aborted || Promise.reject(error));
@@ -88,7 +90,7 @@ async function schedule(options: SchedulerOptions, signal: AbortSignal): Promise
       placing.add(placed);
     }
     // The API server shares this event loop.
-    await setImmediate();
+    if (waiting === undefined || cycles % CYCLES_PER_TURN === 0) await setImmediate();
   }
   metrics.state = undefined;
   await Promise.all([reporting, ...placing]);

@@ -21,6 +21,10 @@ export interface FamilyKinds<Owner, Child> {
   finalizer?: string;
 }
 
+// A reconcile goes through all the children. In a large family their changes wait, and are taken together.
+const LARGE_FAMILY = 200;
+const WAIT_MS_PER_CHILD = 0.1;
+
 /** Owners that control the children which their selectors match: what every workload controller starts from. */
 export class Family<Owner extends KubeObject, Child extends KubeObject> {
   readonly owners: Informer<Owner>;
@@ -30,6 +34,7 @@ export class Family<Owner extends KubeObject, Child extends KubeObject> {
   readonly #kinds: FamilyKinds<Owner, Child>;
   readonly #writes: OwnWrites;
   readonly #filedUnder: (value: string) => Child[];
+  readonly #largeSizes = new Map<string, number>();
   readonly #signal: AbortSignal;
 
   /** An owner's second kind of children shares the `queue` of the first. */
@@ -72,6 +77,7 @@ export class Family<Owner extends KubeObject, Child extends KubeObject> {
 
   forget(key: string): void {
     this.#writes.forget(key);
+    this.#largeSizes.delete(key);
   }
 
   /** The children that the cache shows under this owner. */
@@ -97,6 +103,8 @@ export class Family<Owner extends KubeObject, Child extends KubeObject> {
       fresh,
     });
     if (candidates === undefined) return undefined;
+    if (candidates.length >= LARGE_FAMILY) this.#largeSizes.set(keyText(owner.metadata), candidates.length);
+    else this.#largeSizes.delete(keyText(owner.metadata));
     const { keep, adopt, release } = planClaim(owner, candidates, (child) => this.#matches(owner, child));
     if (adopt.length > 0 && !(await this.isCurrent(owner))) return undefined;
     await allEnded(release.map((child) => this.#setOwners(owner, child, [])));
@@ -173,10 +181,16 @@ export class Family<Owner extends KubeObject, Child extends KubeObject> {
     return this.writeChild(owner, call);
   }
 
+  #wake(key: string): void {
+    const size = this.#largeSizes.get(key);
+    if (size === undefined) this.queue.add(key);
+    else this.queue.addAfter(key, size * WAIT_MS_PER_CHILD);
+  }
+
   #wakeOwnersOf(child: Child): void {
     const { namespace } = child.metadata;
     const controller = controllerOf(child);
-    if (controller?.kind === this.#kinds.owner.kind) this.queue.add(keyText({ namespace, name: controller.name }));
+    if (controller?.kind === this.#kinds.owner.kind) this.#wake(keyText({ namespace, name: controller.name }));
     if (controller !== undefined) return;
     for (const owner of this.owners.list(namespace)) {
       if (this.#matches(owner, child)) this.queue.add(keyText(owner.metadata));
@@ -191,10 +205,10 @@ export function planClaim<Child extends KubeObject>(
   matches: (child: Child) => boolean,
 ): Record<"keep" | "adopt" | "release", Child[]> {
   const owned = candidates.filter((child) => controllerOf(child)?.uid === owner.metadata.uid);
-  const keep = owned.filter(matches);
+  const { true: keep = [], false: release = [] } = Object.groupBy(owned, (child) => `${matches(child)}`);
   if (isTerminating(owner)) return { keep, adopt: [], release: [] };
   const adopt = candidates.filter((child) => !controllerOf(child) && !isTerminating(child) && matches(child));
-  return { keep, adopt, release: owned.filter((child) => !matches(child)) };
+  return { keep, adopt, release };
 }
 
 // With the namespace, since a reference to an owner in another namespace means nothing.

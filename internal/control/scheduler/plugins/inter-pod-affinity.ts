@@ -74,6 +74,7 @@ function requireTerms(selects: Selects, pod: Pod, nodes: readonly NodeInfo[]): F
       : wanted.weightBy(node, topologyKey) > 0;
   return {
     filter({ node }) {
+      if (affinity.length === 0 && avoided.isEmpty() && barred.isEmpty()) return undefined;
       if (!affinity.every((term) => isMet(node, term))) return NO_COMPANY;
       if (avoided.weightOf(node) > 0) return BAD_COMPANY;
       return barred.weightOf(node) > 0 ? UNWELCOME : undefined;
@@ -106,6 +107,7 @@ function preferTerms(args: Arguments, selects: Selects, pod: Pod, nodes: readonl
 /** A pod without terms need only be held against the few that have some. */
 function* runningPods(nodes: readonly NodeInfo[], hasTerms: boolean): Generator<{ node: Node; other: Pod }> {
   for (const { node, load } of nodes) {
+    if (!hasTerms && load.podsWithAffinity.size === 0) continue;
     for (const { pod } of hasTerms ? load.pods.values() : load.podsWithAffinity) yield { node, other: pod };
   }
 }

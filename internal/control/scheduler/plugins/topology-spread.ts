@@ -50,7 +50,8 @@ export function podTopologySpread(
       // The built-in ones must still spread over hosts in a cluster that has no zones.
       const areBuiltIn = !hasOwnConstraints(pod) && defaultConstraints === BUILT_IN_CONSTRAINTS;
       const takesPart = (node: NodeInfo): boolean => areBuiltIn || hasAllKeys(node, constraints);
-      return preferEmptier(pod, constraints, new Set(feasible.filter(takesPart)), nodes.filter(takesPart));
+      const counted = areBuiltIn ? nodes : nodes.filter(takesPart);
+      return preferEmptier(pod, constraints, new Set(feasible.filter(takesPart)), counted);
     },
   };
 }
@@ -98,12 +99,17 @@ function preferEmptier(
 ): Scoring {
   const crowdings = constraints.map((constraint) => {
     const isPerHost = constraint.topologyKey === HOSTNAME;
-    const domains = isPerHost ? candidates : new Set(candidates.values().map((node) => domainOf(node, constraint)));
-    const counts = isPerHost ? undefined : countByDomain(pod, constraint, nodes);
+    const domains: ReadonlySet<unknown> = isPerHost
+      ? candidates
+      : new Set(candidates.values().map((node) => domainOf(node, constraint)));
+    const peersOn = peerCounter(pod, constraint);
+    // In a cluster without zones there is nothing to count.
+    const isUnused = !isPerHost && domains.size === 1 && domains.has(undefined);
+    const counts = isPerHost || isUnused ? undefined : countByDomain(pod, constraint, nodes);
     return (node: NodeInfo): number => {
       const domain = domainOf(node, constraint);
       if (domain === undefined) return 0;
-      const peers = counts === undefined ? countPeers(pod, constraint, node) : (counts.get(domain) ?? 0);
+      const peers = counts === undefined ? peersOn(node) : (counts.get(domain) ?? 0);
       // A peer weighs more where there are many domains to choose from, and less where much skew is allowed.
       return peers * Math.log(domains.size + 2) + (constraint.maxSkew - 1);
     };
@@ -136,10 +142,11 @@ function withLabelKeys(constraint: Constraint, { metadata }: Pod): Constraint {
 
 function countByDomain(pod: Pod, constraint: Constraint, nodes: readonly NodeInfo[]): Map<string, number> {
   const counts = new Map<string, number>();
+  const peersOn = peerCounter(pod, constraint);
   for (const info of nodes) {
     const domain = domainOf(info, constraint);
     if (domain === undefined || !isCounted(pod, constraint, info)) continue;
-    counts.set(domain, (counts.get(domain) ?? 0) + countPeers(pod, constraint, info));
+    counts.set(domain, (counts.get(domain) ?? 0) + peersOn(info));
   }
   return counts;
 }
@@ -150,10 +157,10 @@ function isCounted({ spec }: Pod, constraint: Constraint, { node }: NodeInfo): b
   return nodeTaintsPolicy !== "Honor" || !findUntoleratedTaint(node.spec.taints, spec.tolerations);
 }
 
-function countPeers(pod: Pod, constraint: Constraint, { load }: NodeInfo): number {
-  let count = 0;
-  for (const other of load.pods.values()) if (isPeer(pod, constraint, other.pod)) count++;
-  return count;
+function peerCounter(pod: Pod, constraint: Constraint): (node: NodeInfo) => number {
+  const id = `peers ${pod.metadata.namespace} ${JSON.stringify(constraint.labelSelector)}`;
+  const test = (other: Pod): boolean => isPeer(pod, constraint, other);
+  return ({ load }) => load.countOf(id, test);
 }
 
 function isPeer(pod: Pod, { labelSelector }: Constraint, { metadata }: Pod): boolean {
