@@ -44,6 +44,11 @@ export class Caller {
     return JSON.parse(Buffer.concat(await this.call("GET", path)).toString());
   }
 
+  /** As `watch`, from the start again whenever the server ends it, as upstream does with a watcher that lags. */
+  async keepWatching(path: string, onEvent: (line: string) => void): Promise<void> {
+    (await this.watch(path, onEvent)).once("end", () => void this.keepWatching(path, onEvent));
+  }
+
   /** Resolves once the watch is open. Each event comes as its line of JSON. */
   async watch(path: string, onEvent: (line: string) => void): Promise<ClientHttp2Stream> {
     const stream = this.#connections.request({ ":path": `${path}&watch=1`, ...this.#headers }, undefined);

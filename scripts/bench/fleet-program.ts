@@ -31,15 +31,16 @@ async function addNode(name: string): Promise<void> {
     }
   })();
   // A kubelet watches its own pods, which costs the server whether or not they change.
-  await admin.watch(`/api/v1/pods?fieldSelector=spec.nodeName=${name}`, () => {});
+  await admin.keepWatching(`/api/v1/pods?fieldSelector=spec.nodeName=${name}`, () => {});
 }
 
 /** Resolves once all of its pods are bound. */
 async function deploy(name: string, replicas: number): Promise<void> {
   const { promise, resolve } = Promise.withResolvers<void>();
-  let bound = 0;
-  const watch = await admin.watch(`${PODS}?labelSelector=app=${name}&fieldSelector=spec.nodeName!=`, (line) => {
-    if (line.startsWith('{"type":"ADDED"') && ++bound === replicas) resolve();
+  const bound = new Set<string>();
+  await admin.keepWatching(`${PODS}?labelSelector=app=${name}&fieldSelector=spec.nodeName!=`, (line) => {
+    const [, pod] = /^{"type":"ADDED".*?"name":"([^"]+)"/.exec(line) ?? [];
+    if (pod !== undefined && bound.add(pod).size === replicas) resolve();
   });
   const labels = { app: name };
   const main = {
@@ -56,7 +57,6 @@ async function deploy(name: string, replicas: number): Promise<void> {
     spec: { replicas, selector: { matchLabels: labels }, template },
   });
   await promise;
-  watch.close();
 }
 
 function runningStatus({ spec, status }: Pod, serial: number): object {
