@@ -10,6 +10,7 @@ export const STORE_SETTING_FLAGS = {
   server: { short: "s", value: "url", env: "PROA_URL", help: "join the servers that this one is among" },
   "cluster-reset": { env: "PROA_CLUSTER_RESET", help: "make this the only server, and exit" },
   "etcd-arg": { value: "name=value", repeatable: true, help: "a setting of the built-in store, by etcd's name" },
+  "durable-heartbeats": { help: "put each renewal of a node's Lease on disk, as several servers always do" },
   ...DATASTORE_FLAGS,
 } satisfies Record<string, Flag>;
 
@@ -20,6 +21,7 @@ export interface StoreSettings {
   begins: boolean;
   joins: string | undefined;
   resets: boolean;
+  hasDurableHeartbeats: boolean;
   quotaBytes: number | undefined;
   /** Undefined for the default, which is left to whoever has it. */
   clients: Pick<StoreConfig, "address" | "port" | "isSecure"> | undefined;
@@ -65,6 +67,7 @@ export function readStoreSettings(flags: Flags<keyof typeof STORE_SETTING_FLAGS>
     begins,
     joins,
     resets,
+    hasDurableHeartbeats: flags.isOn("durable-heartbeats"),
     quotaBytes: one("quota-backend-bytes", readQuota),
     clients: one("listen-client-urls", readListenUrl),
     peers: { url: `https://${hostAndPort(shown.address, shown.port)}`, listenAddress: listen.address },

@@ -2,8 +2,8 @@ import type { Key, KeyRange } from "./keys.ts";
 
 /**
  * etcd's data model, which every backend keeps: byte keys in byte order, and one global revision that starts at 1
- * and rises by one with each transaction that changes a key. Nothing shows in any answer before it is on disk.
- * Calls fail with a `StoreError`.
+ * and rises by one with each transaction that changes a key. Nothing but a heartbeat shows in any answer
+ * before it is on disk. Calls fail with a `StoreError`.
  */
 export interface Store {
   /** The revision of the last acknowledged write, or a later one. */
@@ -77,6 +77,8 @@ export interface Transaction {
   compare?: Compare[];
   success?: Operation[];
   failure?: Operation[];
+  /** Marks one put under a compare of its key's `modRevision` as a write that a crash may undo. */
+  isHeartbeat?: boolean;
 }
 
 /** Must hold for every key in the range. Without any key, numbers compare as 0 and a `value` compare fails. */

@@ -93,9 +93,8 @@ async function openSingle(deps: Deps, signal: AbortSignal): Promise<Opened> {
   const { config, directory, resources, clock, log } = deps;
   const member = { name: config.node.name, clientUrls: [] };
   const options = { directory: join(directory, "db"), quotaBytes: config.store.quotaBytes, member, clock };
-  const backend = resources.use(
-    await openSqliteStore({ ...options, keepsReserve: true, log: log.named("store") }, signal),
-  );
+  const habits = { keepsReserve: true, holdsHeartbeats: !config.store.hasDurableHeartbeats };
+  const backend = resources.use(await openSqliteStore({ ...options, ...habits, log: log.named("store") }, signal));
   return { backend, raft: undefined, keeper: await openKeeper(deps) };
 }
 

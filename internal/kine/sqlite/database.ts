@@ -5,6 +5,7 @@ import type { Logger } from "../../log/logger.ts";
 import type { Connection } from "./connection.ts";
 import { closedError } from "./failure.ts";
 import { type Position, readCounter } from "./format.ts";
+import type { HeldRows } from "./held-rows.ts";
 import type { PurgeStep } from "./purge.ts";
 import { DEFAULT_QUOTA_BYTES, Quota } from "./quota.ts";
 import { Reader } from "./reader.ts";
@@ -15,6 +16,8 @@ import type { Writer } from "./writer.ts";
 export const PURGE_DELAY_MS = 1000;
 // A defragment does not wait that long. A watch reads a page in each turn of the event loop, and gets this many.
 const GRACE_TURNS = 100;
+/** A store that keeps heartbeats off the disk does not wake it to purge the few rows of fewer commits than this. */
+export const COMMITS_WORTH_A_PURGE = 24;
 
 export interface DatabaseParts {
   /** Only read from. */
@@ -24,6 +27,7 @@ export interface DatabaseParts {
   log: Logger;
   quotaBytes?: number | undefined;
   reserve?: DiskReserve | undefined;
+  held?: HeldRows | undefined;
 }
 
 /** One server's database, with the housekeeping that is the same whoever orders the commands. */
@@ -34,10 +38,11 @@ export class Database {
   readonly #closing = new AbortController();
   #purgedRevision: number;
   #purgingSinceMs: number | undefined;
+  #commitsSincePurge = Number.POSITIVE_INFINITY;
 
   constructor(parts: DatabaseParts) {
     this.#parts = parts;
-    this.reader = new Reader(parts.connection);
+    this.reader = new Reader(parts.connection, parts.held);
     this.quota = new Quota(parts.connection, parts.quotaBytes ?? DEFAULT_QUOTA_BYTES, parts.log);
     this.#purgedRevision = readCounter(parts.connection, "purged_revision");
     this.#purgeIfDue();
@@ -51,6 +56,7 @@ export class Database {
 
   /** Shows a commit to reads and watches. */
   advance(position: Position): void {
+    if (position.appliedIndex !== this.reader.position.appliedIndex) this.#commitsSincePurge++;
     this.reader.advance(position);
     this.#measure();
     this.#purgeIfDue();
@@ -88,12 +94,25 @@ export class Database {
         const { compactedRevision } = this.reader.position;
         const startedMs = clock.monotonicMs();
         await sleep(clock, PURGE_DELAY_MS, signal);
-        await this.#purge(compactedRevision);
+        if (this.#isQuiet) this.#putOffPurge(compactedRevision);
+        else await this.#purge(compactedRevision);
         this.#purgingSinceMs = startedMs;
       }
       this.#purgingSinceMs = undefined;
     };
     retry(purgeAll, { failure: "cannot remove compacted history", clock, log, signal }).catch(() => {});
+  }
+
+  get #isQuiet(): boolean {
+    const { isDiskFull, quotaAlarm } = this.status;
+    const isHolding = (this.#parts.held?.size ?? 0) > 0;
+    return isHolding && this.#commitsSincePurge < COMMITS_WORTH_A_PURGE && !isDiskFull && !quotaAlarm;
+  }
+
+  /** The next purge takes up from what the database records. */
+  #putOffPurge(compactedRevision: number): void {
+    this.reader.abandonBefore(compactedRevision);
+    this.#purgedRevision = Math.max(this.#purgedRevision, compactedRevision);
   }
 
   async #purge(compactedRevision: number): Promise<void> {
@@ -104,6 +123,7 @@ export class Database {
       step = await covered(this.#parts.reserve, "free", () => this.#parts.writer.purge(next));
     }
     this.#purgedRevision = Math.max(this.#purgedRevision, compactedRevision);
+    this.#commitsSincePurge = 0;
     this.#measure();
   }
 

@@ -23,13 +23,18 @@ const CHANGES_BETWEEN = `${CHANGES} AND key < ? ORDER BY revision, id`;
 export interface View {
   revision: number;
   values: boolean;
+  overlay?: Overlay | undefined;
 }
+
+/** Gives what has replaced a stored row in memory, or that row. */
+export type Overlay = (stored: KeyValue, view: View) => KeyValue;
 
 /** Reads a range, and pauses after each page. It holds no lock meanwhile: a revision's rows never change. */
 export function* readRange(
   connection: Connection,
   request: RangeRequest,
   revision: number,
+  overlay?: Overlay,
 ): Generator<void, Omit<RangeResult, "revision">> {
   const { limit = 0, keysOnly = false, countOnly = false } = request;
   const counting = countOnly || request.count === true;
@@ -39,7 +44,7 @@ export function* readRange(
   let page = { rows: 0, bytes: 0 };
   for (let from = request.key; counting || count <= wanted; ) {
     const values = !keysOnly && count < wanted;
-    const entry = firstRow(connection, { key: from, end: endOf(request) }, { revision, values });
+    const entry = firstRow(connection, { key: from, end: endOf(request) }, { revision, values, overlay });
     if (entry === undefined) break;
     if (entry.version !== DELETED && ++count <= wanted) entries.push(entry);
     from = keyAfter(entry.key);
@@ -57,8 +62,9 @@ export function readRangeAtOnce(
   connection: Connection,
   request: RangeRequest,
   revision: number,
+  overlay?: Overlay,
 ): Omit<RangeResult, "revision"> {
-  const pages = readRange(connection, request, revision);
+  const pages = readRange(connection, request, revision, overlay);
   for (;;) {
     const page = pages.next();
     if (page.done) return page.value;
@@ -109,6 +115,14 @@ export function appendEntry(connection: Connection, entry: KeyValue): void {
   insertRow(connection, [keyToBytes(key), modRevision, createRevision, version, lease, value]);
 }
 
+/** Stores rows that were held in memory, less those that an earlier commit has stored or outdated. */
+export function appendHeld(connection: Connection, rows: readonly KeyValue[]): void {
+  for (const row of rows) {
+    const newest = readEntry(connection, row.key, { revision: Number.MAX_SAFE_INTEGER, values: false });
+    if (newest !== undefined && newest.modRevision < row.modRevision) appendEntry(connection, row);
+  }
+}
+
 /** The newest row of the range's first key, be it a deletion. One seek, however many older rows that key has. */
 function firstRow(connection: Connection, { key, end }: Required<KeyRange>, view: View): KeyValue | undefined {
   const values = Number(view.values);
@@ -116,7 +130,8 @@ function firstRow(connection: Connection, { key, end }: Required<KeyRange>, view
     end === UNBOUNDED
       ? connection.row<Row>(FIRST_FROM, values, keyToBytes(key), view.revision)
       : connection.row<Row>(FIRST_BETWEEN, values, keyToBytes(key), keyToBytes(end), view.revision);
-  return row && toEntry(row);
+  const entry = row && toEntry(row);
+  return entry && view.overlay ? view.overlay(entry, view) : entry;
 }
 
 function endOf({ key, end }: KeyRange): Key {

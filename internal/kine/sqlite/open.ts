@@ -4,6 +4,7 @@ import type { Backend } from "../backend.ts";
 import { isRaftMember } from "../raft/is-member.ts";
 import { openStoreDirectory } from "./directory.ts";
 import { isMemberFormat } from "./format.ts";
+import { HeldRows } from "./held-rows.ts";
 import { MemberDirectoryError } from "./refusals.ts";
 import { DiskReserve } from "./reserve.ts";
 import { SqliteStore } from "./sqlite-store.ts";
@@ -17,6 +18,8 @@ export interface SqliteStoreOptions {
   quotaBytes?: number | undefined;
   /** Sets room aside for a full disk. */
   keepsReserve?: boolean;
+  /** Lets transactions that are marked as heartbeats stay in memory. */
+  holdsHeartbeats?: boolean;
   /** What the member list shows of this server. */
   member?: { name: string; clientUrls: string[] } | undefined;
 }
@@ -28,7 +31,8 @@ export async function openSqliteStore(options: SqliteStoreOptions, signal: Abort
     const { directory, connection } = files;
     if (isRaftMember(directory) || isMemberFormat(connection)) throw new MemberDirectoryError(directory);
     const reserve = options.keepsReserve ? files.resources.use(new DiskReserve(directory, options)) : undefined;
-    return new SqliteStore({ ...options, ...files, reserve });
+    const held = options.holdsHeartbeats ? new HeldRows() : undefined;
+    return new SqliteStore({ ...options, ...files, reserve, held });
   });
   if (signal.aborted) await store[Symbol.asyncDispose]();
   signal.throwIfAborted();

@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import type { Key } from "../keys.ts";
 import type {
+  KeyValue,
   LeaseId,
   RangeRequest,
   RangeResult,
@@ -13,7 +14,8 @@ import { compactedError, validateRevision } from "../validate.ts";
 import type { Connection } from "./connection.ts";
 import { closedError, toStoreError } from "./failure.ts";
 import { type Position, readPosition } from "./format.ts";
-import { readChanges, readRange } from "./history.ts";
+import type { HeldRows } from "./held-rows.ts";
+import { readChanges, readEntry, readRange } from "./history.ts";
 import { readLeaseKeys } from "./leases.ts";
 import { runTransaction } from "./transaction.ts";
 
@@ -23,13 +25,15 @@ import { runTransaction } from "./transaction.ts";
  */
 export class Reader {
   readonly #connection: Connection;
+  readonly #held: HeldRows | undefined;
   readonly #sleepingWatches = new Set<() => void>();
   #position: Position;
   /** Rows that only earlier revisions need may be gone. It trails compaction, so reads under way can finish. */
   #horizon: number;
   #closed = false;
 
-  constructor(connection: Connection) {
+  constructor(connection: Connection, held?: HeldRows) {
+    this.#held = held;
     this.#connection = connection;
     this.#position = readPosition(connection);
     this.#horizon = this.#position.compactedRevision;
@@ -47,6 +51,7 @@ export class Reader {
   /** Must come before any row is purged. */
   abandonBefore(revision: number): void {
     this.#horizon = Math.max(this.#horizon, revision);
+    this.#held?.purge(revision);
   }
 
   close(): void {
@@ -58,7 +63,7 @@ export class Reader {
     const { revision } = this.#position;
     const readAt = request.revision !== undefined && request.revision > 0 ? request.revision : revision;
     validateRevision(readAt, this.#position);
-    const pages = readRange(this.#connection, request, readAt);
+    const pages = readRange(this.#connection, request, readAt, this.#held?.overlay);
     for (;;) {
       if (readAt < this.#horizon) throw compactedError(readAt, this.#oldestRevision);
       const page = this.#read(() => pages.next());
@@ -70,7 +75,13 @@ export class Reader {
   transact(readOnly: Transaction): TransactionResult {
     const position = { ...this.#position, compactedRevision: this.#oldestRevision };
     validateRevision(position.revision, position);
-    return this.#read(() => runTransaction(this.#connection, position, readOnly));
+    return this.#read(() => runTransaction(this.#connection, position, readOnly, this.#held?.overlay));
+  }
+
+  /** As it is now, without its value. */
+  entry(key: Key): KeyValue | undefined {
+    const view = { revision: this.#position.revision, values: false, overlay: this.#held?.overlay };
+    return this.#read(() => readEntry(this.#connection, key, view));
   }
 
   leaseKeys(id: LeaseId): Key[] {
@@ -95,7 +106,10 @@ export class Reader {
         continue;
       }
       const page = { key, end, fromRevision, toRevision, previousAfter: previous ? oldest : toRevision };
-      const batch = this.#read(() => readChanges(this.#connection, page));
+      const batch = this.#read(() => {
+        const stored = readChanges(this.#connection, page);
+        return this.#held?.merge(this.#connection, page, stored) ?? stored;
+      });
       fromRevision = batch.revision + 1;
       if (batch.events.length > 0 || progress) yield batch;
       if (batch.revision < toRevision) await setImmediate();

@@ -6,6 +6,7 @@ import { closedError, toFailure } from "./failure.ts";
 import { APPLICATION_ID, readPosition } from "./format.ts";
 import { GroupCommit } from "./group-commit.ts";
 import { hashHistory } from "./hash.ts";
+import { Heartbeats } from "./heartbeats.ts";
 import { LeaseKeeper } from "./lease-keeper.ts";
 import { readLeases } from "./leases.ts";
 import { covered, needOf } from "./reserve.ts";
@@ -26,6 +27,7 @@ export class SqliteStore extends CommandStore implements Backend {
   readonly #parts: SqliteStoreParts;
   readonly #database: Database;
   readonly #leases: LeaseKeeper;
+  readonly #heartbeats: Heartbeats | undefined;
   readonly #commits = new GroupCommit((commands) => this.#commit(commands));
   #closed: Promise<void> | undefined;
 
@@ -34,6 +36,7 @@ export class SqliteStore extends CommandStore implements Backend {
     super(database);
     this.#parts = parts;
     this.#database = database;
+    this.#heartbeats = parts.held && new Heartbeats(database, parts.held);
     const submit = (command: Command): Promise<Outcome> => this.submit(command);
     this.#leases = new LeaseKeeper({ clock: parts.clock, log: parts.log, submit }, readLeases(parts.connection));
   }
@@ -94,12 +97,36 @@ export class SqliteStore extends CommandStore implements Backend {
     await this.#commits.drained();
     this.#leases.stop();
     this.#database.close();
+    // If this fails, the next start is as after a crash.
+    const last = this.#heartbeats?.isReserving && this.#heartbeats.everything();
+    if (last) await this.#parts.writer.apply([{ kind: "pass" }], last).catch(() => {});
     await this.#parts.resources[Symbol.asyncDispose]();
   }
 
   async #commit(commands: Command[]): Promise<Outcome[]> {
+    const held: Outcome[] = [];
+    for (const command of commands) {
+      const outcome = this.#hold(command);
+      if (outcome === undefined) return [...held, ...(await this.#write(commands.slice(held.length)))];
+      held.push(outcome);
+    }
+    return held;
+  }
+
+  #hold(command: Command): Outcome | undefined {
     try {
-      const { position, outcomes } = await this.#parts.writer.apply(commands);
+      return this.#heartbeats?.hold(command);
+    } catch (error) {
+      return { kind: "failed", failure: toFailure(error) };
+    }
+  }
+
+  async #write(commands: Command[]): Promise<Outcome[]> {
+    try {
+      const ahead = this.#heartbeats?.ahead(commands);
+      const applied = await this.#parts.writer.apply(commands, ahead);
+      const { position, outcomes } = applied;
+      if (ahead !== undefined) this.#heartbeats?.committed(ahead, applied);
       this.#leases.observe(outcomes);
       this.#database.advance(position);
       return outcomes;
@@ -114,7 +141,9 @@ export class SqliteStore extends CommandStore implements Backend {
   #reload(): void {
     const { connection, log } = this.#parts;
     try {
-      this.#database.advance(readPosition(connection));
+      const stored = readPosition(connection);
+      const newestRow = connection.number("SELECT coalesce(max(revision), 0) FROM history") ?? 0;
+      this.#database.advance(this.#heartbeats?.isReserving ? this.#heartbeats.recover(stored, newestRow) : stored);
       this.#leases.timers.reset(readLeases(connection));
     } catch (error) {
       log.error("cannot read the store's database", { error });

@@ -1,8 +1,9 @@
-import { type LeaseId, StoreError, type Transaction, type TransactionResult } from "../store.ts";
+import { type KeyValue, type LeaseId, StoreError, type Transaction, type TransactionResult } from "../store.ts";
 import { compactedError, validateRevision } from "../validate.ts";
 import type { Connection } from "./connection.ts";
 import { type Failure, toFailure } from "./failure.ts";
 import { type Position, readPosition, writeMemberState, writePosition } from "./format.ts";
+import { appendHeld } from "./history.ts";
 import {
   deleteLease,
   insertLease,
@@ -37,12 +38,28 @@ export interface Applied {
   position: Position;
   /** One for each command. */
   outcomes: Outcome[];
+  /** The revision that is on disk, where that is a reserved one. */
+  reserved?: number | undefined;
 }
+
+/** How far a lone store has come in memory. */
+export interface Ahead {
+  position: Position;
+  /** Held rows that the commands need in the database. */
+  rows: KeyValue[];
+  /** Whether to leave room for more that is held. */
+  reserves: boolean;
+}
+
+/** A day of heartbeats for ten nodes, if nothing else is written. */
+export const RESERVED_REVISIONS = 100_000;
 
 /** The same commands in the same order give the same outcomes and contents, however they are grouped. */
 export class StateMachine {
   readonly #connection: Connection;
   #position: Position;
+  #ahead: Omit<Ahead, "position"> | undefined;
+  #reserved: number | undefined;
 
   constructor(connection: Connection) {
     this.#connection = connection;
@@ -53,21 +70,39 @@ export class StateMachine {
     return this.#position;
   }
 
+  get reserved(): number | undefined {
+    return this.#reserved;
+  }
+
+  /** Goes on from there, in place of where the last commit ended. */
+  resume({ position, ...ahead }: Ahead): void {
+    this.#position = position;
+    this.#ahead = ahead;
+  }
+
   /**
    * Applies the commands that follow the applied index, in one commit. A refused command has a failed outcome, and
    * still counts as applied. A fault of the disk is thrown, and then none has been applied.
    * Under Raft, `term` is that of the last command.
    */
   apply(commands: readonly Command[], term?: number): Applied {
-    const applied = this.#connection.atomically(() => {
+    const applied = this.#connection.atomically((): Applied => {
+      const { rows = [], reserves = false } = this.#ahead ?? {};
+      appendHeld(this.#connection, rows);
       const position = { ...this.#position };
       const outcomes = commands.map((command) => this.#applyAlone(command, position));
       // Commands that changed nothing are harmless to replay, so their index can wait for a commit that is needed.
       const changed = term !== undefined || outcomes.some(({ kind }) => kind !== "transacted" && kind !== "failed");
-      if (changed || position.revision !== this.#position.revision) writePosition(this.#connection, position);
+      if (!changed && position.revision === this.#position.revision) {
+        return { position, outcomes, reserved: this.#reserved };
+      }
+      const reserved = reserves ? position.revision + RESERVED_REVISIONS : undefined;
+      const afterCrash = reserved === undefined ? {} : { revision: reserved, compactedRevision: reserved };
+      writePosition(this.#connection, { ...position, ...afterCrash });
       if (term !== undefined) writeMemberState(this.#connection, "applied_term", BigInt(term));
-      return { position, outcomes };
+      return { position, outcomes, reserved };
     });
+    this.#reserved = applied.reserved;
     this.#position = applied.position;
     return applied;
   }

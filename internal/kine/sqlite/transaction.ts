@@ -15,7 +15,7 @@ import {
 import { validateRevision } from "../validate.ts";
 import type { Connection } from "./connection.ts";
 import type { Position } from "./format.ts";
-import { appendEntry, DELETED, readEntry, readRangeAtOnce } from "./history.ts";
+import { appendEntry, DELETED, type Overlay, readEntry, readRangeAtOnce } from "./history.ts";
 import { moveLeaseKey, requireLease } from "./leases.ts";
 
 interface Run {
@@ -23,13 +23,19 @@ interface Run {
   before: Position;
   /** What operations see: the revision before until the first change, and the next one from then on. */
   revision: number;
+  overlay: Overlay | undefined;
 }
 
 const ABSENT = { value: new Uint8Array(), createRevision: 0, modRevision: 0, version: DELETED, lease: NO_LEASE };
 
-/** Runs a valid transaction. If it throws, the caller must roll back what it wrote. */
-export function runTransaction(connection: Connection, before: Position, transaction: Transaction): TransactionResult {
-  const run = { connection, before, revision: before.revision };
+/** Runs a valid transaction. If it throws, the caller must roll back what it wrote. Only one that reads has an overlay. */
+export function runTransaction(
+  connection: Connection,
+  before: Position,
+  transaction: Transaction,
+  overlay?: Overlay,
+): TransactionResult {
+  const run = { connection, before, revision: before.revision, overlay };
   const result = runBranch(run, transaction);
   return { ...result, revision: run.revision };
 }
@@ -39,9 +45,9 @@ function runBranch(run: Run, { compare = [], success = [], failure = [] }: Trans
   return { succeeded, results: (succeeded ? success : failure).map((operation) => runOperation(run, operation)) };
 }
 
-function holds({ connection, before }: Run, compare: Compare): boolean {
+function holds({ connection, before, overlay }: Run, compare: Compare): boolean {
   const { key, end, target } = compare;
-  const { entries } = readRangeAtOnce(connection, { key, end, keysOnly: target !== "value" }, before.revision);
+  const { entries } = readRangeAtOnce(connection, { key, end, keysOnly: target !== "value" }, before.revision, overlay);
   if (entries.length === 0) return target !== "value" && holdsFor(ABSENT, compare);
   return entries.every((entry) => holdsFor(entry, compare));
 }
@@ -92,10 +98,10 @@ function deleteRange(run: Run, { key, end, previous = false }: DeleteRequest): O
   return { kind: "delete", deleted: entries.length, ...(previous && { previous: entries }) };
 }
 
-function range({ connection, before, revision }: Run, request: RangeRequest): OperationResult {
+function range({ connection, before, revision, overlay }: Run, request: RangeRequest): OperationResult {
   const { revision: asked = 0 } = request;
   if (asked > 0) validateRevision(asked, before);
-  return { kind: "range", revision, ...readRangeAtOnce(connection, request, asked > 0 ? asked : revision) };
+  return { kind: "range", revision, ...readRangeAtOnce(connection, request, asked > 0 ? asked : revision, overlay) };
 }
 
 function write(run: Run, old: Pick<KeyValue, "lease">, change: Omit<KeyValue, "modRevision">): void {

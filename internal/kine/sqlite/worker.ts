@@ -36,7 +36,7 @@ async function serve(request: WriterRequest): Promise<unknown> {
   writer ??= openWriter();
   switch (request.kind) {
     case "apply":
-      return writer.apply(request.commands);
+      return writer.apply(request.commands, request.ahead);
     case "purge":
       return writer.purge(request.step);
     case "rewrite":

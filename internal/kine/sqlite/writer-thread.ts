@@ -4,7 +4,7 @@ import { Worker, type WorkerOptions } from "node:worker_threads";
 import { readAsset } from "../../assets/assets.ts";
 import { closedError, type Failure, fromFailure, toFailure } from "./failure.ts";
 import type { PurgeStep } from "./purge.ts";
-import type { Applied, Command } from "./state-machine.ts";
+import type { Ahead, Applied, Command } from "./state-machine.ts";
 import type { Replay, Writer } from "./writer.ts";
 
 export interface WriterFiles {
@@ -15,7 +15,7 @@ export interface WriterFiles {
 }
 
 export type WriterRequest =
-  | { kind: "apply"; commands: Command[] }
+  | { kind: "apply"; commands: Command[]; ahead: Ahead | undefined }
   | { kind: "purge"; step: PurgeStep }
   | { kind: "rewrite" }
   | { kind: "replay"; replay: Replay }
@@ -38,8 +38,8 @@ export class WriterThread implements Writer {
     this.#worker = this.#start();
   }
 
-  apply(commands: Command[]): Promise<Applied> {
-    return this.#ask({ kind: "apply", commands });
+  apply(commands: Command[], ahead?: Ahead): Promise<Applied> {
+    return this.#ask({ kind: "apply", commands, ahead });
   }
 
   purge(step: PurgeStep): Promise<PurgeStep | undefined> {

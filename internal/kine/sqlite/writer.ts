@@ -3,7 +3,7 @@ import { type Connection, hasSqliteCode } from "./connection.ts";
 import { toFailure } from "./failure.ts";
 import { type PurgeStep, purgeStep } from "./purge.ts";
 import { rewriteDatabase } from "./rewrite.ts";
-import { type Applied, type Command, type Outcome, StateMachine } from "./state-machine.ts";
+import { type Ahead, type Applied, type Command, type Outcome, StateMachine } from "./state-machine.ts";
 
 /** Committed entries of a Raft log. */
 export interface Replay {
@@ -14,7 +14,7 @@ export interface Replay {
 
 /** The one place that changes the database. A call resolves once its change is on disk, unless it is Raft's. */
 export interface Writer extends AsyncDisposable {
-  apply(commands: Command[]): Promise<Applied>;
+  apply(commands: Command[], ahead?: Ahead): Promise<Applied>;
   purge(step: PurgeStep): Promise<PurgeStep | undefined>;
   rewrite(): Promise<void>;
   /** Applies all or throws, since every member must come to the same outcomes. It can be repeated. */
@@ -42,7 +42,10 @@ export function directWriter(connection: Connection): Writer {
   }
 
   return {
-    apply: async (commands) => ({ outcomes: applyGroup(commands), position: machine.position }),
+    async apply(commands, ahead) {
+      if (ahead !== undefined) machine.resume(ahead);
+      return { outcomes: applyGroup(commands), position: machine.position, reserved: machine.reserved };
+    },
     purge: async (step) => purgeStep(connection, step),
     rewrite: () => rewriteDatabase(connection),
     replay: async (request) => replay(connection, request),

@@ -1,12 +1,12 @@
 import { LEASES } from "../../../api/generated/coordination-v1.ts";
 import type { Node } from "../../../api/generated/core-v1.ts";
+import { NODE_LEASE_NAMESPACE } from "../../../api/node-lease.ts";
 import { ignoring } from "../../../api/status.ts";
 import { formatMicroTime } from "../../../api/time.ts";
 import type { InformerDeps } from "../../../client/informer.ts";
 import { sleep } from "../../../clock/clock.ts";
 import { retry } from "../../../lifecycle/run.ts";
 
-const NAMESPACE = "kube-node-lease";
 const RENEW_INTERVAL_MS = 10_000;
 const DURATION_SECONDS = 40;
 const BACKOFF = { initialMs: 200, maxMs: 7000 };
@@ -30,7 +30,7 @@ async function renew(
   { metadata: { name, uid } }: Node,
   stop: AbortSignal,
 ): Promise<void> {
-  const key = { namespace: NAMESPACE, name };
+  const key = { namespace: NODE_LEASE_NAMESPACE, name };
   const lease = {
     metadata: { ...key, ownerReferences: [{ apiVersion: "v1", kind: "Node", name, uid }] },
     spec: { holderIdentity: name, leaseDurationSeconds: DURATION_SECONDS, renewTime: formatMicroTime(clock.nowMs()) },

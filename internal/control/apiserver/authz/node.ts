@@ -1,9 +1,8 @@
+import { NODE_LEASE_NAMESPACE } from "../../../api/node-lease.ts";
 import { nodeNameOf, type User } from "../../../api/user.ts";
 import type { Cluster } from "../cluster.ts";
 import type { Access, Decision, ResourceAccess } from "./authorizer.ts";
 import { isRelated } from "./node-relations.ts";
-
-export const NODE_LEASE_NAMESPACE = "kube-node-lease";
 
 const ALLOWED: Decision = { verdict: "allow" };
 const NO_OPINION: Decision = { verdict: "none" };

@@ -1,3 +1,5 @@
+import type { Lease } from "../../../api/generated/coordination-v1.ts";
+import { isNodeHeartbeat } from "../../../api/node-lease.ts";
 import { type KubeObject, keyText } from "../../../api/object.ts";
 import { StatusError, tooLargeError, unavailableError } from "../../../api/status.ts";
 import { REGISTRY_PREFIX } from "../../../api/storage-keys.ts";
@@ -14,6 +16,7 @@ export const MAX_STORED_BYTES = 1.5 * 1024 * 1024;
 // Objects written within this time share a lease, and so may outlive their TTL by as much.
 const LEASE_REUSE_SECONDS = 60;
 const HISTORY_PAGE_SIZE = 500;
+const LEASES_PREFIX = `${REGISTRY_PREFIX}leases/`;
 
 export interface StorageDeps {
   store: Store;
@@ -88,7 +91,9 @@ export class Storage {
     }
     if (old !== undefined && value.equals(old.bytes)) return this.collection.get(key) === old ? old : undefined;
     const lease = this.#ttlSeconds === undefined ? undefined : await this.#sharedLease(this.#ttlSeconds);
-    const revision = await this.#commit({ kind: "put", key: this.#storeKey(key), value, lease }, old);
+    const isHeartbeat =
+      this.#prefix === LEASES_PREFIX && old !== undefined && isNodeHeartbeat(object as Lease, old.object as Lease);
+    const revision = await this.#commit({ kind: "put", key: this.#storeKey(key), value, lease }, old, isHeartbeat);
     return revision === undefined ? undefined : this.#entry(key, revision, value);
   }
 
@@ -99,14 +104,14 @@ export class Storage {
     return revision === undefined ? undefined : old.at(revision);
   }
 
-  async #commit(operation: Operation & { key: string }, old: Entry | undefined): Promise<number | undefined> {
+  async #commit(operation: Operation & { key: string }, old?: Entry, isHeartbeat = false): Promise<number | undefined> {
     const unchanged = {
       key: operation.key,
       target: "modRevision",
       operator: "=",
       operand: old?.revision ?? 0,
     } as const;
-    const transaction = { compare: [unchanged], success: [operation] };
+    const transaction = { compare: [unchanged], success: [operation], ...(isHeartbeat && { isHeartbeat }) };
     const { succeeded, revision } = await this.#deps.store.transact(transaction).catch(explainStoreError);
     await this.cache.reach(revision, this.#deps.signal);
     return succeeded ? revision : undefined;

@@ -68,8 +68,8 @@ export class EncryptedStore implements kine.Store {
       isSealed ||= value !== operation.value;
       return { ...operation, value };
     };
-    const sealBranches = ({ compare, success, failure }: kine.Transaction): kine.Transaction => ({
-      compare,
+    const sealBranches = ({ success, failure, ...rest }: kine.Transaction): kine.Transaction => ({
+      ...rest,
       success: success?.map(seal),
       failure: failure?.map(seal),
     });

@@ -1,5 +1,6 @@
 import { LEASES, type Lease } from "../../../api/generated/coordination-v1.ts";
 import { NODES, type Node, PODS, type Pod } from "../../../api/generated/core-v1.ts";
+import { NODE_LEASE_NAMESPACE } from "../../../api/node-lease.ts";
 import { isPodReady } from "../../../api/pod.ts";
 import { formatTime } from "../../../api/time.ts";
 import { EventRecorder, referenceTo } from "../../../client/event-recorder.ts";
@@ -13,8 +14,6 @@ import { planUnknownConditions, readyConditionOf } from "./conditions.ts";
 import { isNodeReady } from "./eviction-plan.ts";
 import { NodeEvictions } from "./evictions.ts";
 import { Heartbeats } from "./heartbeats.ts";
-
-const LEASE_NAMESPACE = "kube-node-lease";
 
 /** Marks a node whose heartbeats stop as Unknown and its pods as not ready, then has it tainted. */
 export function runNodeLifecycle(context: ControllerContext, signal: AbortSignal): Promise<void> {
@@ -36,7 +35,7 @@ class NodeLifecycle {
     this.#context = context;
     this.#signal = signal;
     this.#nodes = context.informers.of(NODES);
-    this.#leases = context.informers.of(LEASES, { namespace: LEASE_NAMESPACE });
+    this.#leases = context.informers.of(LEASES, { namespace: NODE_LEASE_NAMESPACE });
     this.#pods = context.informers.of(PODS);
     this.#queue = new WorkQueue(context);
     this.#events = new EventRecorder(context, { component: "node-controller" }, signal);
@@ -107,8 +106,8 @@ class NodeLifecycle {
   // A cache that is cut off hears nobody. Nor can a node be heard while the API server is away.
   async #confirmSilence(name: string): Promise<boolean> {
     const { managerClient, log } = this.#context;
-    const options = { namespace: LEASE_NAMESPACE, fieldSelector: `metadata.name=${name}`, signal: this.#signal };
-    const cached = this.#leases.get({ namespace: LEASE_NAMESPACE, name });
+    const options = { namespace: NODE_LEASE_NAMESPACE, fieldSelector: `metadata.name=${name}`, signal: this.#signal };
+    const cached = this.#leases.get({ namespace: NODE_LEASE_NAMESPACE, name });
     try {
       const [live] = (await managerClient.list(LEASES, options)).items;
       return live?.spec.renewTime === cached?.spec.renewTime && this.#isSilent(name);

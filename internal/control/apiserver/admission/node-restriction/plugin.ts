@@ -10,8 +10,8 @@ import {
 import { RESOURCE_SLICES } from "../../../../api/generated/resource-v1.ts";
 import { CSI_NODES } from "../../../../api/generated/storage-v1.ts";
 import { semanticEqual } from "../../../../api/json.ts";
+import { NODE_LEASE_NAMESPACE } from "../../../../api/node-lease.ts";
 import { nodeNameOf } from "../../../../api/user.ts";
-import { NODE_LEASE_NAMESPACE } from "../../authz/node.ts";
 import { type AdmissionPlugin, type AdmissionRequest, createdObject, isFor } from "../plugin.ts";
 import { refusal } from "../refusal.ts";
 import { requestedSubject } from "../requested-subject.ts";
