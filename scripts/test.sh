@@ -74,6 +74,8 @@ vitest run --project unit
 say "Running the tests on test hosts"
 if [ "${PROA_TEST_FULL:-}" = 1 ]; then
   vitest run --project control-plane --project nodes
+  node scripts/conformance.ts --on proa --rounds 3
+  node scripts/conformance.ts --on raft,upstream
   exit
 fi
 # Tests with pods mostly wait, which leaves the processor to the others.
@@ -85,4 +87,6 @@ vitest run --project nodes || status=$?
 wait "$beside" || status=$?
 cat "$printed"
 rm "$printed"
+say "Running the conformance suite"
+node scripts/conformance.ts --on proa --quick || status=$?
 exit "$status"
