@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 const ALONE = "test/conformance/**/*.alone.test.ts";
 const SHARED = { isolate: false, testTimeout: 900_000, hookTimeout: 120_000, slowTestThreshold: 30_000 };
 const AT_ONCE = Number(process.env.PROA_CONFORMANCE_AT_ONCE || 20);
-const WORKERS = Math.floor(Math.sqrt(AT_ONCE));
+const WORKERS = Math.min(4, AT_ONCE);
 
 // `npm run conformance` runs this, once it has a cluster.
 export default defineConfig({

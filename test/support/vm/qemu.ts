@@ -63,7 +63,8 @@ export class Qemu {
     const { enter = [], qemuFlags = [] } = hardware.cable ?? {};
     const flags = [...ACCELERATOR_FLAGS[accelerator], ...renderFlags(hardware), ...qemuFlags];
     const args = ["--pdeathsig=KILL", ...enter, QEMU, ...flags];
-    this.#child = spawn("setpriv", args, { cwd: hardware.folder, stdio: ["ignore", log, log] });
+    // In a session of its own, the kernel gives it a share of the processor that it need not split with other guests.
+    this.#child = spawn("setpriv", args, { cwd: hardware.folder, detached: true, stdio: ["ignore", log, log] });
     closeSync(log);
     this.ended = new Promise((resolve) => this.#child.on("exit", resolve).on("error", resolve));
   }
