@@ -27,6 +27,9 @@ export interface Started {
   servers: Host[];
 }
 
+// Go's runtime sleeps for microseconds at a time, and each wake-up costs an emulator more than that.
+const FEW_INTERRUPTS = ["highres=off", "preempt=none", "apparmor=0"];
+
 /** The clusters that the suite can start for itself. The stack ends what the network does not. */
 export const CLUSTERS: Record<string, (network: Network, stack: AsyncDisposableStack) => Promise<Started>> = {
   proa: startServerAndAgent,
@@ -36,7 +39,8 @@ export const CLUSTERS: Record<string, (network: Network, stack: AsyncDisposableS
     const control = await network.addHost({ name: "control" });
     const hosts: TestHost[] = [];
     for (const name of ["a", "b"]) {
-      hosts.push(stack.use(await openVirtualMachine({ name, cable: await layCable(network), cpus: 1 })));
+      const hardware = { cpus: 1, kernelArguments: FEW_INTERRUPTS };
+      hosts.push(stack.use(await openVirtualMachine({ name, cable: await layCable(network), ...hardware })));
     }
     const images = join(checkout, ".cache/conformance/node.tar");
     await mkdir(dirname(images), { recursive: true });
