@@ -6,6 +6,7 @@ import { readHostFacts } from "../../internal/config/host-facts.ts";
 import { AGENT_FLAGS } from "../../internal/config/node-flags.ts";
 import { forgetSettingVariables } from "../../internal/lifecycle/environment.ts";
 import { runAll } from "../../internal/lifecycle/run.ts";
+import { returnSpareMemory, thisProcess } from "../../internal/lifecycle/spare-memory.ts";
 import { stopSignal } from "../../internal/lifecycle/stop-signal.ts";
 import { addFlags, startLog } from "./flags.ts";
 
@@ -26,6 +27,7 @@ export function agentCommand(): Command {
       [
         (own) => runRemoteAgent({ config, configWith, clock, log }, own),
         (own) => finishStartUp({ ...config, clock, log }, hostname, own),
+        (own) => returnSpareMemory({ process: thisProcess({ mayPause: true }), clock, log }, own),
       ],
       signal,
     );

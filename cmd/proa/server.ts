@@ -7,10 +7,11 @@ import { systemClock as clock } from "../../internal/clock/clock.ts";
 import { resolveServerConfig, type ServerConfig } from "../../internal/config/server-config.ts";
 import { SERVER_FLAGS } from "../../internal/config/server-flags.ts";
 import { runControl } from "../../internal/control/control.ts";
-import { resetCluster } from "../../internal/control/store/open-store.ts";
+import { mayHaveRivals, resetCluster } from "../../internal/control/store/open-store.ts";
 import { forgetSettingVariables } from "../../internal/lifecycle/environment.ts";
 import { announceReadiness } from "../../internal/lifecycle/readiness.ts";
 import { abortable, type Part, runAll } from "../../internal/lifecycle/run.ts";
+import { returnSpareMemory, thisProcess } from "../../internal/lifecycle/spare-memory.ts";
 import { stopSignal } from "../../internal/lifecycle/stop-signal.ts";
 import type { Logger } from "../../internal/log/logger.ts";
 import { Uplink } from "../../internal/net/uplink.ts";
@@ -77,5 +78,7 @@ async function runServer(config: ServerConfig, hostname: string, log: Logger): P
     await abortable(access.promise, running);
     await (agent ? finishStartUp({ ...config, clock, log }, hostname, running) : announceReadiness(log));
   };
-  await runAll([control, startUp, node], signal);
+  const mayPause = config.store.datastore !== undefined || !mayHaveRivals(config);
+  const memory: Part = (running) => returnSpareMemory({ process: thisProcess({ mayPause }), clock, log }, running);
+  await runAll([control, startUp, node, memory], signal);
 }

@@ -5,7 +5,8 @@ import { hasCode } from "../errors/inspect.ts";
 import { OperatorError } from "../errors/operator-error.ts";
 
 /** The files that ride inside the executable. `scripts/build/assets.ts` says how each is made. */
-export type AssetName = "descriptions.json.gz" | "ingress.cjs" | "pause.tar" | "sqlite.node" | "store-worker.cjs";
+export type AssetName =
+  "descriptions.json.gz" | "ingress.cjs" | "pause.tar" | "sqlite.node" | "store-worker.cjs" | "trim.node";
 
 /** The image of a pod's sandbox container, as an archive that containerd imports. */
 export async function pauseImageArchive(): Promise<Uint8Array> {
