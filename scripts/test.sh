@@ -84,9 +84,9 @@ vitest run --project control-plane >"$printed" 2>&1 &
 beside=$!
 status=0
 vitest run --project nodes || status=$?
+say "Running the conformance suite"
+node scripts/conformance.ts --on proa --quick || status=$?
 wait "$beside" || status=$?
 cat "$printed"
 rm "$printed"
-say "Running the conformance suite"
-node scripts/conformance.ts --on proa --quick || status=$?
 exit "$status"
