@@ -15,7 +15,7 @@ import {
 } from "../../test/support/proa.ts";
 import { checkout } from "../../test/support/tools.ts";
 import { layCable } from "../../test/support/vm/cable.ts";
-import { openVirtualMachine } from "../../test/support/vm/virtual-machine.ts";
+import { openVirtualMachine, type VirtualMachine } from "../../test/support/vm/virtual-machine.ts";
 import { startUpstreamCluster } from "./upstream.ts";
 
 export interface Started {
@@ -37,7 +37,7 @@ export const CLUSTERS: Record<string, (network: Network, stack: AsyncDisposableS
   // Its kubelets get kernels of their own, in virtual machines.
   upstream: async (network, stack) => {
     const control = await network.addHost({ name: "control" });
-    const hosts: TestHost[] = [];
+    const hosts: VirtualMachine[] = [];
     for (const name of ["a", "b"]) {
       const hardware = { cpus: 1, kernelArguments: FEW_INTERRUPTS };
       hosts.push(stack.use(await openVirtualMachine({ name, cable: await layCable(network), ...hardware })));

@@ -40,7 +40,7 @@ export async function runSuite({ kubeconfig, folder, isQuick, isEmulated, filter
   const reporting = ["--reporter=default", "--reporter=json", `--outputFile.json=${results}`];
   const args = ["run", "--config=test/conformance/vitest.config.ts", ...reporting, ...filters];
   const env = {
-    ...(isEmulated && { PROA_CONFORMANCE_AT_ONCE: "4", PROA_TEST_WAIT_SECONDS: "420" }),
+    ...(isEmulated && { PROA_CONFORMANCE_AT_ONCE: "8", PROA_TEST_WAIT_SECONDS: "420" }),
     ...process.env,
     PROA_CONFORMANCE_KUBECONFIG: kubeconfig,
     PROA_CONFORMANCE_QUICK: isQuick ? "1" : "",

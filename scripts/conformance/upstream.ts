@@ -3,13 +3,25 @@ import { COREDNS_PORT, startCoreDns } from "../../test/support/replacements.ts";
 import { prepareUpstream, startUpstream, type Upstream } from "../../test/support/upstream.ts";
 import { CONTAINERD_CONFIG } from "../../test/support/upstream-parts.ts";
 import { CNI_CONFIG, FIRST_POD_RANGE, shareCredentials } from "../../test/support/upstream-setup.ts";
+import type { VirtualMachine } from "../../test/support/vm/virtual-machine.ts";
 
 const CRUN =
   'containerd.runtimes.runc = { runtime_type = "io.containerd.runc.v2", options = { BinaryName = "crun" } }\n';
+// A switch between threads costs an emulator about a millisecond. These are the guest kernel's settings.
+const SWITCH_SELDOM = `mountpoint -q /sys/kernel/debug || mount -t debugfs debugfs /sys/kernel/debug
+cd /sys/kernel/debug/sched
+echo 12000000 >min_granularity_ns
+echo 48000000 >latency_ns
+echo NO_WAKEUP_PREEMPTION >features
+echo 20000000 >/proc/1/timerslack_ns`;
 const podRangeOf = (index: number) => `10.42.${index}.0/24`;
 
 /** Upstream's control plane and CoreDNS on one host, nodes on the others, and routes from each to all pods. */
-export async function startUpstreamCluster(control: TestHost, nodes: TestHost[], images: string): Promise<Upstream> {
+export async function startUpstreamCluster(
+  control: TestHost,
+  nodes: VirtualMachine[],
+  images: string,
+): Promise<Upstream> {
   // No proxy runs on this host, so webhooks are called at their pods' addresses.
   const flags = { apiserver: { "enable-aggregator-routing": true } };
   const upstream = await startUpstream(control, { flags, parts: ["etcd", "apiserver", "controllers", "scheduler"] });
@@ -24,9 +36,10 @@ export async function startUpstreamCluster(control: TestHost, nodes: TestHost[],
   return upstream;
 }
 
-async function startNode(control: TestHost, host: TestHost, podRange: string, images: string): Promise<void> {
+async function startNode(control: TestHost, host: VirtualMachine, podRange: string, images: string): Promise<void> {
   await shareCredentials(control, host);
-  if (host.isEmulated) await host.run("modprobe", ["br_netfilter"]);
+  await host.run("modprobe", ["br_netfilter"]);
+  if (host.isEmulated) await host.run("sh", ["-ec", SWITCH_SELDOM]);
   // Volumes follow their sources at each sync, by default once a minute. Figures are of no use here.
   const flags = { kubelet: { "sync-frequency": "10s", "housekeeping-interval": "1m" } };
   const node = await prepareUpstream(host, { flags, parts: ["containerd", "kubelet", "proxy"] });
