@@ -55,6 +55,8 @@ conforms("18db18", "objects that are stored in different versions are listed in 
     expect(metadata.annotations).toBeUndefined();
   });
   const fieldsOf = ({ apiVersion, metadata, kind: _, ...fields }) => [metadata.name, apiVersion.split("/")[1], fields];
+  // After a change of the definition, upstream answers 429 until it has filled its cache anew.
+  for (const resource of [v1, v2]) await t.eventually(() => t.list(resource));
   expect((await t.list(v2)).map(fieldsOf)).toEqual([
     ["early", "v2", { host: "alpha", port: "80" }],
     ["late", "v2", { host: "beta", port: "81" }],

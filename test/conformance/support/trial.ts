@@ -9,7 +9,7 @@ import {
   PODS,
   SERVICE_ACCOUNTS,
 } from "../../../internal/api/generated/core-v1.ts";
-import { hasReason, ignoring } from "../../../internal/api/status.ts";
+import { hasReason } from "../../../internal/api/status.ts";
 import { run } from "../../../internal/process/run.ts";
 import { Scenario } from "../../support/scenario.ts";
 import { toolPath } from "../../support/tools.ts";
@@ -56,7 +56,10 @@ export class Trial extends Scenario {
 
   override async create(resource, name, body = {}) {
     const created = await super.create(resource, name, body);
-    if (!resource.namespaced) this.defer(() => ignoring("NotFound", this.delete(resource, created.metadata.name)));
+    // Once a kind's definition is gone, upstream's 404 is plain text, and has no reason.
+    const remove = () =>
+      this.delete(resource, created.metadata.name).catch((it) => it.code === 404 || Promise.reject(it));
+    if (!resource.namespaced) this.defer(remove);
     return created;
   }
 
