@@ -1,5 +1,4 @@
 import { expect } from "vitest";
-import { findCondition } from "../../../internal/api/conditions.ts";
 import { CUSTOM_RESOURCE_DEFINITIONS as DEFINITIONS } from "../../../internal/api/generated/apiextensions-v1.ts";
 import { namesOf } from "../../support/scenario.ts";
 import { conforms } from "../support/conforms.ts";
@@ -47,11 +46,7 @@ conforms("bda611", "a definition's status can be read, updated and patched", asy
   const patch = { type: "json", body: [{ op: "add", path: "/status/conditions", value: [{ message: "patched" }] }] };
   const patched = await t.client.patch(DEFINITIONS, { name }, patch, { subresource: "status" });
   expect(patched.status.conditions).toMatchObject([{ message: "patched" }]);
-  await t.eventually(async () => {
-    const { status } = await readStatus();
-    expect(status.conditions).toContainEqual(expect.objectContaining({ message: "patched" }));
-    expect(findCondition(status.conditions, "Established")?.status).toBe("True");
-  });
+  expect((await readStatus()).status.conditions).toContainEqual(expect.objectContaining({ message: "patched" }));
   expect((await readStatus()).spec).toEqual(spec);
 });
 

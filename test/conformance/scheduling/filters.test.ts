@@ -1,7 +1,7 @@
 import { NODES, PODS } from "../../../internal/api/generated/core-v1.ts";
 import { conforms } from "../support/conforms.ts";
 import { container } from "../support/containers.ts";
-import { onlyOn, untilRunningOn, untilUnschedulable } from "./placing.ts";
+import { onlyOn, untilRunningOn, untilScheduledOn, untilUnschedulable } from "./placing.ts";
 
 conforms(
   "2d0262 bcb24f",
@@ -16,10 +16,11 @@ conforms(
     await label(first, "here");
     await t.createPod("matched", selecting("here"));
     await t.createPod("unmatched", selecting("there"));
-    await untilRunningOn(t, "matched", first);
+    // Whether they run is left open: a kubelet that sees the pod before its own label turns it away.
+    await untilScheduledOn(t, "matched", first);
     await untilUnschedulable(t, "unmatched", "didn't match Pod's node affinity/selector");
     await label(second, "there");
-    await untilRunningOn(t, "unmatched", second);
+    await untilScheduledOn(t, "unmatched", second);
   },
 );
 

@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { PODS } from "../../../internal/api/generated/core-v1.ts";
 import { container } from "../support/containers.ts";
 
 /** The part of a pod's spec that leaves the scheduler one node to choose. */
@@ -19,7 +20,12 @@ export async function untilUnschedulable(t, name, cause) {
   await t.untilEvent(name, expect.stringMatching(`^Warning FailedScheduling .*${cause}`));
 }
 
-export async function untilRunningOn(t, name, { metadata }) {
-  expect((await t.untilPod(name, { Ready: "True" })).spec.nodeName).toBe(metadata.name);
+export async function untilRunningOn(t, name, node) {
+  await t.untilPod(name, { Ready: "True" });
+  await untilScheduledOn(t, name, node);
+}
+
+export async function untilScheduledOn(t, name, { metadata }) {
+  await t.until(PODS, name, { spec: { nodeName: metadata.name } });
   await t.untilEvent(name, `Normal Scheduled Successfully assigned ${t.namespace}/${name} to ${metadata.name}`);
 }
