@@ -1,4 +1,4 @@
-import { cidrContains, parseCidr, parseIp } from "../../../net/ip.ts";
+import { holdsAddress, parseCidr } from "../../../net/ip.ts";
 import type { Sandbox } from "./state.ts";
 
 /**
@@ -15,6 +15,5 @@ export function judgeRange(sandbox: Sandbox, podRanges: readonly string[]): Sand
 }
 
 function isIn(ranges: readonly string[], address: string): boolean {
-  const ip = parseIp(address);
-  return ranges.map(parseCidr).some((range) => range !== undefined && ip !== undefined && cidrContains(range, ip));
+  return ranges.map(parseCidr).some((range) => range !== undefined && holdsAddress(range, address));
 }
