@@ -1,65 +1,52 @@
-import { once } from "node:events";
-import type { ClientHttp2Stream } from "node:http2";
-import { Connections } from "../../internal/client/http/connections.ts";
 import type { Endpoint } from "../../internal/client/http/kubeconfig.ts";
+import { LeanConnection } from "./lean-connection.ts";
 
 export const PROTOBUF = "application/vnd.kubernetes.protobuf";
 
-/** One client of the load generator. It decodes nothing, since it shares the cores with the server. */
+/** One client of the load generator, on one connection. It decodes nothing, since it shares the cores with the server. */
 export class Caller {
-  readonly #connections: Connections;
+  readonly #connection: LeanConnection;
   readonly #headers: Record<string, string>;
 
-  constructor(endpoint: Endpoint, headers: Record<string, string> = {}) {
+  constructor({ server, ca, cert, key }: Endpoint, headers: Record<string, string> = {}) {
     this.#headers = { "user-agent": "bench", ...headers };
-    this.#connections = new Connections(endpoint);
+    this.#connection = new LeanConnection(server, { ca, cert, key });
   }
 
   /** Resolves with the answer's pieces, and rejects on a refusal. */
   call(method: string, path: string, body?: object, headers: Record<string, string> = {}): Promise<Buffer[]> {
     const type = method === "PATCH" ? "application/merge-patch+json" : "application/json";
-    const all = {
-      ":method": method,
-      ":path": path,
-      ...this.#headers,
-      ...(body && { "content-type": type }),
-      ...headers,
-    };
-    const stream = this.#connections.request(all, body && JSON.stringify(body));
-    return new Promise((resolve, reject) => {
-      const pieces: Buffer[] = [];
-      let status = 0;
-      stream.on("response", (answer) => {
-        status = answer[":status"] ?? 0;
-      });
-      stream.on("data", (piece: Buffer) => pieces.push(piece)).on("error", reject);
-      stream.on("end", () => {
-        if (status >= 200 && status < 300) resolve(pieces);
-        else reject(new Error(`${method} ${path} gave ${status}: ${Buffer.concat(pieces)}`));
-      });
-    });
+    return this.#connection.call(
+      { ":method": method, ":path": path, ...this.#headers, ...(body && { "content-type": type }), ...headers },
+      body && Buffer.from(JSON.stringify(body)),
+    );
   }
 
   async read<T>(path: string): Promise<T> {
     return JSON.parse(Buffer.concat(await this.call("GET", path)).toString());
   }
 
-  /** As `watch`, from the start again whenever the server ends it, as upstream does with a watcher that lags. */
-  async keepWatching(path: string, onEvent: (line: string) => void): Promise<void> {
-    (await this.watch(path, onEvent)).once("end", () => void this.keepWatching(path, onEvent));
-  }
-
-  /** Resolves once the watch is open. Each event comes as its line of JSON. */
-  async watch(path: string, onEvent: (line: string) => void): Promise<ClientHttp2Stream> {
-    const stream = this.#connections.request({ ":path": `${path}&watch=1`, ...this.#headers }, undefined);
-    let rest = "";
-    stream.on("data", (piece: Buffer) => {
-      const lines = (rest + piece.toString("latin1")).split("\n");
-      rest = lines.pop() ?? "";
-      for (const line of lines) onEvent(line);
+  /**
+   * Resolves once the watch is open. It begins again whenever the server ends it, as upstream does with a watcher
+   * that lags.
+   */
+  watch(path: string, onData: (piece: Buffer) => void): Promise<void> {
+    return new Promise((resolve, reject) => {
+      this.#connection.request({ ":method": "GET", ":path": `${path}&watch=1`, ...this.#headers }, undefined, {
+        onStart: (isSuccess) => (isSuccess ? resolve() : reject(new Error(`watching ${path} was refused`))),
+        onData,
+        onEnd: (error) => void (error ? Promise.reject(error) : this.watch(path, onData)),
+      });
     });
-    const [answer] = await once(stream, "response");
-    if (answer[":status"] !== 200) throw new Error(`watching ${path} gave ${answer[":status"]}`);
-    return stream;
   }
+}
+
+/** For `watch`: calls back with each event's line of JSON. */
+export function inLines(onLine: (line: string) => void): (piece: Buffer) => void {
+  let rest = "";
+  return (piece) => {
+    const lines = (rest + piece.toString("latin1")).split("\n");
+    rest = lines.pop() ?? "";
+    for (const line of lines) onLine(line);
+  };
 }

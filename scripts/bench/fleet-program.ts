@@ -3,7 +3,7 @@ import { setTimeout } from "node:timers/promises";
 import type { Pod } from "../../internal/api/generated/core-v1.ts";
 import { formatMicroTime, formatTime } from "../../internal/api/time.ts";
 import { readKubeconfig } from "../../internal/client/http/kubeconfig.ts";
-import { Caller, PROTOBUF } from "./caller.ts";
+import { Caller, inLines, PROTOBUF } from "./caller.ts";
 import { inParallel, quantile, timeMs } from "./load.ts";
 import { runTask } from "./program.ts";
 
@@ -16,32 +16,36 @@ const SIMULATED = { simulated: "true" };
 const HEARTBEAT_MS = 10_000;
 
 async function addNode(name: string): Promise<void> {
+  const kubelet = new Caller(endpoint, { accept: PROTOBUF });
   const resources = { cpu: "32", memory: "128Gi", pods: "110" };
   const now = formatTime(Date.now());
   const conditions = [{ type: "Ready", status: "True", lastHeartbeatTime: now, lastTransitionTime: now }];
   const metadata = { name, labels: { ...SIMULATED, "kubernetes.io/hostname": name } };
-  await admin.call("POST", LEASES, { metadata: { name }, spec: { holderIdentity: name, leaseDurationSeconds: 40 } });
-  await admin.call("POST", "/api/v1/nodes", {
+  // Upstream sees no renewal of a Lease that began without a time.
+  const spec = { holderIdentity: name, leaseDurationSeconds: 40, renewTime: formatMicroTime(Date.now()) };
+  await kubelet.call("POST", LEASES, { metadata: { name }, spec });
+  await kubelet.call("POST", "/api/v1/nodes", {
     metadata,
     status: { capacity: resources, allocatable: resources, conditions },
   });
   void (async (): Promise<never> => {
     for (await setTimeout(Math.random() * HEARTBEAT_MS); ; await setTimeout(HEARTBEAT_MS)) {
-      await admin.call("PATCH", `${LEASES}/${name}`, { spec: { renewTime: formatMicroTime(Date.now()) } });
+      await kubelet.call("PATCH", `${LEASES}/${name}`, { spec: { renewTime: formatMicroTime(Date.now()) } });
     }
   })();
   // A kubelet watches its own pods, which costs the server whether or not they change.
-  await admin.keepWatching(`/api/v1/pods?fieldSelector=spec.nodeName=${name}`, () => {});
+  await kubelet.watch(`/api/v1/pods?fieldSelector=spec.nodeName=${name}`, () => {});
 }
 
 /** Resolves once all of its pods are bound. */
 async function deploy(name: string, replicas: number): Promise<void> {
   const { promise, resolve } = Promise.withResolvers<void>();
   const bound = new Set<string>();
-  await admin.keepWatching(`${PODS}?labelSelector=app=${name}&fieldSelector=spec.nodeName!=`, (line) => {
+  const count = inLines((line) => {
     const [, pod] = /^{"type":"ADDED".*?"name":"([^"]+)"/.exec(line) ?? [];
     if (pod !== undefined && bound.add(pod).size === replicas) resolve();
   });
+  await admin.watch(`${PODS}?labelSelector=app=${name}&fieldSelector=spec.nodeName!=`, count);
   const labels = { app: name };
   const main = {
     name: "main",

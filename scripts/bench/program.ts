@@ -2,6 +2,8 @@ import { join } from "node:path";
 import type { StartedProgram } from "../../internal/sandbox/test-host.ts";
 import type { Cluster } from "../../test/support/cluster.ts";
 
+const TASK_TIMEOUT_MS = 180_000;
+
 /** A load generator in this folder, run on the cluster's host as `FILE KUBECONFIG TASK NUMBERS...`. */
 export function programOn(cluster: Cluster, file: string) {
   const argsOf = (task: string, numbers: number[]): string[] => [
@@ -14,7 +16,7 @@ export function programOn(cluster: Cluster, file: string) {
     /** Resolves with the JSON that the task printed. */
     async run<T>(task: string, ...numbers: number[]): Promise<T> {
       return JSON.parse(
-        (await cluster.host.run(process.execPath, argsOf(task, numbers), { timeoutMs: 3_600_000 })).stdout,
+        (await cluster.host.run(process.execPath, argsOf(task, numbers), { timeoutMs: TASK_TIMEOUT_MS })).stdout,
       );
     },
     /** For a task that goes on, and prints "started". */

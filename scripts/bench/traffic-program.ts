@@ -11,6 +11,7 @@ const admin = new Caller(endpoint);
 const CONFIG_MAPS = "/api/v1/namespaces/default/configmaps";
 const ACCOUNTS = "/api/v1/namespaces/default/serviceaccounts";
 const LEASES = "/apis/coordination.k8s.io/v1/namespaces/default/leases";
+const NEWLINE = 0x0a;
 const data = { text: "x".repeat(1000) };
 
 /** Each has a connection of its own, and a service account's token, so that RBAC decides. */
@@ -55,7 +56,8 @@ await runTask({
     const { metadata } = await admin.read<{ metadata: { resourceVersion: string } }>(`${CONFIG_MAPS}?limit=1`);
     const delaysMs: number[] = [];
     let write = { sentMs: 0, left: 0, delivered: () => {} };
-    const take = (): void => {
+    const take = (piece: Buffer): void => {
+      if (piece.at(-1) !== NEWLINE) return;
       delaysMs.push(performance.now() - write.sentMs);
       if (--write.left === 0) write.delivered();
     };
