@@ -23,7 +23,7 @@ type Answer = EventEmitter & { writableEnded: boolean };
 interface Connection {
   socket: Socket;
   session?: Http2Session;
-  /** Responses, and the socket itself once its protocol has been switched. */
+  /** Streams or responses, and the socket itself once its protocol has been switched. */
   open: Set<Answer>;
   deadlineMs: number;
 }
@@ -46,9 +46,9 @@ export class ConnectionTable {
       const connection = this.#find(session.socket);
       if (connection !== undefined) this.#bySession.set(session, Object.assign(connection, { session }));
     });
+    server.on("stream", (stream) => this.#begin(stream.session && this.#bySession.get(stream.session), stream));
     server.on("request", (request, response) => {
-      const session = request.httpVersionMajor === 2 ? request.stream.session : undefined;
-      this.#begin(session ? this.#bySession.get(session) : this.#find(request.socket), response);
+      if (request.httpVersionMajor === 1) this.#begin(this.#find(request.socket), response);
     });
     server.on("upgrade", (_request: unknown, socket: Socket) => this.#begin(this.#find(socket), socket));
   }

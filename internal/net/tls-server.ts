@@ -1,5 +1,5 @@
 import { constants } from "node:crypto";
-import { createSecureServer, type Http2SecureServer } from "node:http2";
+import { createSecureServer, type Http2SecureServer, type IncomingHttpHeaders, type ServerHttp2Stream } from "node:http2";
 import type { SecureContextOptions, SecureVersion } from "node:tls";
 import { CONNECTION_LIMITS, type ConnectionLimits, ConnectionTable } from "./connection-table.ts";
 
@@ -27,6 +27,9 @@ export interface TlsServer {
   close(): Promise<void>;
 }
 
+/** Takes HTTP/2's requests as bare streams. The server then emits "request" for HTTP/1.1 alone. */
+export type StreamListener = (stream: ServerHttp2Stream, headers: IncomingHttpHeaders, rawHeaders: string[]) => void;
+
 export const MAX_HEADER_BYTES = 128 * 1024;
 const MAX_HEADERS = 2000;
 const MAX_STREAMS = 1000;
@@ -35,7 +38,7 @@ const HANDSHAKE_MS = 10_000;
 const KEEP_ALIVE_MS = 30_000;
 
 /** A port for HTTP/2 and HTTP/1.1, with bounds on what callers can hold. A client certificate is asked for, not demanded. */
-export function createTlsServer(tls: ServerTls, settings: PortSettings = {}): TlsServer {
+export function createTlsServer(tls: ServerTls, settings: PortSettings = {}, onStream?: StreamListener): TlsServer {
   const { maxStreams = MAX_STREAMS, maxSessionMemory = 256, minVersion, ciphers } = settings;
   const contextOf = ({ cert, key, clientCa }: ServerTls): SecureContextOptions => ({
     cert,
@@ -62,6 +65,7 @@ export function createTlsServer(tls: ServerTls, settings: PortSettings = {}): Tl
   // Where Node's HTTP/1.1 parser looks for it.
   Object.assign(server, { maxHeaderSize: MAX_HEADER_BYTES });
   server.on("secureConnection", (socket) => socket.disableRenegotiation());
+  if (onStream !== undefined) takeStreams(server, onStream);
   const connections = new ConnectionTable(server, { ...CONNECTION_LIMITS, ...settings.limits });
   return {
     server,
@@ -73,3 +77,20 @@ export function createTlsServer(tls: ServerTls, settings: PortSettings = {}): Tl
     },
   };
 }
+
+function takeStreams(server: Http2SecureServer, onStream: StreamListener): void {
+  // The first listener for "request" makes Node add one for "stream", which builds those requests.
+  server.on("request", () => {}).removeAllListeners("stream");
+  server.on("stream", (stream: ServerHttp2Stream, headers: IncomingHttpHeaders, _flags: number, raw?: string[]) => {
+    // A reset is reported as an error, and then as "close".
+    stream.on("error", ignore);
+    const isMet = headers.expect === undefined || headers.expect === "100-continue";
+    const refusal = headers[":method"] === "CONNECT" ? 405 : isMet ? undefined : 417;
+    if (stream.closed || stream.destroyed) return;
+    if (refusal !== undefined) return stream.respond({ ":status": refusal }, { endStream: true });
+    if (headers.expect !== undefined) stream.additionalHeaders({ ":status": 100 });
+    onStream(stream, headers, raw ?? []);
+  });
+}
+
+function ignore(): void {}

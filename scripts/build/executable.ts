@@ -18,8 +18,8 @@ const SEA_FUSE = "NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2";
 
 // V8 refuses a code cache that was made under other flags, so the build runs with these too.
 const V8_FLAGS = [
-  // Left alone, the young generation grows to many times this under load, and stays so.
-  "--max-semi-space-size=2",
+  // V8 sizes the young generation by the memory that the host or the cgroup has. More than this gains little.
+  "--scavenger-max-new-space-capacity-mb=16",
 ];
 const NODE_FLAGS = ["--disable-sigusr1", "--disable-warning=ExperimentalWarning", "--no-deprecation"];
 

@@ -22,6 +22,8 @@ export interface Cached<T> {
   list(namespace?: string): T[];
   /** Calls back for each object that is here now, then for every change. */
   subscribe(listener: (change: Change<T>) => void): () => void;
+  /** Calls back for every change, and decodes nothing. */
+  onWrite(listener: () => void): () => void;
 }
 
 export interface ClusterSettings {

@@ -46,9 +46,10 @@ export class LocalTransport implements Transport {
     const { outcome, finish } = await this.#dispatch(request);
     if (outcome.type !== "watch") throw badRequestError("this cannot be watched");
     try {
-      for await (const notices of outcome.batches(signal)) {
+      await outcome.follow((notices) => {
         for (const notice of notices) onEvent(notice);
-      }
+        return undefined;
+      }, signal);
     } finally {
       await finish?.();
     }

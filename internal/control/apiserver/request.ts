@@ -59,10 +59,13 @@ export interface ListOutcome {
 
 export interface WatchOutcome {
   type: "watch";
-  /** Pulled by the reader, so a slow one costs no buffer. It ends when the signal aborts or its time is up. */
-  batches(signal: AbortSignal): AsyncIterable<Notice[]>;
+  /** Resolves when the signal aborts or its time is up. */
+  follow(take: TakeNotices, signal: AbortSignal): Promise<void>;
   presentation: Presentation;
 }
+
+/** Nothing more comes until a promise that it returns resolves, so a slow reader costs no buffer. */
+export type TakeNotices = (notices: Notice[]) => Promise<void> | undefined;
 
 /** An event for a watcher. All watchers that see the same get the same one, and share its encodings. */
 export interface Notice extends WatchEvent<KubeObject> {

@@ -19,8 +19,7 @@ export async function proxyExchange(
   for (const name of [...request.headers.keys()]) {
     if (name.startsWith(IDENTITY_PREFIX)) request.headers.delete(name);
   }
-  const path = exchange.request.url ?? "";
-  const answer = await passThrough(backend, path, { ...request, ownHeaders: identityHeaders(user) }, caller);
+  const answer = await passThrough(backend, exchange.url, { ...request, ownHeaders: identityHeaders(user) }, caller);
   if (answer === undefined) return;
   // A client would follow it with its credentials, to wherever that server chose.
   if (answer.status >= 300 && answer.status < 400 && answer.headers.has("location")) {

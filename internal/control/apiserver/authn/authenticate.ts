@@ -20,14 +20,27 @@ export async function authenticate(cluster: Cluster, exchange: Exchange): Promis
     valid?.user ??
     (token === undefined ? undefined : (await authenticateToken(cluster, token))?.user);
   if (user !== undefined) return user;
-  const isOpen = anonymousPaths === "all" || anonymousPaths.includes(exchange.request.url?.split("?")[0] ?? "");
+  const isOpen = anonymousPaths === "all" || anonymousPaths.includes(exchange.url.split("?")[0] ?? "");
   if (presented || token !== undefined || !isOpen || cluster.authorization.allowsAll) throw unauthorizedError();
   return ANONYMOUS;
 }
 
+// A client repeats its token, and the very same string is looked up far quicker than an equal one.
+const lastOnConnection = new WeakMap<object, { header: string; token: string | undefined }>();
+
+function bearerTokenOf(exchange: Exchange): string | undefined {
+  const header = headerOf(exchange, "authorization");
+  if (header === "") return undefined;
+  const last = lastOnConnection.get(exchange.connection);
+  if (last?.header === header) return last.token;
+  const [, token] = /^bearer (\S+)/i.exec(header.trim()) ?? [];
+  lastOnConnection.set(exchange.connection, { header, token });
+  return token;
+}
+
 /** Also removes a token from the subprotocols, so that it is neither echoed nor passed on. */
 function takeBearerToken(exchange: Exchange): string | undefined {
-  const [, inHeader] = /^bearer (\S+)/i.exec(headerOf(exchange, "authorization").trim()) ?? [];
+  const inHeader = bearerTokenOf(exchange);
   if (exchange.upgrade === undefined) return inHeader;
   const protocols = headerOf(exchange, "sec-websocket-protocol")
     .split(",")
@@ -35,6 +48,6 @@ function takeBearerToken(exchange: Exchange): string | undefined {
   const carrier = protocols.find((protocol) => protocol.startsWith(TOKEN_PROTOCOL));
   if (carrier === undefined) return inHeader;
   const others = protocols.filter((protocol) => !protocol.startsWith(TOKEN_PROTOCOL));
-  exchange.request.headers["sec-websocket-protocol"] = others.join(", ");
+  exchange.headers["sec-websocket-protocol"] = others.join(", ");
   return inHeader ?? Buffer.from(carrier.slice(TOKEN_PROTOCOL.length), "base64url").toString();
 }

@@ -23,9 +23,14 @@ export interface Presented {
 // Reading a certificate costs more than most requests do, and it cannot change on a connection.
 const byConnection = new WeakMap<object, Presented | undefined>();
 
-export function certificateOf({ request }: Exchange, anchors: Anchors): Presented | undefined {
-  const connection = ("stream" in request ? request.stream.session : undefined) ?? request.socket;
-  if (!byConnection.has(connection)) byConnection.set(connection, read(request.socket as TLSSocket, anchors));
+export function certificateOf(exchange: Exchange, anchors: Anchors): Presented | undefined {
+  const { connection } = exchange;
+  if (!byConnection.has(connection)) {
+    const { socket } = exchange;
+    // A stream that has been reset no longer knows its socket, which says nothing of the connection's other streams.
+    if (socket === undefined) return undefined;
+    byConnection.set(connection, read(socket, anchors));
+  }
   return byConnection.get(connection);
 }
 

@@ -7,7 +7,7 @@ import type { Presented } from "./certificate.ts";
 
 /** The user that a front proxy names in headers, if its certificate vouches for it. They are then not passed on. */
 export function takeProxiedUser(
-  { request }: Exchange,
+  request: Pick<Exchange, "headers" | "rawHeaders">,
   presented: Presented | undefined,
   { allowedNames, headers }: FrontProxyArguments,
 ): User | undefined {

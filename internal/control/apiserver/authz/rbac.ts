@@ -1,3 +1,4 @@
+import type { Resource } from "../../../api/object.ts";
 import {
   CLUSTER_ROLE_BINDINGS,
   CLUSTER_ROLES,
@@ -27,6 +28,11 @@ interface Grant {
   allowed: Decision;
 }
 
+/** A role's rules, and the first binding that gives them. */
+interface Held extends Pick<Grant, "allowed"> {
+  rules: readonly PolicyRule[];
+}
+
 /** By user's or group's name, then by namespace, then by binding. */
 type GrantIndex = Map<string, Map<string, Map<string, Grant>>>;
 
@@ -37,23 +43,25 @@ export class Rbac {
   readonly #roles: Cached<Role>;
   readonly #clusterRoles: Cached<ClusterRole>;
 
+  /** The rules that each user who is still calling was last held against, until a role or a binding changes. */
+  #recent = new WeakMap<User, { namespace: string; held: Held[] }>();
+
   constructor(cluster: Pick<Cluster, "cached">) {
     this.#roles = cluster.cached(ROLES);
     this.#clusterRoles = cluster.cached(CLUSTER_ROLES);
     cluster.cached(CLUSTER_ROLE_BINDINGS).subscribe((change) => this.#index(change));
     cluster.cached(ROLE_BINDINGS).subscribe((change) => this.#index(change));
+    for (const resource of [ROLES, CLUSTER_ROLES, ROLE_BINDINGS, CLUSTER_ROLE_BINDINGS] as Resource[]) {
+      cluster.cached(resource).onWrite(() => (this.#recent = new WeakMap()));
+    }
   }
 
   authorize(user: User, access: Access): Decision {
-    const grants = this.#grantsOf(user, "path" in access ? "" : access.namespace);
-    // Many bindings may name one large role.
-    const tried = new Set<unknown>();
-    for (const { roleRef, namespace, allowed } of grants) {
-      const rules = this.rulesOfRole(roleRef, namespace);
-      if (!tried.has(rules) && rules?.some((rule) => ruleAllows(rule, access))) return allowed;
-      tried.add(rules);
+    const namespace = "path" in access ? "" : access.namespace;
+    for (const { rules, allowed } of this.#heldBy(user, namespace)) {
+      for (const rule of rules) if (ruleAllows(rule, access)) return allowed;
     }
-    const missing = this.#missingRoles(grants);
+    const missing = this.#missingRoles(this.#grantsOf(user, namespace));
     return { verdict: "none", reason: missing && `RBAC: ${missing}` };
   }
 
@@ -68,6 +76,20 @@ export class Rbac {
   rulesOfRole({ kind, name }: RoleRef, namespace: string): readonly PolicyRule[] | undefined {
     const role = kind === "Role" ? this.#roles.get({ namespace, name }) : this.#clusterRoles.get({ name });
     return role && (role.rules ?? []);
+  }
+
+  #heldBy(user: User, namespace: string): Held[] {
+    const recent = this.#recent.get(user);
+    if (recent?.namespace === namespace) return recent.held;
+    // Many bindings may name one large role.
+    const byRules = new Map<unknown, Held>();
+    for (const grant of this.#grantsOf(user, namespace)) {
+      const rules = this.rulesOfRole(grant.roleRef, grant.namespace);
+      if (rules !== undefined && !byRules.has(rules)) byRules.set(rules, { rules, allowed: grant.allowed });
+    }
+    const held = [...byRules.values()];
+    this.#recent.set(user, { namespace, held });
+    return held;
   }
 
   #grantsOf({ username, groups }: User, namespace: string): Grant[] {

@@ -2,11 +2,9 @@ import type { FlowSchema, PolicyRulesWithSubjects, Subject } from "../../../api/
 import { serviceAccountOf, type User } from "../../../api/user.ts";
 import type { Access } from "../authz/authorizer.ts";
 
-export function matchesSchema({ spec }: FlowSchema, user: User, access: Access): boolean {
-  for (const rule of spec.rules ?? []) {
-    for (const subject of rule.subjects ?? []) if (isSubject(subject, user) && coversAccess(rule, access)) return true;
-  }
-  return false;
+/** The schema's rules that are about this user. A request matches if one of them covers its access. */
+export function rulesAbout({ spec }: FlowSchema, user: User): PolicyRulesWithSubjects[] {
+  return (spec.rules ?? []).filter(({ subjects }) => subjects?.some((subject) => isSubject(subject, user)));
 }
 
 /** Requests of one flow share its queues. */
@@ -24,7 +22,7 @@ function isSubject({ user: named, group, serviceAccount }: Subject, user: User):
   return has([serviceAccount.name], account.name);
 }
 
-function coversAccess({ resourceRules = [], nonResourceRules = [] }: PolicyRulesWithSubjects, access: Access): boolean {
+export function coversAccess({ resourceRules = [], nonResourceRules = [] }: PolicyRulesWithSubjects, access: Access): boolean {
   if ("path" in access) {
     // A path stands for all below it, with or without a star.
     const covers = (url: string): boolean =>

@@ -1,11 +1,11 @@
-import { FLOW_SCHEMAS, type FlowSchema, PRIORITY_LEVEL_CONFIGURATIONS } from "../../../api/generated/flowcontrol-v1.ts";
+import { FLOW_SCHEMAS, type FlowSchema, type PolicyRulesWithSubjects, PRIORITY_LEVEL_CONFIGURATIONS } from "../../../api/generated/flowcontrol-v1.ts";
 import { compareBytes } from "../../../api/json.ts";
 import { StatusError } from "../../../api/status.ts";
 import type { User } from "../../../api/user.ts";
 import { fixedLabels, Histogram, type Labels, type Metric, sampled, Tally } from "../../../metrics/metrics.ts";
 import type { Access } from "../authz/authorizer.ts";
 import type { Cluster } from "../cluster.ts";
-import { flowOf, matchesSchema } from "./classify.ts";
+import { coversAccess, flowOf, rulesAbout } from "./classify.ts";
 import type { Waiter } from "./queue-set.ts";
 import { type Level, Seats } from "./seats.ts";
 
@@ -20,6 +20,8 @@ interface SchemaLabels {
   plain: Labels;
   executed: Labels;
 }
+
+type LabelledSchema = Pick<Classification, "schema" | "labels">;
 
 export interface Demand {
   /** Before the level's own limit on one request. */
@@ -42,13 +44,16 @@ export class FlowControl {
   readonly #held = new Tally("gauge", `${PREFIX}current_executing_seats`, "Seats in use.");
   readonly #waits = new Histogram(`${PREFIX}request_wait_duration_seconds`, "Time in queues.", WAIT_BOUNDS_SECONDS);
   /** In the order that they are tried. Undefined after a change. */
-  #schemas: { schema: FlowSchema; labels: SchemaLabels }[] | undefined;
+  #schemas: LabelledSchema[] | undefined;
+  /** The same order, cut down to each user who is still calling. */
+  #rulesByUser = new WeakMap<User, (LabelledSchema & { rule: PolicyRulesWithSubjects })[]>();
 
   constructor(cluster: Cluster) {
     this.#cluster = cluster;
     this.#seats = new Seats(cluster.settings.serving.seats);
     const onChange = (): void => {
       this.#schemas = undefined;
+      this.#rulesByUser = new WeakMap();
     };
     cluster.cached(FLOW_SCHEMAS).subscribe(onChange);
     cluster.cached(PRIORITY_LEVEL_CONFIGURATIONS).subscribe(onChange);
@@ -64,7 +69,12 @@ export class FlowControl {
   /** Undefined if no schema matches, which takes deleting `catch-all` or turning the API off. */
   classify(user: User, access: Access): Classification | undefined {
     this.#schemas ??= this.#configure();
-    const found = this.#schemas.find(({ schema }) => matchesSchema(schema, user, access));
+    let rules = this.#rulesByUser.get(user);
+    if (rules === undefined) {
+      rules = this.#schemas.flatMap((each) => rulesAbout(each.schema, user).map((rule) => ({ ...each, rule })));
+      this.#rulesByUser.set(user, rules);
+    }
+    const found = rules.find(({ rule }) => coversAccess(rule, access));
     if (found === undefined) return undefined;
     const { schema, labels } = found;
     const level = this.#seats.levels.get(schema.spec.priorityLevelConfiguration.name);
@@ -135,7 +145,7 @@ export class FlowControl {
     return await promise;
   }
 
-  #configure(): { schema: FlowSchema; labels: SchemaLabels }[] {
+  #configure(): LabelledSchema[] {
     this.#seats.configure(this.#cluster.cached(PRIORITY_LEVEL_CONFIGURATIONS).list());
     return this.#cluster
       .cached(FLOW_SCHEMAS)

@@ -18,6 +18,6 @@ export function auditIdOf(exchange: Exchange): string {
 export function sourceIpsOf(exchange: Exchange): string[] {
   const reported = [...headerOf(exchange, "x-forwarded-for").split(","), headerOf(exchange, "x-real-ip")];
   const addresses = [...new Set(reported.map((text) => text.trim()).filter((text) => isIP(text) !== 0))];
-  const peer = exchange.request.socket?.remoteAddress?.replace(/^::ffff:(?=.*\.)/, "");
+  const peer = exchange.socket?.remoteAddress?.replace(/^::ffff:(?=.*\.)/, "");
   return peer === undefined || addresses.at(-1) === peer ? addresses : [...addresses, peer];
 }

@@ -8,7 +8,7 @@ import { type Exchange, headerOf } from "./exchange.ts";
 export const MAX_BODY_BYTES = 3 * 1024 * 1024;
 
 export function readBody(exchange: Exchange, signal: AbortSignal): Promise<Body & { bytes: Buffer }> {
-  const request: Readable = exchange.request;
+  const { body } = exchange;
   const mediaType = (headerOf(exchange, "content-type").split(";")[0] ?? "").trim().toLowerCase();
   const tooLarge = (): Error => tooLargeError(`limit is ${MAX_BODY_BYTES}`);
   return new Promise((resolve, reject) => {
@@ -17,16 +17,17 @@ export function readBody(exchange: Exchange, signal: AbortSignal): Promise<Body 
     if (exchange.upgrade !== undefined) throw badRequestError("this request cannot switch protocols");
     const chunks: Buffer[] = [];
     let length = 0;
-    request.on("data", (chunk: Buffer) => {
+    body.on("data", (chunk: Buffer) => {
       length += chunk.length;
       if (length <= MAX_BODY_BYTES) chunks.push(chunk);
       else reject(tooLarge());
     });
     // An HTTP/2 request that was cut off ends too, and half a body must not be taken for the whole.
-    request.once("end", () => {
-      if (exchange.request.aborted) reject(badRequestError("the request was cut off"));
+    body.on("end", () => {
+      if (body.aborted) reject(badRequestError("the request was cut off"));
       else resolve({ mediaType, bytes: Buffer.concat(chunks) });
     });
+    body.resume();
     signal.addEventListener("abort", () => reject(signal.reason), { once: true });
   });
 }

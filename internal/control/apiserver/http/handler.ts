@@ -58,6 +58,7 @@ class Handling {
   #code: number | undefined;
   /** Nothing is left that an abort could end. */
   #isAnswered = false;
+  #hasAnswerHeaders = false;
 
   constructor(deps: HandlerDeps, exchange: Exchange) {
     this.#deps = deps;
@@ -68,27 +69,27 @@ class Handling {
     const { cluster, metrics } = this.#deps;
     const exchange = this.#exchange;
     const startedMs = cluster.clock.monotonicMs();
-    const connection = exchange.upgrade?.socket ?? exchange.response;
-    connection.on("close", () => this.#isAnswered || this.#giveUp(CLIENT_LEFT));
+    const { channel } = exchange;
+    channel.on("close", () => this.#isAnswered || this.#giveUp(CLIENT_LEFT));
     try {
       await this.#serve();
     } catch (error) {
-      await this.#refuse(error).catch(() => connection.destroy());
+      await this.#refuse(error).catch(() => channel.destroy());
     }
     this.#seats?.[Symbol.dispose]();
     if (this.#access === undefined) return;
-    const code = this.#code ?? (exchange.upgrade === undefined ? exchange.response.statusCode : 101);
+    const code = this.#code ?? (exchange.upgrade === undefined ? (exchange.code ?? 200) : 101);
     metrics.observe(this.#access, code, (cluster.clock.monotonicMs() - startedMs) / 1000);
     const complete = (): unknown => this.#audit?.emit("ResponseComplete", code);
     // A connection that has switched protocols goes on without this handler.
-    if (code === 101 && !this.#abort.signal.aborted) connection.once("close", complete);
+    if (code === 101 && !this.#abort.signal.aborted) channel.once("close", complete);
     else complete();
   }
 
   async #serve(): Promise<void> {
     const { cluster, metrics, registry } = this.#deps;
     const exchange = this.#exchange;
-    const { method = "", url = "", rawHeaders } = exchange.request;
+    const { method, url, rawHeaders } = exchange;
     const target = parseTarget(method, url);
     const { access, query } = target;
     this.#access = access;
@@ -121,7 +122,7 @@ class Handling {
     const exchange = this.#exchange;
     const auditID = auditIdOf(exchange);
     this.#setHeader("audit-id", auditID);
-    const [requestURI, userAgent] = [exchange.request.url ?? "", headerOf(exchange, "user-agent")];
+    const [requestURI, userAgent] = [exchange.url, headerOf(exchange, "user-agent")];
     const begin = (user?: User) =>
       auditor?.begin({ auditID, requestURI, access, user, sourceIPs: sourceIpsOf(exchange), userAgent });
     const user = await authenticate(cluster, exchange).catch(async (error: unknown) => {
@@ -158,7 +159,7 @@ class Handling {
     const { access, query } = target;
     let format: Format;
     try {
-      format = checkRequest(exchange.request.method ?? "", target, this.#format);
+      format = checkRequest(exchange.method, target, this.#format);
       // A watch with no time-out of its own gets one, so that its rights are checked again.
       if (access.verb === "watch" && !integerParameter(query, "timeoutSeconds")) {
         const seconds = cluster.settings.serving.minWatchSeconds * (1 + Math.random());
@@ -214,7 +215,7 @@ class Handling {
         "Timeout: request did not complete within the allotted timeout",
         {},
       );
-      this.#refuse(timeout).catch(() => this.#exchange.response.destroy());
+      this.#refuse(timeout).catch(() => this.#exchange.channel.destroy());
       this.#giveUp(timeout);
     });
     return { [Symbol.dispose]: cancel };
@@ -222,19 +223,15 @@ class Handling {
 
   async #refuse(error: unknown): Promise<void> {
     if (this.#abort.signal.aborted) return;
-    const { request, response } = this.#exchange;
-    const hasStarted = response.headersSent;
+    const { method, url, code, channel } = this.#exchange;
+    const hasStarted = code !== undefined;
     if (!(error instanceof StatusError)) {
       // Once an answer is under way, the usual cause is that one of its ends went away.
-      const path = request.url?.split("?")[0];
-      this.#deps.cluster.log[hasStarted ? "debug" : "error"]("a request failed", {
-        method: request.method,
-        path,
-        error,
-      });
+      const path = url.split("?")[0];
+      this.#deps.cluster.log[hasStarted ? "debug" : "error"]("a request failed", { method, path, error });
     }
     if (hasStarted) {
-      response.destroy();
+      channel.destroy();
       return;
     }
     this.#setAnswerHeaders();
@@ -246,13 +243,13 @@ class Handling {
 
   // Touching the response of an upgrade would give up on switching protocols.
   #setHeader(name: string, value: string): void {
-    if (this.#exchange.upgrade === undefined && !this.#abort.signal.aborted)
-      this.#exchange.response.setHeader(name, value);
+    if (this.#exchange.upgrade === undefined && !this.#abort.signal.aborted) this.#exchange.setHeader(name, value);
   }
 
   #setAnswerHeaders(): void {
-    const { response } = this.#exchange;
-    response.setHeader("cache-control", "no-cache, private");
-    if (this.#warnings.length > 0) response.setHeader("warning", warningHeaders(this.#warnings));
+    if (this.#hasAnswerHeaders) return;
+    this.#hasAnswerHeaders = true;
+    this.#exchange.setHeader("cache-control", "no-cache, private");
+    if (this.#warnings.length > 0) this.#exchange.setHeader("warning", warningHeaders(this.#warnings));
   }
 }

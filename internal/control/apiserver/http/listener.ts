@@ -1,10 +1,12 @@
 import { once } from "node:events";
-import { type IncomingMessage, ServerResponse } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
 import { explainListenError } from "../../../errors/explain.ts";
 import { hasCode } from "../../../errors/inspect.ts";
 import { createTlsServer, type PortSettings, type ServerTls } from "../../../net/tls-server.ts";
 import type { Exchange } from "./exchange.ts";
+import { Http1Exchange } from "./http1-exchange.ts";
+import { Http2Exchange } from "./http2-exchange.ts";
 
 export interface ListenOptions {
   address: string;
@@ -31,10 +33,14 @@ export async function openListener(
   { address, port, tls, settings, placeholder, purpose = API_SERVER }: ListenOptions,
   handle: (exchange: Exchange) => void,
 ): Promise<Listener> {
-  const { server, replaceTls, close } = createTlsServer(tls, settings);
-  server.on("request", (request, response) => handle({ request, response: response as unknown as ServerResponse }));
-  server.on("upgrade", (request: IncomingMessage, socket: Socket, head: Buffer) =>
-    handle(upgradeExchange(request, socket, head)),
+  const { server, replaceTls, close } = createTlsServer(tls, settings, (stream, headers, rawHeaders) =>
+    handle(new Http2Exchange(stream, headers, rawHeaders)),
+  );
+  server.on("request", (request: unknown, response: unknown) =>
+    handle(new Http1Exchange(request as IncomingMessage, response as ServerResponse)),
+  );
+  server.on("upgrade", (request: IncomingMessage, _socket: Socket, head: Buffer) =>
+    handle(new Http1Exchange(request, head)),
   );
   const listen = (host: string): Promise<unknown> => once(server.listen({ host, port }), "listening");
   placeholder?.close();
@@ -49,24 +55,4 @@ export async function openListener(
     throw explainListenError(cause, { ...purpose, address, port });
   }
   return { port: (server.address() as AddressInfo).port, replaceTls, [Symbol.asyncDispose]: close };
-}
-
-function upgradeExchange(request: IncomingMessage, socket: Socket, head: Buffer): Exchange {
-  // Node no longer looks after this socket, and an error without a listener would end the process.
-  socket.on("error", () => socket.destroy());
-  let response: ServerResponse | undefined;
-  return {
-    request,
-    upgrade: { socket, head },
-    get response() {
-      if (response === undefined) {
-        response = new ServerResponse(request);
-        response.shouldKeepAlive = false;
-        response.assignSocket(socket);
-        response.once("finish", () => socket.destroySoon());
-        socket.on("drain", () => response?.emit("drain")).resume();
-      }
-      return response;
-    },
-  };
 }

@@ -23,7 +23,7 @@ export async function respondWithList(exchange: Exchange, outcome: ListOutcome, 
 
 export async function respondWithError(exchange: Exchange, error: StatusError, format: Format): Promise<void> {
   const retryAfterSeconds = error.details?.retryAfterSeconds;
-  if (retryAfterSeconds) exchange.response.setHeader("retry-after", retryAfterSeconds);
+  if (retryAfterSeconds) exchange.setHeader("retry-after", retryAfterSeconds);
   await send(exchange, error.code, MEDIA_TYPES[format.syntax], [await encodeObject(error.toStatus(), format)]);
 }
 

@@ -17,14 +17,9 @@ export async function send(
   contentType: string,
   chunks: Iterable<Chunk>,
 ): Promise<void> {
-  const { response } = exchange;
   const iterator = chunks[Symbol.iterator]();
   const first = nextPiece(iterator);
-  if (first.length < PIECE_BYTES) {
-    response.writeHead(code, { "content-type": contentType, "content-length": first.length }).end(first);
-    return;
-  }
-  response.setHeader("content-type", contentType);
+  if (first.length < PIECE_BYTES) return exchange.answer(code, contentType, first);
   const pieces = async function* (): AsyncGenerator<Buffer> {
     for (let piece = first; piece.length > 0; piece = nextPiece(iterator)) {
       yield piece;
@@ -36,10 +31,11 @@ export async function send(
       .split(",")
       .some((coding) => coding.trim() === "gzip")
   ) {
-    response.writeHead(code, { "content-encoding": "gzip", vary: "Accept-Encoding" });
-    await pipeline(pieces, createGzip({ level: constants.Z_BEST_SPEED }), response);
+    exchange.setHeader("content-encoding", "gzip");
+    exchange.setHeader("vary", "Accept-Encoding");
+    await pipeline(pieces, createGzip({ level: constants.Z_BEST_SPEED }), exchange.begin(code, contentType));
   } else {
-    await pipeline(pieces, response.writeHead(code));
+    await pipeline(pieces, exchange.begin(code, contentType));
   }
 }
 

@@ -5,7 +5,7 @@ import type { Clock } from "../../../clock/clock.ts";
 import { loopTurn } from "../../../lifecycle/loop-turn.ts";
 import { abortable } from "../../../lifecycle/run.ts";
 import { MEDIA_TYPES } from "../registry/decode.ts";
-import type { Notice, WatchOutcome } from "../request.ts";
+import type { Notice, TakeNotices, WatchOutcome } from "../request.ts";
 import { type Exchange, headerOf } from "./exchange.ts";
 import { notAcceptableError } from "./negotiate.ts";
 import { type Display, showObject } from "./respond.ts";
@@ -35,16 +35,17 @@ export async function streamWatch(
     return taken && abortable(taken, signal).finally(clock.after(STALL_LIMIT_MS, sink.destroy));
   };
   const encode = noticeEncoder(outcome, display);
+  // With many watchers most batches are one small piece, and that is sent without a promise.
+  const take: TakeNotices = (notices) => {
+    const piece = firstPiece(notices, encode);
+    const taken = piece.length > 0 ? write(piece) : undefined;
+    if (piece.length === notices.length) return taken;
+    return Promise.resolve(taken)
+      .then(loopTurn)
+      .then(() => take(notices.slice(piece.length)));
+  };
   try {
-    for await (const notices of outcome.batches(signal)) {
-      let sent = 0;
-      for (const piece of inPieces(notices, encode)) {
-        const taken = write(piece);
-        if (taken !== undefined) await taken;
-        sent += piece.length;
-        if (sent < notices.length) await loopTurn();
-      }
-    }
+    await outcome.follow(take, signal);
   } catch (error) {
     if (!(error instanceof StatusError) || signal.aborted) {
       sink.destroy();
@@ -82,23 +83,20 @@ function encodeEvent(type: string, object: object, isBinary: boolean): Uint8Arra
     : Buffer.from(`${JSON.stringify({ type, object })}\n`);
 }
 
-function* inPieces(notices: Notice[], encode: (notice: Notice) => Uint8Array): Generator<Uint8Array[]> {
-  let piece: Uint8Array[] = [];
+function firstPiece(notices: Notice[], encode: (notice: Notice) => Uint8Array): Uint8Array[] {
+  const piece: Uint8Array[] = [];
   let length = 0;
   for (const notice of notices) {
     const event = encode(notice);
     piece.push(event);
     length += event.length;
-    if (length < PIECE_BYTES) continue;
-    yield piece;
-    [piece, length] = [[], 0];
+    if (length >= PIECE_BYTES) break;
   }
-  if (piece.length > 0) yield piece;
+  return piece;
 }
 
-function openResponse({ response }: Exchange, isBinary: boolean): Sink {
-  response.writeHead(200, { "content-type": isBinary ? `${MEDIA_TYPES.protobuf};stream=watch` : MEDIA_TYPES.json });
-  response.flushHeaders();
+function openResponse(exchange: Exchange, isBinary: boolean): Sink {
+  const response = exchange.begin(200, isBinary ? `${MEDIA_TYPES.protobuf};stream=watch` : MEDIA_TYPES.json);
   const framed = (event: Uint8Array): Uint8Array[] => {
     const length = Buffer.allocUnsafe(4);
     length.writeUInt32BE(event.length);
@@ -116,12 +114,12 @@ function openResponse({ response }: Exchange, isBinary: boolean): Sink {
 }
 
 async function openWebSocket(exchange: Exchange, binary: boolean, signal: AbortSignal): Promise<Sink | undefined> {
-  const { request, upgrade } = exchange;
+  const { upgrade } = exchange;
   if (upgrade === undefined || headerOf(exchange, "upgrade").toLowerCase() !== "websocket") return undefined;
   const { WebSocketServer } = await import("ws");
   const server = new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: 1024 });
   const opening = new Promise<Sink>((resolve) => {
-    server.handleUpgrade(request as IncomingMessage, upgrade.socket, upgrade.head, (socket) => {
+    server.handleUpgrade(exchange.request as IncomingMessage, upgrade.socket, upgrade.head, (socket) => {
       socket.on("error", () => socket.terminate());
       const sendOne = (event: Uint8Array) => new Promise((sent) => socket.send(event, { binary }, sent));
       resolve({

@@ -42,7 +42,9 @@ export function toObject({ value, complaints, json }: Parsed, shape: Shape, stri
   // The kind of a custom resource is a field like any other, which validation refuses.
   const unchecked = isFormer ? { apiVersion: "" } : shape.schema && { kind: "" };
   if (isRecord(value)) checkTypeMeta({ kind: value.kind, apiVersion: value.apiVersion, ...unchecked }, typeMeta);
-  if (countListItems(value) > MAX_LIST_ITEMS) {
+  const lists = { items: 0, hasEmpty: false };
+  countLists(value, lists);
+  if (lists.items > MAX_LIST_ITEMS) {
     throw tooLargeError(`the object's lists hold more than ${MAX_LIST_ITEMS} items in all`);
   }
   let all = [...complaints];
@@ -53,7 +55,7 @@ export function toObject({ value, complaints, json }: Parsed, shape: Shape, stri
     throw new DecodeError(`strict decoding error: ${all.join(", ")}`);
   if (strictness.fieldValidation === "Warn") for (const complaint of all) strictness.warn(complaint);
   object.metadata.name ??= "";
-  rememberSent(object, value);
+  if (lists.hasEmpty) rememberSent(object, value);
   shape.setDefaults?.(object);
   return object;
 }
@@ -105,9 +107,14 @@ async function readBody(body: Body, { struct, schema }: Pick<Shape, "struct" | "
   return { value: decodeMessage(struct, message, typeMeta), complaints: [] };
 }
 
-function countListItems(value: unknown): number {
-  if (Array.isArray(value)) return value.reduce((count: number, item) => count + countListItems(item), value.length);
-  return isRecord(value) ? Object.values(value).reduce((count: number, item) => count + countListItems(item), 0) : 0;
+function countLists(value: unknown, lists: { items: number; hasEmpty: boolean }): void {
+  if (Array.isArray(value)) {
+    lists.items += value.length;
+    lists.hasEmpty ||= value.length === 0;
+    for (const item of value) countLists(item, lists);
+  } else if (isRecord(value)) {
+    for (const key in value) countLists(value[key], lists);
+  }
 }
 
 function checkTypeMeta(given: JsonObject, expected: { kind: string; apiVersion: string }): void {

@@ -69,6 +69,7 @@ export class Registry {
         const entry = collection.get(keyText(key));
         return entry && (kind.objectOf(entry) as T);
       },
+      onWrite: (listener) => collection.listen(listener),
       subscribe: (listener) => {
         for (const current of list()) listener({ old: undefined, current, object: current });
         return collection.listen((event) => {

@@ -93,7 +93,9 @@ export class Storage {
     const lease = this.#ttlSeconds === undefined ? undefined : await this.#sharedLease(this.#ttlSeconds);
     const isHeartbeat =
       this.#prefix === LEASES_PREFIX && old !== undefined && isNodeHeartbeat(object as Lease, old.object as Lease);
-    const revision = await this.#commit({ kind: "put", key: this.#storeKey(key), value, lease }, old, isHeartbeat);
+    // A copy, since a view would take the whole pool that it was cut from to the writer's thread.
+    const put = { kind: "put", key: this.#storeKey(key), value: new Uint8Array(value), lease } as const;
+    const revision = await this.#commit(put, old, isHeartbeat);
     return revision === undefined ? undefined : this.#entry(key, revision, value);
   }
 

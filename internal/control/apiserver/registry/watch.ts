@@ -3,7 +3,7 @@ import type { KubeObject, StoredMeta } from "../../../api/object.ts";
 import { expiredError } from "../../../api/status.ts";
 import type { CacheEvent } from "../cache/collection.ts";
 import type { Entry } from "../cache/entry.ts";
-import type { Notice, WatchOutcome } from "../request.ts";
+import type { Notice, TakeNotices, WatchOutcome } from "../request.ts";
 import { awaitFreshness } from "./freshness.ts";
 import { cachedCandidates } from "./list.ts";
 import { booleanParameter, integerParameter, parseResourceVersion } from "./options.ts";
@@ -26,8 +26,9 @@ export function handleWatch(scope: Scope): WatchOutcome {
     sendsBookmarks: booleanParameter(query, "allowWatchBookmarks") ?? false,
     timeoutMs: (integerParameter(query, "timeoutSeconds") ?? 0) * 1000,
   };
-  const batches = (signal: AbortSignal) => new Watcher({ ...scope, signal }, selection, options).batches();
-  return { type: "watch", batches, presentation: scope.kind.strategy };
+  const follow: WatchOutcome["follow"] = (take, signal) =>
+    new Watcher({ ...scope, signal }, selection, options).follow(take);
+  return { type: "watch", follow, presentation: scope.kind.strategy };
 }
 
 interface WatchOptions {
@@ -66,7 +67,7 @@ class Watcher {
     this.#noticeIds = { ADDED: `+${view}`, MODIFIED: `~${view}`, DELETED: `-${view}` };
   }
 
-  async *batches(): AsyncGenerator<Notice[]> {
+  async follow(take: TakeNotices): Promise<void> {
     const { kind, cluster, signal } = this.#scope;
     const { timeoutMs, sendsBookmarks } = this.#options;
     const wake = (): void => this.#wake?.();
@@ -84,26 +85,35 @@ class Watcher {
     }
     cleanup.defer(() => this.#cancelBookmark?.());
     if (timeoutMs !== 0) cleanup.defer(cluster.clock.after(timeoutMs, () => this.#endSoon()));
-    yield* this.#start();
+    await this.#start(take);
     if (sendsBookmarks) this.#scheduleBookmark();
     while (!signal.aborted && !this.#isTimeUp) {
       const events = this.#nextEvents();
       if (events.length > 0) {
         if (kind.needsFetching) await this.#fetch(events.flatMap(entriesIn));
-        const notices = events.map((event) => this.#noticeOf(event)).filter((notice) => notice !== undefined);
-        if (notices.length > 0) yield notices;
+        const taken = this.#pass(events, take);
+        if (taken !== undefined) await taken;
       } else if (kind.retired?.aborted) break;
       else if (this.#isBookmarkDue) {
         this.#scheduleBookmark();
-        yield [this.#bookmark()];
+        await take([this.#bookmark()]);
       } else await new Promise<void>((resolve) => (this.#wake = resolve));
     }
     if (!sendsBookmarks || signal.aborted) return;
     this.#skipTo(this.#lastRevision);
-    yield [this.#bookmark()];
+    await take([this.#bookmark()]);
   }
 
-  async *#start(): AsyncGenerator<Notice[]> {
+  #pass(events: CacheEvent[], take: TakeNotices): Promise<void> | undefined {
+    const notices: Notice[] = [];
+    for (const event of events) {
+      const notice = this.#noticeOf(event);
+      if (notice !== undefined) notices.push(notice);
+    }
+    return notices.length > 0 ? take(notices) : undefined;
+  }
+
+  async #start(take: TakeNotices): Promise<void> {
     const { kind, request } = this.#scope;
     const { revision, sendsInitialEvents, sendsBookmarks } = this.#options;
     if (revision !== 0 && !sendsInitialEvents) return;
@@ -115,9 +125,9 @@ class Watcher {
       const batch = entries.splice(0, BATCH_SIZE);
       await this.#fetch(batch);
       const selected = batch.filter(this.#selection.matches);
-      yield selected.map((entry) => ({ type: "ADDED", object: kind.shown(entry, request.metadataOnly) }));
+      await take(selected.map((entry) => ({ type: "ADDED", object: kind.shown(entry, request.metadataOnly) })));
     }
-    if (sendsBookmarks) yield [this.#bookmark(INITIAL_EVENTS_END)];
+    if (sendsBookmarks) await take([this.#bookmark(INITIAL_EVENTS_END)]);
   }
 
   /** Empty only when the watcher has caught up. What follows a change of the definition is for its next watch. */

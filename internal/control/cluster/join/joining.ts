@@ -12,7 +12,7 @@ import type { JoinDeps } from "./serve.ts";
 /** Takes the requests of nodes that join. Its code loads with the first. */
 export function joinInterceptor(deps: Omit<JoinDeps, "api" | "client">): ApiServerOptions["intercept"] {
   return (exchange, api) => {
-    const { url = "" } = exchange.request;
+    const { url } = exchange;
     if (url !== CA_PATH && !url.startsWith(JOIN_PREFIX)) return false;
     const client = api.clientFor(authenticatedUser("system:join"), "join");
     void import("./serve.ts").then(({ serveJoining }) => serveJoining({ ...deps, api, client }, exchange));

@@ -38,7 +38,7 @@ const PASSWORD_LENGTHS = { least: 16, most: 1024 };
 
 /** Answers the paths by which nodes join. It never rejects. */
 export async function serveJoining(deps: JoinDeps, exchange: Exchange): Promise<void> {
-  const { method, url } = exchange.request;
+  const { method, url } = exchange;
   const send = (code: number, type: string, body: string): void => {
     exchange.response.writeHead(code, { "content-type": type, "cache-control": "no-store" }).end(body);
   };
@@ -53,7 +53,7 @@ export async function serveJoining(deps: JoinDeps, exchange: Exchange): Promise<
     else throw new StatusError(404, "NotFound", "the server could not find the requested resource");
   } catch (error) {
     const refusal = error instanceof StatusError ? error : internalError("see the server's log");
-    if (refusal.code !== 404) deps.log.warn("refused a node", { from: exchange.request.socket?.remoteAddress, error });
+    if (refusal.code !== 404) deps.log.warn("refused a node", { from: exchange.socket?.remoteAddress, error });
     if (!exchange.response.headersSent) send(refusal.code, "application/json", JSON.stringify(refusal.toStatus()));
   }
 }
@@ -107,7 +107,7 @@ async function joinServer(
   const { admitServer } = await import("../../servers/admit-server.ts");
   const body = attempt(() => JSON.parse(bytes.toString()));
   const answer = await admitServer({ config, directory: tokens.directory, raft }, { body, password });
-  log.info("gave a further server the cluster's keys", { to: exchange.request.socket?.remoteAddress });
+  log.info("gave a further server the cluster's keys", { to: exchange.socket?.remoteAddress });
   return answer;
 }
 
