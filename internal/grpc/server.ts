@@ -1,18 +1,12 @@
-import { setMaxListeners } from "node:events";
-import type { Duplex, Writable } from "node:stream";
-import {
-  Server,
-  ServerCredentials,
-  type ServerDuplexStream,
-  type ServerUnaryCall,
-  type ServerWritableStream,
-  type sendUnaryData,
-} from "@grpc/grpc-js";
+import { once, setMaxListeners } from "node:events";
+import { constants, createServer, type Http2Server, type Http2Session, type IncomingHttpHeaders, type ServerHttp2Stream } from "node:http2";
+import type { Duplex } from "node:stream";
 import { messageOf } from "../errors/inspect.ts";
 import { abortable } from "../lifecycle/run.ts";
 import { decodeMessage, encodeMessage } from "./codec.ts";
 import { GrpcError } from "./error.ts";
 import type { Init, Method, Rpc, Service } from "./schema.ts";
+import { ServerCall } from "./server-call.ts";
 
 /**
  * A `GrpcError` that a handler throws reaches the caller with its code, and any other as Unknown. A method without a
@@ -51,15 +45,26 @@ export async function openGrpcServer<Rpcs>(
   return new GrpcServer().add(service, handlers).listen(address);
 }
 
-export class GrpcServer implements Disposable {
-  readonly #server: Server;
-  #injector: ReturnType<Server["createConnectionInjector"]> | undefined;
+const DEFAULT_MAX_REQUEST_BYTES = 4 * 1024 * 1024;
 
-  constructor({ maxRequestBytes, maxCallsPerConnection }: ServerLimits = {}) {
-    this.#server = new Server({
-      "grpc.enable_channelz": 0,
-      ...(maxRequestBytes && { "grpc.max_receive_message_length": maxRequestBytes }),
-      ...(maxCallsPerConnection && { "grpc.max_concurrent_streams": maxCallsPerConnection }),
+/** Speaks gRPC on Node's HTTP/2 streams itself, at half of what the library's server spends on a call. */
+export class GrpcServer implements Disposable {
+  readonly #server: Http2Server;
+  readonly #sessions = new Set<Http2Session>();
+  readonly #methods = new Map<string, (call: ServerCall) => Promise<void>>();
+
+  constructor({ maxRequestBytes = DEFAULT_MAX_REQUEST_BYTES, maxCallsPerConnection }: ServerLimits = {}) {
+    const settings = maxCallsPerConnection === undefined ? {} : { maxConcurrentStreams: maxCallsPerConnection };
+    // Past its limit Node resets streams, and one answer can be larger than any limit.
+    this.#server = createServer({ settings, maxSessionMemory: Number.MAX_SAFE_INTEGER });
+    this.#server.on("session", (session) => {
+      this.#sessions.add(session.once("close", () => this.#sessions.delete(session)));
+    });
+    this.#server.on("stream", (stream: ServerHttp2Stream, headers: IncomingHttpHeaders) => {
+      const call = new ServerCall(stream, headers, maxRequestBytes);
+      if (!call.isGrpc) return call.turnAway();
+      const serve = this.#methods.get(call.path) ?? unimplemented;
+      serve(call).catch((error: unknown) => call.fail(error));
     });
   }
 
@@ -67,100 +72,98 @@ export class GrpcServer implements Disposable {
     for (const [name, { path, kind, request, response }] of Object.entries<Method>(methods)) {
       const handler = handlers[name as keyof Rpcs];
       if (handler === undefined) continue;
-      const encode = (message: object): Buffer => encodeMessage(schema, response, message);
-      const decode = (bytes: Buffer): Received => ({
-        message: decodeMessage(schema, request, bytes),
-        bytes: bytes.length,
-      });
-      if (kind === "unary") this.#server.register(path, unary(handler as Unary), encode, decode, kind);
-      else if (kind === "duplex") this.#server.register(path, duplex(handler as BothWays), encode, decode, "bidi");
-      else this.#server.register(path, streaming(handler as Streaming), encode, decode, kind);
+      const codec: Codec = {
+        encode: (message) => encodeMessage(schema, response, message),
+        decode(bytes) {
+          try {
+            return decodeMessage(schema, request, bytes);
+          } catch (error) {
+            throw new GrpcError("Internal", `cannot read the request: ${messageOf(error)}`);
+          }
+        },
+      };
+      if (kind === "unary") this.#methods.set(path, unary(handler as Unary, codec));
+      else if (kind === "duplex") this.#methods.set(path, duplex(handler as BothWays, codec));
+      else this.#methods.set(path, streaming(handler as Streaming, codec));
     }
     return this;
   }
 
-  listen(address: string): Promise<this> {
-    return new Promise((resolve, reject) => {
-      this.#server.bindAsync(address, ServerCredentials.createInsecure(), (error) =>
-        error ? reject(error) : resolve(this),
-      );
-    });
+  async listen(address: string): Promise<this> {
+    const colon = address.lastIndexOf(":");
+    const place = address.startsWith("unix://")
+      ? { path: address.slice("unix://".length) }
+      : { host: address.slice(0, colon).replace(/^\[|\]$/g, ""), port: Number(address.slice(colon + 1)) };
+    await once(this.#server.listen(place), "listening");
+    // A caller that cannot be accepted tries again.
+    this.#server.on("error", () => {});
+    return this;
   }
 
   /** Serves a connection that the caller has accepted, and secured if need be. */
   accept(connection: Duplex): void {
-    this.#injector ??= this.#server.createConnectionInjector(ServerCredentials.createInsecure());
-    this.#injector.injectConnection(connection);
+    this.#server.emit("connection", connection);
   }
 
   [Symbol.dispose](): void {
-    this.#server.forceShutdown();
+    if (this.#server.listening) this.#server.close();
+    for (const session of this.#sessions) session.destroy(undefined, constants.NGHTTP2_CANCEL);
   }
 }
 
-interface Received {
-  message: object;
-  bytes: number;
+interface Codec {
+  encode(message: object): Buffer;
+  decode(bytes: Buffer): object;
 }
 
-type Stream = ServerDuplexStream<Received, object>;
 type Unary = (request: object, call: { requestBytes: number }) => Promise<object>;
 type Streaming = (request: object, signal: AbortSignal) => AsyncIterable<object>;
 type BothWays = (call: DuplexCall<object, object>) => Promise<void>;
 
-function unary(handler: Unary) {
-  return ({ request }: ServerUnaryCall<Received, object>, answer: sendUnaryData<object>): void => {
-    handler(request.message, { requestBytes: request.bytes }).then(
-      (response) => answer(null, response),
-      (error: unknown) => answer(statusOf(error)),
-    );
+async function unimplemented({ path }: ServerCall): Promise<void> {
+  throw new GrpcError("Unimplemented", `unknown method ${path}`);
+}
+
+function unary(handler: Unary, { encode, decode }: Codec) {
+  return async (call: ServerCall): Promise<void> => {
+    const bytes = await call.onlyRequest();
+    call.succeed(encode(await handler(decode(bytes), { requestBytes: bytes.length })));
   };
 }
 
-function streaming(handler: Streaming) {
-  return (stream: ServerWritableStream<Received, object>): Promise<void> =>
-    serveStream(stream, async (send, signal) => {
-      for await (const response of handler(stream.request.message, signal)) await send(response);
+function streaming(handler: Streaming, codec: Codec) {
+  return (call: ServerCall): Promise<void> =>
+    serveStream(call, codec, async (send, signal) => {
+      for await (const response of handler(codec.decode(await call.onlyRequest()), signal)) await send(response);
     });
 }
 
-function duplex(handler: BothWays) {
-  return (stream: Stream): Promise<void> =>
-    serveStream(stream, (send, signal) => {
+function duplex(handler: BothWays, codec: Codec) {
+  return (call: ServerCall): Promise<void> =>
+    serveStream(call, codec, (send, signal) => {
       async function* requests(): AsyncGenerator<object> {
-        for await (const { message } of stream.iterator({ destroyOnReturn: false })) yield message;
+        for await (const bytes of call.requests()) yield codec.decode(bytes);
       }
-      return handler({
-        requests: requests(),
-        send,
-        header: (name) => stream.metadata.get(name)[0]?.toString(),
-        signal,
-      });
+      return handler({ requests: requests(), send, header: (name) => call.header(name), signal });
     });
 }
 
 async function serveStream(
-  stream: Writable,
+  call: ServerCall,
+  { encode }: Codec,
   serve: (send: (response: object) => Promise<void>, signal: AbortSignal) => Promise<void>,
 ): Promise<void> {
   const left = new AbortController();
   setMaxListeners(0, left.signal);
-  stream.once("cancelled", () => left.abort());
+  call.onLeaving(() => left.abort());
   const send = async (response: object): Promise<void> => {
     left.signal.throwIfAborted();
-    await abortable(new Promise((resolve) => stream.write(response, resolve)), left.signal);
+    await abortable(call.send(encode(response)), left.signal);
   };
   try {
     await serve(send, left.signal);
-    stream.end();
-  } catch (error) {
-    if (!left.signal.aborted) stream.emit("error", statusOf(error));
+    call.succeed();
   } finally {
     left.abort();
   }
-}
-
-function statusOf(error: unknown): { code: number; details: string } {
-  const { codeNumber, details } = error instanceof GrpcError ? error : new GrpcError("Unknown", messageOf(error));
-  return { code: codeNumber, details };
 }

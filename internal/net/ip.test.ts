@@ -1,3 +1,4 @@
+import { isIP } from "node:net";
 import { expect, test } from "vitest";
 import { addressAt, cidrContains, formatIp, parseCidr, parseIp } from "./ip.ts";
 
@@ -8,6 +9,14 @@ test.each([
   ["64:ff9b::1.2.3.4", "64:ff9b::102:304"],
 ])("%s is written %s", (text, canonical) => {
   expect(formatIp(parseIp(text))).toBe(canonical);
+});
+
+test("takes for an address what Node does", () => {
+  const parts = ["", "0", "aF", "12345", "g", "1.2.3.4", "01.2.3.4"];
+  const joined = (count) => (count === 1 ? parts : joined(count - 1).flatMap((it) => parts.map((p) => `${it}:${p}`)));
+  const texts = [1, 2, 3, 4].flatMap(joined).flatMap((it) => [it, `1:2:3:4:${it}`, `${it}:1:2:3:4:5`]);
+  expect(texts.filter((text) => isIP(text) === 6).length).toBeGreaterThan(100);
+  expect(texts.filter((text) => (parseIp(text)?.family ?? 0) !== isIP(text))).toEqual([]);
 });
 
 test.each(["", "010.0.0.1", "1.2.3", "fe80::1%eth0", "1::2::3", " 1.2.3.4"])("%j is no address", (text) => {

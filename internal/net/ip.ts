@@ -1,4 +1,4 @@
-import { isIPv4, isIPv6 } from "node:net";
+import { isIPv4 } from "node:net";
 
 export type Family = 4 | 6;
 
@@ -17,18 +17,29 @@ export function bitsOf({ family }: Pick<Ip, "family">): number {
   return family === 4 ? 32 : 128;
 }
 
+const MAX_IPV6_LENGTH = "ffff:ffff:ffff:ffff:ffff:ffff:255.255.255.255".length;
+
 /** Strict: no leading zeros and no zone. */
 export function parseIp(text: string): Ip | undefined {
   if (isIPv4(text)) return { family: 4, value: join(text.split(".").map(BigInt), 8n) };
-  if (!isIPv6(text) || text.includes("%")) return undefined;
-  const [head = [], tail = []] = text.split("::").map((half) => (half === "" ? [] : half.split(":").flatMap(groupsOf)));
-  const gap = new Array<bigint>(8 - head.length - tail.length).fill(0n);
-  return { family: 6, value: join([...head, ...gap, ...tail], 16n) };
+  // Node's own test for IPv6 is a pattern so large that compiling it shows in a start's time.
+  if (text.length > MAX_IPV6_LENGTH || !text.includes(":")) return undefined;
+  const halves = withoutDots(text).split("::");
+  const [head = [], tail = []] = halves.map((half) => (half === "" ? [] : half.split(":")));
+  const missing = 8 - head.length - tail.length;
+  if (halves.length === 1 ? missing !== 0 : halves.length > 2 || missing < 1) return undefined;
+  const groups = [...head, ...new Array<string>(missing).fill("0"), ...tail];
+  if (!groups.every((group) => /^[\da-f]{1,4}$/i.test(group))) return undefined;
+  const values = groups.map((group) => BigInt(`0x${group}`));
+  return { family: 6, value: join(values, 16n) };
 }
 
-function groupsOf(text: string): bigint[] {
-  const embedded = text.includes(".") ? parseIp(text) : undefined;
-  return embedded === undefined ? [BigInt(`0x${text}`)] : [embedded.value >> 16n, embedded.value & 0xffffn];
+/** Writes an IPv4 address at the end as two groups. */
+function withoutDots(text: string): string {
+  const start = text.lastIndexOf(":") + 1;
+  const value = parseIp(text.slice(start))?.value;
+  if (value === undefined) return text;
+  return `${text.slice(0, start)}${(value >> 16n).toString(16)}:${(value & 0xffffn).toString(16)}`;
 }
 
 function join(parts: bigint[], bits: bigint): bigint {

@@ -1,6 +1,6 @@
 import { X509Certificate } from "node:crypto";
-import { isIP } from "node:net";
 import type { Clock } from "../clock/clock.ts";
+import { parseIp } from "../net/ip.ts";
 import { type Credential, generateKey, parseCertificates, parseKey } from "./credential.ts";
 import { type LeafProfile, USAGE_OIDS, USAGES } from "./profile.ts";
 import { signLeaf } from "./sign.ts";
@@ -80,7 +80,7 @@ export function profileOf(certificate: X509Certificate): LeafProfile {
 
 /** Whether this is an IP address or a DNS name, which may start with a wildcard. */
 export function isCertifiableName(name: string): boolean {
-  if (isIP(name) !== 0) return !name.includes("%");
+  if (parseIp(name) !== undefined) return true;
   return name.length <= 253 && /^(\*\.)?[\w-]+(\.[\w-]+)*$/.test(name);
 }
 
@@ -94,6 +94,6 @@ function isFor(certificate: X509Certificate, { usage, commonName, organizations 
 }
 
 function hasName(certificate: X509Certificate, name: string): boolean {
-  if (isIP(name) !== 0) return certificate.checkIP(name) !== undefined;
+  if (parseIp(name) !== undefined) return certificate.checkIP(name) !== undefined;
   return certificate.checkHost(name, { subject: "never", wildcards: false }) !== undefined;
 }

@@ -6,8 +6,9 @@ import type { Reading, Scenario } from "./scenario.ts";
 import { usageDuring } from "./usage.ts";
 
 const CLIENTS = 32;
-const WARM_UP_SECONDS = 3;
-const MEASURE_SECONDS = 10;
+// V8 takes several seconds to compile what a load runs.
+const WARM_UP_SECONDS = 8;
+const MEASURE_SECONDS = 8;
 const WATCHERS = 500;
 const WRITES = 200;
 const OBJECTS = 5000;

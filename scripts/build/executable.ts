@@ -18,8 +18,9 @@ const SEA_FUSE = "NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2";
 
 // V8 refuses a code cache that was made under other flags, so the build runs with these too.
 const V8_FLAGS = [
-  // V8 sizes the young generation by the memory that the host or the cgroup has. More than this gains little.
-  "--scavenger-max-new-space-capacity-mb=16",
+  // Left alone, the young generation grows to many times this under load. V8 takes Node's own code cache under this
+  // flag, but under hardly any other.
+  "--max-semi-space-size=8",
 ];
 const NODE_FLAGS = ["--disable-sigusr1", "--disable-warning=ExperimentalWarning", "--no-deprecation"];
 

@@ -4,12 +4,13 @@ import { apiServicesOf } from "../aggregation/api-services.ts";
 import type { AuditRecord } from "../audit/record.ts";
 import { authenticate } from "../authn/authenticate.ts";
 import { impersonate } from "../authn/impersonate.ts";
-import type { Access, PathAccess, ResourceAccess } from "../authz/authorizer.ts";
+import type { Access, ResourceAccess } from "../authz/authorizer.ts";
 import { requireAccess } from "../authz/require.ts";
 import { seatsFor } from "../flow/demand.ts";
 import type { FlowControl } from "../flow/flow-control.ts";
 import { dispatch, type Pipeline } from "../registry/dispatch.ts";
 import { integerParameter } from "../registry/options.ts";
+import type { RouteContext } from "../routes/context.ts";
 import { parseTarget, type Target } from "./access.ts";
 import { auditIdOf, sourceIpsOf } from "./audit-facts.ts";
 import { connectionOf, readBody } from "./body.ts";
@@ -33,7 +34,7 @@ export interface HandlerDeps extends Pipeline {
   metrics: ApiMetrics;
   flowControl: FlowControl;
   /** Serves what is no resource: health, version, discovery, OpenAPI. */
-  servePath(exchange: Exchange, access: PathAccess, query: URLSearchParams): Promise<void>;
+  servePath(context: RouteContext): Promise<void>;
 }
 
 // Shared, since every request ends this way and a new error would cost a stack trace each.
@@ -110,7 +111,8 @@ class Handling {
       await proxyExchange(remote, { exchange, target }, { cluster, user, signal: this.#abort.signal });
     } else if ("path" in access) {
       await requireAccess(cluster, user, access, this.#audit);
-      await this.#deps.servePath(exchange, access, query);
+      await this.#deps.servePath({ exchange, path: access.path, query, signal: this.#abort.signal });
+      this.#isAnswered = true;
     } else {
       await this.#serveResource(user, { ...target, access });
     }

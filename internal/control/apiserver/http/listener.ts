@@ -2,7 +2,6 @@ import { once } from "node:events";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
 import { explainListenError } from "../../../errors/explain.ts";
-import { hasCode } from "../../../errors/inspect.ts";
 import { createTlsServer, type PortSettings, type ServerTls } from "../../../net/tls-server.ts";
 import type { Exchange } from "./exchange.ts";
 import { Http1Exchange } from "./http1-exchange.ts";
@@ -42,15 +41,10 @@ export async function openListener(
   server.on("upgrade", (request: IncomingMessage, _socket: Socket, head: Buffer) =>
     handle(new Http1Exchange(request, head)),
   );
-  const listen = (host: string): Promise<unknown> => once(server.listen({ host, port }), "listening");
   placeholder?.close();
   try {
     // As in Go, the IPv4 wildcard stands for every address of both families, where the host has IPv6.
-    if (address !== "0.0.0.0") await listen(address);
-    else
-      await listen("::").catch((error: unknown) =>
-        hasCode(error, "EAFNOSUPPORT", "EADDRNOTAVAIL") ? listen(address) : Promise.reject(error),
-      );
+    await once(server.listen({ host: address === "0.0.0.0" ? undefined : address, port }), "listening");
   } catch (cause) {
     throw explainListenError(cause, { ...purpose, address, port });
   }

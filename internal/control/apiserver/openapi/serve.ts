@@ -9,7 +9,7 @@ import { notAcceptableError, parseAccept } from "../http/negotiate.ts";
 import { MEDIA_TYPES } from "../registry/decode.ts";
 import { type Pipeline, unknownPathError } from "../registry/dispatch.ts";
 import type { ServedKind } from "../registry/served-kind.ts";
-import { answer, digestOf, type RouteContext, taggedAnswer } from "../routes/context.ts";
+import { type Answer, answer, digestOf, type RouteContext, taggedAnswer } from "../routes/context.ts";
 import { renderV2, renderV3 } from "./documents.ts";
 import { encodeV2 } from "./v2-protobuf.ts";
 
@@ -22,8 +22,8 @@ const V3_ROOT = "/openapi/v3";
 let tableDigest: string | undefined;
 
 /** Each document is rendered when it is asked for, and not kept: clients keep them, by their hash. */
-export async function serveOpenApi(context: RouteContext, pipeline: Pipeline): Promise<Response> {
-  const { path, query, exchange } = context.env;
+export async function serveOpenApi(context: RouteContext, pipeline: Pipeline): Promise<Answer> {
+  const { path, query, exchange, signal } = context;
   const offered = path === "/openapi/v2" ? [...JSON_RANGES, V2_PROTOBUF, V2_PROTOBUF_ALIAS] : JSON_RANGES;
   const accepted = parseAccept(headerOf(exchange, "accept")).find(({ mediaType }) => offered.includes(mediaType));
   if (accepted === undefined) throw notAcceptableError(`this document is served as ${offered.slice(2).join(", ")}`);
@@ -54,12 +54,12 @@ export async function serveOpenApi(context: RouteContext, pipeline: Pipeline): P
   const listed = catalog.find((it) => path === `${V3_ROOT}/${nameOf(it)}`);
   const [hash, asked] = [listed && hashOf(listed), query.get("hash")];
   if (listed === undefined || hash === undefined) throw unknownPathError();
-  if (asked && asked !== hash) return answer(null, "text/plain", 301, { location: urlOf(listed, hash) });
+  if (asked && asked !== hash) return answer("", "text/plain", 301, { location: urlOf(listed, hash) });
   if (listed.remote !== undefined) {
     const { fetchV3 } = await import("../aggregation/remote-openapi.ts");
     return taggedAnswer(
       context,
-      await fetchV3(listed.remote, { cluster, signal: context.req.raw.signal }),
+      await fetchV3(listed.remote, { cluster, signal }),
       MEDIA_TYPES.json,
     );
   }

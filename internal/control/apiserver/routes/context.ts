@@ -1,26 +1,35 @@
 import { hash } from "node:crypto";
-import type { Context } from "hono";
 import type { Chunk } from "../http/encode.ts";
 import { type Exchange, headerOf } from "../http/exchange.ts";
 
-export interface Routing {
-  Bindings: { exchange: Exchange; path: string; query: URLSearchParams };
+/** A request for a path that is no resource. */
+export interface RouteContext {
+  exchange: Exchange;
+  path: string;
+  query: URLSearchParams;
+  signal: AbortSignal;
 }
 
-export type RouteContext = Context<Routing>;
-
-// Plain headers keep to the adapter's light Response. hono's own helpers would load all of `fetch`.
-export function answer(
-  body: Chunk | null,
-  contentType: string,
-  status = 200,
-  headers: Record<string, string> = {},
-): Response {
-  const all = { "content-type": contentType, "cache-control": "no-cache, private", ...headers };
-  return new Response(body as string | Uint8Array<ArrayBuffer> | null, { status, headers: all });
+export interface Route {
+  /** GET stands for HEAD too. Without one, it takes any. */
+  method?: "GET" | "POST";
+  path: string | RegExp;
+  /** Gets what the pattern's groups matched. */
+  serve(context: RouteContext, ...groups: string[]): Answer | Promise<Answer>;
 }
 
-export function textAnswer(text: string, status = 200): Response {
+export interface Answer {
+  status: number;
+  contentType: string;
+  headers: Record<string, string>;
+  body: Chunk;
+}
+
+export function answer(body: Chunk, contentType: string, status = 200, headers: Record<string, string> = {}): Answer {
+  return { status, contentType, headers: { "cache-control": "no-cache, private", ...headers }, body };
+}
+
+export function textAnswer(text: string, status = 200): Answer {
   return answer(text, "text/plain; charset=utf-8", status, { "x-content-type-options": "nosniff" });
 }
 
@@ -30,12 +39,12 @@ export function digestOf(body: Chunk): string {
 
 /** An answer that a client may keep, and ask for again by its ETag. */
 export function taggedAnswer(
-  { env }: RouteContext,
+  { exchange }: RouteContext,
   body: Chunk,
   contentType: string,
   headers: Record<string, string> = {},
-): Response {
+): Answer {
   const etag = `"${digestOf(body)}"`;
-  const isUnchanged = headerOf(env.exchange, "if-none-match") === etag;
-  return answer(isUnchanged ? null : body, contentType, isUnchanged ? 304 : 200, { etag, vary: "Accept", ...headers });
+  const isUnchanged = headerOf(exchange, "if-none-match") === etag;
+  return answer(isUnchanged ? "" : body, contentType, isUnchanged ? 304 : 200, { etag, vary: "Accept", ...headers });
 }

@@ -1,9 +1,8 @@
-import { Hono } from "hono";
 import { isPlainHttpsUrl } from "../../../config/authentication-arguments.ts";
 import { hostAndPort } from "../../../net/ip.ts";
 import { tokenKeyOf } from "../authn/service-account-token-key.ts";
 import type { Cluster } from "../cluster.ts";
-import { answer, type Routing } from "./context.ts";
+import { answer, type Route } from "./context.ts";
 
 const [DISCOVERY_PATH, KEYS_PATH] = ["/.well-known/openid-configuration", "/openid/v1/jwks"];
 const CACHING = { "cache-control": "public, max-age=3600" };
@@ -14,9 +13,8 @@ export function issuerPaths({ settings }: Cluster): string[] {
 }
 
 /** Lets other systems verify service-account tokens without asking about each. */
-export function issuerRoutes(cluster: Cluster): Hono<Routing> {
-  const app = new Hono<Routing>();
-  if (issuerPaths(cluster).length === 0) return app;
+export function issuerRoutes(cluster: Cluster): Route[] {
+  if (issuerPaths(cluster).length === 0) return [];
   const keys = () => cluster.shared(tokenKeyOf).publicKeys;
   const discovery = (): object => {
     const { serviceAccounts, advertise } = cluster.settings;
@@ -28,7 +26,9 @@ export function issuerRoutes(cluster: Cluster): Hono<Routing> {
       id_token_signing_alg_values_supported: [...new Set(keys().map(({ alg }) => alg))].sort(),
     };
   };
-  return app
-    .get(DISCOVERY_PATH, () => answer(JSON.stringify(discovery()), "application/json", 200, CACHING))
-    .get(KEYS_PATH, () => answer(JSON.stringify({ keys: keys() }), "application/jwk-set+json", 200, CACHING));
+  const show = (document: object, type: string) => answer(JSON.stringify(document), type, 200, CACHING);
+  return [
+    { method: "GET", path: DISCOVERY_PATH, serve: () => show(discovery(), "application/json") },
+    { method: "GET", path: KEYS_PATH, serve: () => show({ keys: keys() }, "application/jwk-set+json") },
+  ];
 }

@@ -1,5 +1,3 @@
-import { getRequestListener } from "@hono/node-server";
-import { Hono } from "hono";
 import { internalError, StatusError } from "../../../api/status.ts";
 import { ARCHITECTURE, KUBERNETES_VERSION, SOURCE } from "../../../api/version.ts";
 import { OperatorError } from "../../../errors/operator-error.ts";
@@ -10,7 +8,7 @@ import type { HandlerDeps } from "../http/handler.ts";
 import type { ApiMetrics } from "../http/metrics.ts";
 import { MEDIA_TYPES } from "../registry/decode.ts";
 import { type Pipeline, unknownMethodError, unknownPathError } from "../registry/dispatch.ts";
-import { answer, type Routing } from "./context.ts";
+import { type Answer, answer, type Route, type RouteContext } from "./context.ts";
 import { discoveryRoutes } from "./discovery-routes.ts";
 import { healthRoutes } from "./health.ts";
 import { issuerPaths, issuerRoutes } from "./issuer.ts";
@@ -30,39 +28,50 @@ export function createPathServer(
   { metrics, commands = [] }: { metrics: ApiMetrics; commands?: readonly CommandRoute[] },
   closing: AbortSignal,
 ): HandlerDeps["servePath"] {
-  const app = new Hono<Routing>({ getPath: (_request, options) => options?.env?.path ?? "" })
-    .use(async ({ env, req }, next) => {
-      if (req.method !== "GET" && GET_ALONE.test(env.path)) throw unknownMethodError();
-      await next();
-    })
-    .all("/", () => json({ paths: knownPaths(pipeline) }))
-    .get("/version", () => json(versionInfo()))
-    .all("/metrics", () => answer(metrics.render(), METRICS_MEDIA_TYPE))
-    .route("/", healthRoutes(pipeline.cluster, closing))
-    .route("/", discoveryRoutes(pipeline))
-    .route("/", issuerRoutes(pipeline.cluster))
-    .get("/openapi/*", async (context) => (await import("../openapi/serve.ts")).serveOpenApi(context, pipeline))
-    .notFound(() => refusal(unknownPathError()))
-    .onError((error) => {
-      if (error instanceof StatusError) return refusal(error);
-      if (error instanceof OperatorError) return refusal(new StatusError(409, "Conflict", error.message));
-      pipeline.cluster.log.error("a request failed", { error });
-      return refusal(internalError("see the server's log"));
-    });
-  for (const { method, path, run } of commands) app.on(method, path, async () => json(await run()));
-  return (exchange, { path }, query) => {
-    const listener = getRequestListener((request) => app.fetch(request, { exchange, path, query }), {
-      hostname: "localhost",
-    });
-    return listener(exchange.request, exchange.response);
+  const routes: Route[] = [
+    ...healthRoutes(pipeline.cluster, closing),
+    { path: "/", serve: () => json({ paths: knownPaths(pipeline) }) },
+    { path: "/version", serve: () => json(versionInfo()) },
+    { path: "/metrics", serve: () => answer(metrics.render(), METRICS_MEDIA_TYPE) },
+    ...discoveryRoutes(pipeline),
+    ...issuerRoutes(pipeline.cluster),
+    {
+      method: "GET",
+      path: /^\/openapi(?:\/|$)/,
+      serve: async (context) => (await import("../openapi/serve.ts")).serveOpenApi(context, pipeline),
+    },
+    ...commands.map(({ method, path, run }) => ({ method, path, serve: async () => json(await run()) })),
+  ];
+  const refuse = (error: unknown): Answer => {
+    if (error instanceof StatusError) return refusal(error);
+    if (error instanceof OperatorError) return refusal(new StatusError(409, "Conflict", error.message));
+    pipeline.cluster.log.error("a request failed", { error });
+    return refusal(internalError("see the server's log"));
+  };
+  return async (context) => {
+    const { status, contentType, headers, body } = await route(routes, context).catch(refuse);
+    context.signal.throwIfAborted();
+    for (const [name, value] of Object.entries(headers)) context.exchange.setHeader(name, value);
+    context.exchange.answer(status, contentType, Buffer.from(body));
   };
 }
 
-function json(document: object, status = 200): Response {
+async function route(routes: readonly Route[], context: RouteContext): Promise<Answer> {
+  const { method } = context.exchange;
+  if (method !== "GET" && GET_ALONE.test(context.path)) throw unknownMethodError();
+  for (const { method: wanted, path, serve } of routes) {
+    if (wanted !== undefined && wanted !== (method === "HEAD" ? "GET" : method)) continue;
+    const groups = typeof path === "string" ? path === context.path && [] : path.exec(context.path)?.slice(1);
+    if (groups) return await serve(context, ...groups);
+  }
+  throw unknownPathError();
+}
+
+function json(document: object, status = 200): Answer {
   return answer(JSON.stringify(document, null, 2), MEDIA_TYPES.json, status);
 }
 
-function refusal(error: StatusError): Response {
+function refusal(error: StatusError): Answer {
   return json(error.toStatus(), error.code);
 }
 
