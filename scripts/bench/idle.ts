@@ -1,5 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import { BUSYBOX_IMAGE } from "../../images/busybox.ts";
+import { findCondition } from "../../internal/api/conditions.ts";
+import type { Pod } from "../../internal/api/generated/core-v1.ts";
 import type { Host } from "../../internal/sandbox/host.ts";
 import type { Cluster } from "../../test/support/cluster.ts";
 import { joining, startProa } from "../../test/support/proa.ts";
@@ -101,7 +103,8 @@ async function startPod(cluster: Cluster, name: string, container = {}): Promise
       async () => (await api.request("POST", PODS, podOf(name, container))).status === 201,
     );
     await cluster.waitFor(`${name} to be Ready`, async () => {
-      return /"type":"Ready","status":"True"/.test((await api.request("GET", `${PODS}/${name}`)).body);
+      const { status }: Pod = JSON.parse((await api.request("GET", `${PODS}/${name}`)).body);
+      return findCondition(status.conditions, "Ready")?.status === "True";
     });
   });
 }

@@ -1,4 +1,4 @@
-import { statfsSync } from "node:fs";
+import { type StatsFs, statfsSync } from "node:fs";
 import { messageOf } from "../../errors/inspect.ts";
 import { untilAborted } from "../../lifecycle/run.ts";
 import type { Backend, Maintenance } from "../backend.ts";
@@ -34,6 +34,7 @@ export class RaftStore extends CommandStore implements RaftBackend {
   readonly #member: Member;
   readonly #files: StoreFiles;
   #pendingBytes = 0;
+  #disk: StatsFs | undefined;
   #closed: Promise<void> | undefined;
 
   constructor(member: Member, files: StoreFiles) {
@@ -140,11 +141,20 @@ export class RaftStore extends CommandStore implements RaftBackend {
     if (this.#pendingBytes + bytes > LIMITS.backlogBytes) {
       throw new StoreError("Unavailable", "too many writes are waiting for the store's members");
     }
-    const { bavail, bsize, blocks } = statfsSync(this.#files.directory);
+    const { bavail, bsize, blocks } = this.#readDisk();
     // The log and the database each take a copy. Some file systems report no size at all.
     const neededBytes = 2 * (this.#pendingBytes + bytes);
     if (blocks === 0 || bavail * bsize >= RESERVED_DISK_BYTES + neededBytes) return;
     if (neededBytes >= (this.#member.reserve?.bytesFor(need) ?? 0)) throw diskFullError();
+  }
+
+  /** The writes of one turn of the event loop share a reading. */
+  #readDisk(): StatsFs {
+    if (this.#disk === undefined) {
+      this.#disk = statfsSync(this.#files.directory);
+      setImmediate(() => (this.#disk = undefined));
+    }
+    return this.#disk;
   }
 
   async #ask<Result>(call: LeaderCall): Promise<Result> {

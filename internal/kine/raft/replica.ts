@@ -16,7 +16,7 @@ import type { Checkpoint, Entry, LogWrite, MemberId, Message } from "./core/type
 import { LIMITS, TICK_MS, TRUNCATION_BYTES } from "./limits.ts";
 import type { LogFile, StoredLog } from "./log-file.ts";
 import { randomId } from "./prepare.ts";
-import { commandOf, readCheckpoint } from "./state.ts";
+import { commandsOf, readCheckpoint } from "./state.ts";
 
 export interface ReplicaParts {
   files: StoreFiles;
@@ -203,7 +203,7 @@ export class Replica {
   async #replay(entries: Entry[]): Promise<void> {
     const { files, database, onStep } = this.#parts;
     const { index, term } = entries.at(-1) ?? this.#applied;
-    const replay = { afterIndex: this.#applied.index, term, commands: entries.map(commandOf) };
+    const replay = { afterIndex: this.#applied.index, term, commands: commandsOf(entries) };
     const { position, outcomes } = await this.#insist("cannot apply the Raft log", () => files.writer.replay(replay));
     const { membership = this.#applied.membership } = entries.findLast((entry) => entry.membership) ?? {};
     this.#applied = { index, term, membership };

@@ -18,6 +18,18 @@ export function readCheckpoint(connection: Connection): Checkpoint {
   });
 }
 
+/** Their values lie in one buffer of their own. A view would take all that it was cut from to the writer's thread. */
+export function commandsOf(entries: readonly Entry[]): Command[] {
+  const bytes = Buffer.allocUnsafeSlow(entries.reduce((sum, { command }) => sum + (command?.length ?? 0), 0));
+  let end = 0;
+  return entries.map(({ command, membership }) => {
+    if (command === undefined) return commandOf({ membership });
+    bytes.set(command, end);
+    end += command.length;
+    return commandOf({ command: bytes.subarray(end - command.length, end), membership });
+  });
+}
+
 export function commandOf({ command, membership }: Pick<Entry, "command" | "membership">): Command {
   if (membership !== undefined) return { kind: "members", membership: JSON.stringify(membership) };
   return command === undefined ? { kind: "pass" } : decode<Command>(command);

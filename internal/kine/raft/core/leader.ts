@@ -20,6 +20,8 @@ interface Read {
   id: number;
 }
 
+type Content = Omit<Entry, "index" | "term">;
+
 /** One term of leadership. */
 export class Leader {
   readonly term: number;
@@ -27,6 +29,8 @@ export class Leader {
   readonly #followers = new Map<MemberId, Progress>();
   /** The requests that each session has had accepted, so that one sent twice is logged once. */
   readonly #sessions = new Map<string, { floor: number; accepted: Set<number> }>();
+  /** Accepted, and waiting for the entries before them to be applied, so that many share each message and sync. */
+  #gathered: { contents: Content[]; bytes: number; isDue: boolean } = { contents: [], bytes: 0, isDue: false };
   #snapshotsWanted: MemberId[] = [];
   #round = 1;
   #newReads: Read[] = [];
@@ -59,6 +63,7 @@ export class Leader {
   tick(): boolean {
     const { id, log, limits } = this.#parts;
     this.#round++;
+    this.#gathered.isDue = this.#gathered.contents.length > 0;
     for (const follower of this.#followers.values()) follower.silentTicks++;
     if (this.#handover !== undefined && ++this.#handover.ticks > limits.electionTicks) this.#handover = undefined;
     const silentTicks = (each: MemberId): number => this.#followers.get(each)?.silentTicks ?? Infinity;
@@ -102,8 +107,11 @@ export class Leader {
     const [best] = [...this.#followers]
       .filter(([id, { isActive }]) => isActive && isVoter(this.#parts.log.membership, id))
       .sort(([, left], [, right]) => right.match - left.match || left.silentTicks - right.silentTicks);
-    if (best !== undefined) this.#handover ??= { to: best[0], ticks: 0, isSent: false };
-    return best !== undefined;
+    if (best === undefined) return false;
+    // The successor must have the whole log, so nothing may be added to it later.
+    this.#appendGathered();
+    this.#handover ??= { to: best[0], ticks: 0, isSent: false };
+    return true;
   }
 
   snapshotEnded(id: MemberId): void {
@@ -117,9 +125,10 @@ export class Leader {
   }
 
   /** Acts on all that has come in since the last call, so that it shares messages. */
-  flush(): void {
+  flush(appliedIndex: number): void {
     const { log, send } = this.#parts;
     this.#advanceCommit();
+    if (this.#gathered.isDue || appliedIndex === log.lastIndex) this.#appendGathered();
     this.#confirmReads();
     for (const [id, follower] of this.#followers) {
       for (const append of follower.takeAppends(this.#round)) send(id, append);
@@ -145,11 +154,20 @@ export class Leader {
     for (const { id, command } of requests) {
       if (id < known.floor || known.accepted.has(id)) continue;
       known.accepted.add(id);
-      this.#append({ command, session, request: id });
+      this.#gathered.contents.push({ command, session, request: id });
+      this.#gathered.bytes += command.length;
     }
+    if (this.#gathered.bytes >= limits.batchBytes) this.#appendGathered();
   }
 
-  #append(content: Omit<Entry, "index" | "term">): void {
+  #appendGathered(): void {
+    const { contents } = this.#gathered;
+    if (contents.length === 0) return;
+    this.#gathered = { contents: [], bytes: 0, isDue: false };
+    for (const content of contents) this.#append(content);
+  }
+
+  #append(content: Content): void {
     const { log } = this.#parts;
     log.append({ index: log.lastIndex + 1, term: this.term, ...content });
   }

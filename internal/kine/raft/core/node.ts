@@ -158,7 +158,8 @@ export class RaftNode {
   takeOutput(): Output {
     const { leaderId, leader, requests } = this;
     if (leaderId !== undefined) for (const body of requests.takeMessages(this.term)) this.#send(leaderId, body);
-    if (this.#role instanceof Leader || this.#role instanceof Follower) this.#role.flush();
+    if (this.#role instanceof Follower) this.#role.flush();
+    leader?.flush(this.#appliedIndex);
     const messages = this.#messages;
     this.#messages = [];
     if (this.#held.length > 0 && this.#journal.hasSaved(this.#ballot)) messages.push(...this.#held.splice(0));
