@@ -54,7 +54,10 @@ export class MessageSplitter {
   #lengthIn(frame: Buffer): number {
     const length = frame.readUInt32BE(1);
     if (length <= this.#maxBytes) return length;
-    throw new GrpcError("ResourceExhausted", `grpc: received message larger than max (${length} vs. ${this.#maxBytes})`);
+    throw new GrpcError(
+      "ResourceExhausted",
+      `grpc: received message larger than max (${length} vs. ${this.#maxBytes})`,
+    );
   }
 
   #decompress(message: Buffer): Buffer {

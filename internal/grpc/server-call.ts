@@ -65,7 +65,9 @@ export class ServerCall {
 
   /** Resolves once the caller has had room for it. */
   send(message: Buffer): Promise<unknown> {
-    return new Promise((resolve) => (this.#begin() ? this.#stream.write(framed(message), resolve) : resolve(undefined)));
+    return new Promise((resolve) =>
+      this.#begin() ? this.#stream.write(framed(message), resolve) : resolve(undefined),
+    );
   }
 
   succeed(lastMessage?: Buffer): void {

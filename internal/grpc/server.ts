@@ -1,5 +1,12 @@
 import { once, setMaxListeners } from "node:events";
-import { constants, createServer, type Http2Server, type Http2Session, type IncomingHttpHeaders, type ServerHttp2Stream } from "node:http2";
+import {
+  constants,
+  createServer,
+  type Http2Server,
+  type Http2Session,
+  type IncomingHttpHeaders,
+  type ServerHttp2Stream,
+} from "node:http2";
 import type { Duplex } from "node:stream";
 import { messageOf } from "../errors/inspect.ts";
 import { abortable } from "../lifecycle/run.ts";

@@ -1,5 +1,10 @@
 import { constants } from "node:crypto";
-import { createSecureServer, type Http2SecureServer, type IncomingHttpHeaders, type ServerHttp2Stream } from "node:http2";
+import {
+  createSecureServer,
+  type Http2SecureServer,
+  type IncomingHttpHeaders,
+  type ServerHttp2Stream,
+} from "node:http2";
 import type { SecureContextOptions, SecureVersion } from "node:tls";
 import { CONNECTION_LIMITS, type ConnectionLimits, ConnectionTable } from "./connection-table.ts";
 

@@ -1,7 +1,9 @@
 import type { APIGroupDiscovery } from "../../api/generated/apidiscovery-v2.ts";
+import type { KubeObject } from "../../api/object.ts";
 import { badRequestError } from "../../api/status.ts";
 import type { User } from "../../api/user.ts";
 import { type Call, PATCH_MEDIA_TYPES, type Transport, type WatchEvent } from "../../client/transport.ts";
+import { loopTurn } from "../../lifecycle/loop-turn.ts";
 import { apiServicesOf, type RemoteApi } from "./aggregation/api-services.ts";
 import { auditLocalCall } from "./audit/local-call.ts";
 import { requireAccess } from "./authz/require.ts";
@@ -10,6 +12,9 @@ import { collectionAccess } from "./http/access.ts";
 import { dispatch, type Pipeline } from "./registry/dispatch.ts";
 import type { ApiRequest } from "./request.ts";
 import { aggregatedGroups } from "./routes/discovery.ts";
+
+// Each may have to be decoded, so requests get a turn in between.
+const ITEMS_PER_TURN = 200;
 
 /** A function call in place of HTTP: the same authorisation and admission, and the watch cache's own objects. */
 export class LocalTransport implements Transport {
@@ -32,7 +37,9 @@ export class LocalTransport implements Transport {
     if (outcome.type === "object") return outcome.object;
     if (outcome.type !== "list") throw badRequestError("this is a stream, not an object");
     const { kind, apiVersion, metadata, items } = outcome;
-    return Object.freeze({ kind, apiVersion, metadata, items: Object.freeze([...items]) });
+    const decoded: KubeObject[] = [];
+    for (const item of items) if (decoded.push(item) % ITEMS_PER_TURN === 0) await loopTurn();
+    return Object.freeze({ kind, apiVersion, metadata, items: Object.freeze(decoded) });
   }
 
   async watch(call: Call, onEvent: (event: WatchEvent<unknown>) => void): Promise<void> {

@@ -1,4 +1,3 @@
-import type { Resource } from "../../../api/object.ts";
 import {
   CLUSTER_ROLE_BINDINGS,
   CLUSTER_ROLES,
@@ -11,6 +10,7 @@ import {
   type RoleRef,
   type Subject,
 } from "../../../api/generated/rbac-v1.ts";
+import type { Resource } from "../../../api/object.ts";
 import { serviceAccountUsername, type User } from "../../../api/user.ts";
 import type { Change } from "../../../client/informer.ts";
 import type { Cached, Cluster } from "../cluster.ts";

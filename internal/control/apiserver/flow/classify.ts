@@ -22,7 +22,10 @@ function isSubject({ user: named, group, serviceAccount }: Subject, user: User):
   return has([serviceAccount.name], account.name);
 }
 
-export function coversAccess({ resourceRules = [], nonResourceRules = [] }: PolicyRulesWithSubjects, access: Access): boolean {
+export function coversAccess(
+  { resourceRules = [], nonResourceRules = [] }: PolicyRulesWithSubjects,
+  access: Access,
+): boolean {
   if ("path" in access) {
     // A path stands for all below it, with or without a star.
     const covers = (url: string): boolean =>

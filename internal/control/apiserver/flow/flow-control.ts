@@ -1,4 +1,9 @@
-import { FLOW_SCHEMAS, type FlowSchema, type PolicyRulesWithSubjects, PRIORITY_LEVEL_CONFIGURATIONS } from "../../../api/generated/flowcontrol-v1.ts";
+import {
+  FLOW_SCHEMAS,
+  type FlowSchema,
+  type PolicyRulesWithSubjects,
+  PRIORITY_LEVEL_CONFIGURATIONS,
+} from "../../../api/generated/flowcontrol-v1.ts";
 import { compareBytes } from "../../../api/json.ts";
 import { StatusError } from "../../../api/status.ts";
 import type { User } from "../../../api/user.ts";

@@ -57,11 +57,7 @@ export async function serveOpenApi(context: RouteContext, pipeline: Pipeline): P
   if (asked && asked !== hash) return answer("", "text/plain", 301, { location: urlOf(listed, hash) });
   if (listed.remote !== undefined) {
     const { fetchV3 } = await import("../aggregation/remote-openapi.ts");
-    return taggedAnswer(
-      context,
-      await fetchV3(listed.remote, { cluster, signal }),
-      MEDIA_TYPES.json,
-    );
+    return taggedAnswer(context, await fetchV3(listed.remote, { cluster, signal }), MEDIA_TYPES.json);
   }
   const keeping: Record<string, string> = asked ? { "cache-control": "public, immutable, max-age=31536000" } : {};
   return taggedAnswer(context, JSON.stringify(renderV3(listed.kinds)), MEDIA_TYPES.json, keeping);

@@ -52,11 +52,7 @@ export function discoveryRoutes(pipeline: Pipeline): Route[] {
   ];
 }
 
-async function show(
-  context: RouteContext,
-  document: object | undefined,
-  aggregated?: () => object[],
-): Promise<Answer> {
+async function show(context: RouteContext, document: object | undefined, aggregated?: () => object[]): Promise<Answer> {
   if (document === undefined) throw unknownPathError();
   const { exchange, query } = context;
   const chosen = negotiate(headerOf(exchange, "accept"), aggregated === undefined ? [] : AGGREGATED);
