@@ -71,7 +71,8 @@ function directoriesOf(layout: CgroupLayout, groups: readonly string[]): string[
 }
 
 async function writeFiles(files: readonly [string, string][]): Promise<void> {
-  for (const directory of new Set(files.map(([path]) => dirname(path)))) await mkdir(directory, { recursive: true });
+  const directories = [...new Set(files.map(([path]) => dirname(path)))];
+  await Promise.all(directories.map((directory) => mkdir(directory, { recursive: true })));
   await Promise.all(files.map(([path, value]) => writeFile(path, value)));
 }
 

@@ -45,12 +45,12 @@ export async function prepareHost(settings: KubeletSettings, driver: CgroupDrive
   const cgroups = await readCgroupLayout(driver);
   try {
     await mkdir(KUBELET_DIRECTORY, { recursive: true });
-    for (const path of [PODS_DIRECTORY, PLUGINS_DIRECTORY, PLUGIN_REGISTRY_DIRECTORY]) {
-      await mkdir(path, { recursive: true, mode: 0o750 });
-    }
-    for (const path of [POD_LOGS_DIRECTORY, CONTAINER_LOGS_DIRECTORY]) await mkdir(path, { recursive: true });
-    await shareMountsBelow(KUBELET_DIRECTORY);
-    const machine = await readMachine();
+    const closed = [PODS_DIRECTORY, PLUGINS_DIRECTORY, PLUGIN_REGISTRY_DIRECTORY];
+    await Promise.all([
+      ...closed.map((path) => mkdir(path, { recursive: true, mode: 0o750 })),
+      ...[POD_LOGS_DIRECTORY, CONTAINER_LOGS_DIRECTORY].map((path) => mkdir(path, { recursive: true })),
+    ]);
+    const [machine] = await Promise.all([readMachine(), shareMountsBelow(KUBELET_DIRECTORY)]);
     const { podsLimits, ...shares } = planShares(machine, settings);
     await prepareQosCgroups(cgroups, podsLimits);
     const swapFile = cgroups.version === 1 ? "memory.memsw.limit_in_bytes" : "memory.swap.max";

@@ -1,5 +1,5 @@
 import { rm } from "node:fs/promises";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { PAUSE_IMAGE_NAME } from "../../assets/pause-image-name.ts";
 import type { Clock } from "../../clock/clock.ts";
 import type { Image } from "../../grpc/generated/containerd.ts";
@@ -113,8 +113,10 @@ export class Importer {
       return [PAUSE_IMAGE_NAME];
     }
     const before = new Set((await listRecords(this.#records)).map(revisionOf));
-    const stdin = openArchive(path);
-    await run(ctr, [...importFrom, "-"], { ...this.#call, stdin }).finally(() => stdin.destroy());
+    // What needs no unpacking ctr reads itself: through this process, each piece would wait for the event loop.
+    const stdin = path.endsWith(".tar") ? undefined : openArchive(path);
+    const source = stdin ? "-" : resolve(path);
+    await run(ctr, [...importFrom, source], { ...this.#call, stdin }).finally(() => stdin?.destroy());
     const touched = (await listRecords(this.#records)).filter((image) => !before.has(revisionOf(image)));
     // CRI adds a record of its own under each image's ID.
     const names = touched.map(({ name }) => name).filter((name) => name !== PAUSE_IMAGE_NAME && !/^sha256:/.test(name));

@@ -12,6 +12,7 @@ const MAGIC = Buffer.from("k8s\0", "latin1");
 // The envelope's last two fields, an encoding and a content type, are always empty.
 const ENVELOPE_TAIL = Buffer.from([0x1a, 0x00, 0x22, 0x00]);
 const RESOURCE_VERSION_NUMBER = 6;
+const NO_BYTES = new Uint8Array();
 
 export interface Typed {
   apiVersion?: string;
@@ -56,10 +57,12 @@ export function decodeMetadata(bytes: Uint8Array): ObjectMeta {
 }
 
 export function openEnvelope(bytes: Uint8Array): Envelope {
-  if (!MAGIC.equals(bytes.subarray(0, MAGIC.length))) throw malformed("it does not start with Kubernetes's prefix");
+  for (let at = 0; at < MAGIC.length; at++) {
+    if (bytes[at] !== MAGIC[at]) throw malformed("it does not start with Kubernetes's prefix");
+  }
   if (bytes.length === MAGIC.length) throw malformed("nothing follows its prefix");
   const reader = new Reader(bytes.subarray(MAGIC.length));
-  const envelope: Envelope = { apiVersion: "", kind: "", message: new Uint8Array() };
+  const envelope: Envelope = { apiVersion: "", kind: "", message: NO_BYTES };
   reader.eachField((number) => {
     if (number === 2) envelope.message = reader.bytes();
     if (number !== 1) return;

@@ -50,7 +50,9 @@ export class NodeCache {
     const old = this.#nodes.get(name)?.node;
     if (old === undefined || zoneOf(old) !== zoneOf(node)) this.#order = undefined;
     this.#inOrder = undefined;
-    this.#nodes.set(name, { node, allocatable, imageSizes, load: this.#loadOf(name) });
+    const load = this.#loadOf(name);
+    load.scores.clear();
+    this.#nodes.set(name, { node, allocatable, imageSizes, load });
   }
 
   removeNode(name: string): void {
@@ -113,6 +115,8 @@ class Load {
   readonly podsWithAffinity = new Set<PodInfo>();
   readonly requests: Resources = new Map();
   readonly scoringRequests: Resources = new Map();
+  /** Each plugin's last score for the node, until the node or its pods change. */
+  readonly scores = new Map<object, { question: string; score: number }>();
 
   /** Kept up to date for the few questions last asked, since the pods of one owner come in a row. */
   readonly #tallies = new Map<string, { test: PodTest; count: number }>();
@@ -151,6 +155,7 @@ class Load {
   }
 
   #count(info: PodInfo, sign: bigint): void {
+    this.scores.clear();
     for (const tally of this.#tallies.values()) if (tally.test(info.pod)) tally.count += Number(sign);
     for (const sum of ["requests", "scoringRequests"] as const) {
       for (const [name, amount] of info[sum]) this[sum].set(name, amountOf(this[sum], name) + sign * amount);

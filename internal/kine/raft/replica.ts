@@ -204,10 +204,12 @@ export class Replica {
     const { files, database, onStep } = this.#parts;
     const { index, term } = entries.at(-1) ?? this.#applied;
     const replay = { afterIndex: this.#applied.index, term, commands: commandsOf(entries) };
-    const { position, outcomes } = await this.#insist("cannot apply the Raft log", () => files.writer.replay(replay));
+    const { position, outcomes, usage } = await this.#insist("cannot apply the Raft log", () =>
+      files.writer.replay(replay),
+    );
     const { membership = this.#applied.membership } = entries.findLast((entry) => entry.membership) ?? {};
     this.#applied = { index, term, membership };
-    database.advance(position);
+    database.advance(position, usage);
     onStep(outcomes);
     for (const [place, entry] of entries.entries()) {
       this.#untruncatedBytes += sizeOf(entry);

@@ -7,7 +7,7 @@ import { closedError } from "./failure.ts";
 import { type Position, readCounter } from "./format.ts";
 import type { HeldRows } from "./held-rows.ts";
 import type { PurgeStep } from "./purge.ts";
-import { DEFAULT_QUOTA_BYTES, Quota } from "./quota.ts";
+import { DEFAULT_QUOTA_BYTES, Quota, type Usage } from "./quota.ts";
 import { Reader } from "./reader.ts";
 import { covered, type DiskReserve } from "./reserve.ts";
 import type { Writer } from "./writer.ts";
@@ -55,10 +55,10 @@ export class Database {
   }
 
   /** Shows a commit to reads and watches. */
-  advance(position: Position): void {
+  advance(position: Position, usage?: Usage): void {
     if (position.appliedIndex !== this.reader.position.appliedIndex) this.#commitsSincePurge++;
     this.reader.advance(position);
-    this.#measure();
+    this.#measure(usage);
     this.#purgeIfDue();
   }
 
@@ -109,7 +109,7 @@ export class Database {
     return isHolding && this.#commitsSincePurge < COMMITS_WORTH_A_PURGE && !isDiskFull && !quotaAlarm;
   }
 
-  /** The next purge takes up from what the database records. */
+  /** Treats it as done. The next purge takes up from what the database records. */
   #putOffPurge(compactedRevision: number): void {
     this.reader.abandonBefore(compactedRevision);
     this.#purgedRevision = Math.max(this.#purgedRevision, compactedRevision);
@@ -127,7 +127,7 @@ export class Database {
     this.#measure();
   }
 
-  #measure(): void {
-    if (!this.#closing.signal.aborted) this.quota.measure();
+  #measure(usage?: Usage): void {
+    if (!this.#closing.signal.aborted) this.quota.measure(usage);
   }
 }

@@ -13,9 +13,9 @@ export const DELETED = 0;
 type Row = [key: Buffer, revision: bigint, createRevision: bigint, version: bigint, lease: bigint, value: Buffer];
 
 const SELECT_ENTRY = "SELECT key, revision, create_revision, version, lease, iif(?, value, x'') FROM history";
-const FIRST_KEY = "AND revision <= ? ORDER BY key, revision DESC LIMIT 1";
-const FIRST_FROM = `${SELECT_ENTRY} WHERE key >= ? ${FIRST_KEY}`;
-const FIRST_BETWEEN = `${SELECT_ENTRY} WHERE key >= ? AND key < ? ${FIRST_KEY}`;
+const NEWEST_FIRST = "AND revision <= ? ORDER BY key, revision DESC";
+const ROWS_FROM = `${SELECT_ENTRY} WHERE key >= ? ${NEWEST_FIRST}`;
+const ROWS_BETWEEN = `${SELECT_ENTRY} WHERE key >= ? AND key < ? ${NEWEST_FIRST}`;
 const CHANGES = `${SELECT_ENTRY} INDEXED BY history_by_revision WHERE revision BETWEEN ? AND ? AND key >= ?`;
 const CHANGES_FROM = `${CHANGES} ORDER BY revision, id`;
 const CHANGES_BETWEEN = `${CHANGES} AND key < ? ORDER BY revision, id`;
@@ -42,14 +42,19 @@ export function* readRange(
   const entries: KeyValue[] = [];
   let count = 0;
   let page = { rows: 0, bytes: 0 };
-  for (let from = request.key; counting || count <= wanted; ) {
+  for (let [from, hasMore] = [request.key, true]; hasMore && (counting || count <= wanted); ) {
     const values = !keysOnly && count < wanted;
-    const entry = firstRow(connection, { key: from, end: endOf(request) }, { revision, values, overlay });
-    if (entry === undefined) break;
-    if (entry.version !== DELETED && ++count <= wanted) entries.push(entry);
-    from = keyAfter(entry.key);
-    page.bytes += entry.value.length;
-    if (++page.rows >= PAGE_ROWS || page.bytes >= PAGE_BYTES) {
+    const most = request.end === undefined ? 1 : count < wanted ? wanted - count : counting ? PAGE_ROWS : 1;
+    const room = { rows: Math.min(most, PAGE_ROWS - page.rows), bytes: PAGE_BYTES - page.bytes };
+    const rows = firstRows(connection, { key: from, end: endOf(request) }, { revision, values, overlay }, room);
+    for (const entry of rows) {
+      if (entry.version !== DELETED && ++count <= wanted) entries.push(entry);
+      from = keyAfter(entry.key);
+      page.bytes += entry.value.length;
+    }
+    page.rows += rows.length;
+    hasMore = rows.length > 0 && request.end !== undefined;
+    if (page.rows >= PAGE_ROWS || page.bytes >= PAGE_BYTES) {
       yield;
       page = { rows: 0, bytes: 0 };
     }
@@ -72,7 +77,7 @@ export function readRangeAtOnce(
 }
 
 export function readEntry(connection: Connection, key: Key, view: View): KeyValue | undefined {
-  const entry = firstRow(connection, { key, end: keyAfter(key) }, view);
+  const [entry] = firstRows(connection, { key, end: keyAfter(key) }, view, { rows: 1, bytes: PAGE_BYTES });
   return entry?.version === DELETED ? undefined : entry;
 }
 
@@ -123,15 +128,30 @@ export function appendHeld(connection: Connection, rows: readonly KeyValue[]): v
   }
 }
 
-/** The newest row of the range's first key, be it a deletion. One seek, however many older rows that key has. */
-function firstRow(connection: Connection, { key, end }: Required<KeyRange>, view: View): KeyValue | undefined {
-  const values = Number(view.values);
-  const row =
-    end === UNBOUNDED
-      ? connection.row<Row>(FIRST_FROM, values, keyToBytes(key), view.revision)
-      : connection.row<Row>(FIRST_BETWEEN, values, keyToBytes(key), keyToBytes(end), view.revision);
-  const entry = row && toEntry(row);
-  return entry && view.overlay ? view.overlay(entry, view) : entry;
+/**
+ * The newest rows of the range's first keys, be they deletions. It stops at a key that has older rows, so that the
+ * caller seeks past them, however many they are.
+ */
+function firstRows(
+  connection: Connection,
+  { key, end }: Required<KeyRange>,
+  view: View,
+  room: { rows: number; bytes: number },
+): KeyValue[] {
+  const [sql, bounds] = end === UNBOUNDED ? [ROWS_FROM, [key]] : [ROWS_BETWEEN, [key, end]];
+  const parameters = [Number(view.values), ...bounds.map(keyToBytes), view.revision];
+  const rows =
+    room.rows === 1 ? [connection.row<Row>(sql, ...parameters)] : connection.iterate<Row>(sql, ...parameters);
+  const entries: KeyValue[] = [];
+  let bytes = 0;
+  for (const row of rows) {
+    const entry = row && toEntry(row);
+    if (entry === undefined || entry.key === entries.at(-1)?.key) break;
+    bytes += entry.value.length;
+    if (entries.push(entry) === room.rows || bytes >= room.bytes) break;
+  }
+  const { overlay } = view;
+  return overlay ? entries.map((entry) => overlay(entry, view)) : entries;
 }
 
 function endOf({ key, end }: KeyRange): Key {

@@ -15,6 +15,12 @@ export interface Usage {
   usedBytes: number;
 }
 
+export function readUsage(connection: Connection): Usage {
+  const pages = connection.number("PRAGMA page_count") ?? 0;
+  const free = connection.number("PRAGMA freelist_count") ?? 0;
+  return { sizeBytes: pages * PAGE_SIZE_BYTES, usedBytes: (pages - free) * PAGE_SIZE_BYTES };
+}
+
 /** Refuses growth while the database is over its quota. It judges before a command is ordered, never while applying. */
 export class Quota {
   readonly #connection: Connection;
@@ -34,11 +40,9 @@ export class Quota {
     return { ...this.#usage, quotaAlarm: this.#isAlarmed };
   }
 
-  /** Call after each change to the database. */
-  measure(): void {
-    const pages = this.#connection.number("PRAGMA page_count") ?? 0;
-    const free = this.#connection.number("PRAGMA freelist_count") ?? 0;
-    this.#usage = { sizeBytes: pages * PAGE_SIZE_BYTES, usedBytes: (pages - free) * PAGE_SIZE_BYTES };
+  /** Call after each change to the database, with the writer's reading if it has one. */
+  measure(usage = readUsage(this.#connection)): void {
+    this.#usage = usage;
     this.#judge();
   }
 

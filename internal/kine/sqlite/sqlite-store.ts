@@ -128,7 +128,7 @@ export class SqliteStore extends CommandStore implements Backend {
       const { position, outcomes } = applied;
       if (ahead !== undefined) this.#heartbeats?.committed(ahead, applied);
       this.#leases.observe(outcomes);
-      this.#database.advance(position);
+      this.#database.advance(position, applied.usage);
       return outcomes;
     } catch (error) {
       this.#parts.log.error("the store's writer failed", { error });

@@ -12,6 +12,7 @@ import {
   requireLease,
   type StoredLease,
 } from "./leases.ts";
+import type { Usage } from "./quota.ts";
 import { runTransaction } from "./transaction.ts";
 
 /** Whatever depends on a clock or on chance is decided before it becomes a command. */
@@ -40,6 +41,8 @@ export interface Applied {
   outcomes: Outcome[];
   /** The revision that is on disk, where that is a reserved one. */
   reserved?: number | undefined;
+  /** The writer has the file's first page at hand, which a reader would have to load again. */
+  usage?: Usage;
 }
 
 /** How far a lone store has come in memory. */

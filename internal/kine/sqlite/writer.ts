@@ -2,6 +2,7 @@ import assert from "node:assert";
 import { type Connection, hasSqliteCode } from "./connection.ts";
 import { toFailure } from "./failure.ts";
 import { type PurgeStep, purgeStep } from "./purge.ts";
+import { readUsage } from "./quota.ts";
 import { rewriteDatabase } from "./rewrite.ts";
 import { type Ahead, type Applied, type Command, type Outcome, StateMachine } from "./state-machine.ts";
 
@@ -44,11 +45,12 @@ export function directWriter(connection: Connection): Writer {
   return {
     async apply(commands, ahead) {
       if (ahead !== undefined) machine.resume(ahead);
-      return { outcomes: applyGroup(commands), position: machine.position, reserved: machine.reserved };
+      const outcomes = applyGroup(commands);
+      return { outcomes, position: machine.position, reserved: machine.reserved, usage: readUsage(connection) };
     },
     purge: async (step) => purgeStep(connection, step),
     rewrite: () => rewriteDatabase(connection),
-    replay: async (request) => replay(connection, request),
+    replay: async (request) => ({ ...replay(connection, request), usage: readUsage(connection) }),
     async install(path) {
       await connection.replaceWith(path);
       checkpoint(connection, "TRUNCATE");

@@ -24,6 +24,8 @@ type Listener = (event: CacheEvent) => void;
 export class Collection {
   readonly format: StoredFormat;
   readonly #byNamespace = new Map<string, Map<string, Entry>>();
+  /** The namespaces that have gained a key since they were last listed. */
+  readonly #unsorted = new Set<string>();
   readonly #listeners = new Set<Listener>();
   readonly #triggered = new Map<string, { read: Trigger["read"]; byValue: Map<string, Set<Listener>> }>();
   #history: CacheEvent[] = [];
@@ -55,8 +57,18 @@ export class Collection {
 
   /** In the store's order. An empty namespace means all. */
   list(namespace = ""): Entry[] {
-    const groups = namespace === "" ? [...this.#byNamespace.values()] : [this.#byNamespace.get(namespace)];
-    return groups.flatMap((entries) => [...(entries?.values() ?? [])]).sort((a, b) => compareBytes(a.key, b.key));
+    if (namespace !== "") return this.#inOrder(namespace);
+    const namespaces = [...this.#byNamespace.keys()].sort((a, b) => compareBytes(`${a}/`, `${b}/`));
+    return namespaces.flatMap((each) => this.#inOrder(each));
+  }
+
+  /** The order is kept, so the next sort has only the new keys to place. */
+  #inOrder(namespace: string): Entry[] {
+    const entries = [...(this.#byNamespace.get(namespace)?.values() ?? [])];
+    if (!this.#unsorted.delete(namespace)) return entries;
+    entries.sort((a, b) => compareBytes(a.key, b.key));
+    this.#byNamespace.set(namespace, new Map(entries.map((entry) => [entry.key, entry])));
+    return entries;
   }
 
   /** The next writes after this revision and up to `last`, at most `limit` of them. */
@@ -110,10 +122,12 @@ export class Collection {
   load(key: string, entry: Entry | undefined): void {
     const namespace = namespaceOf(key);
     const entries = this.#byNamespace.get(namespace) ?? new Map<string, Entry>();
+    const { size } = entries;
     if (entry === undefined) entries.delete(key);
-    else entries.set(key, entry);
-    if (entries.size === 0) this.#byNamespace.delete(namespace);
-    else this.#byNamespace.set(namespace, entries);
+    else if (entries.set(key, entry).size > size) this.#unsorted.add(namespace);
+    if (entries.size > 0) return void this.#byNamespace.set(namespace, entries);
+    this.#byNamespace.delete(namespace);
+    this.#unsorted.delete(namespace);
   }
 
   /** Starts again after a gap, in which writes may have gone unseen. */

@@ -11,6 +11,8 @@ export interface Listing {
   field: "items" | "rows";
   /** Each call starts again from the first. */
   elements(): Iterable<object>;
+  /** Quicker ways to the elements' JSON and protobuf, where there are any. */
+  texts?(): Iterable<string>;
   encoded?(from: number): Iterable<Uint8Array>;
 }
 
@@ -30,7 +32,7 @@ export async function encodeListing(listing: Listing, { syntax, pretty = false }
   return yamlChunks(listing, (await import("../../../api/codec/yaml.ts")).writeYaml);
 }
 
-function* jsonChunks({ head, field, elements }: Listing, pretty: boolean): Generator<string> {
+function* jsonChunks({ head, field, elements, texts }: Listing, pretty: boolean): Generator<string> {
   const opening = JSON.stringify({ ...head, [field]: [] }, null, pretty ? 2 : 0);
   if (head.kind === "PartialObjectMetadataList" && Iterator.from(elements()).next().done) {
     yield `${opening.replace(/\[\](?=\s*}$)/, "null")}\n`;
@@ -38,9 +40,10 @@ function* jsonChunks({ head, field, elements }: Listing, pretty: boolean): Gener
   }
   yield opening.slice(0, opening.lastIndexOf("]"));
   let separator = "";
-  for (const element of elements()) {
-    yield separator +
-      (pretty ? `\n${JSON.stringify(element, null, 2)}`.replaceAll("\n", "\n    ") : JSON.stringify(element));
+  const write = (element: object): string =>
+    pretty ? `\n${JSON.stringify(element, null, 2)}`.replaceAll("\n", "\n    ") : JSON.stringify(element);
+  for (const text of (pretty ? undefined : texts?.()) ?? Iterator.from(elements()).map(write)) {
+    yield separator + text;
     separator = ",";
   }
   yield pretty ? `${separator && "\n  "}]\n}` : "]}\n";

@@ -1,3 +1,4 @@
+import { jsonOfItem } from "../../../api/codec/json-item.ts";
 import type { KubeObject } from "../../../api/object.ts";
 import type { StatusError } from "../../../api/status.ts";
 import { MEDIA_TYPES } from "../registry/decode.ts";
@@ -59,7 +60,8 @@ function listingOf(outcome: ListOutcome, display: Display): Listing {
   }
   if (as === undefined) {
     const elements = each(({ kind: _kind, apiVersion: _apiVersion, ...item }) => item);
-    return { head: { kind, apiVersion, metadata }, field: "items", elements, encoded: outcome.encodedItems };
+    const texts = () => Iterator.from(items).map(jsonOfItem);
+    return { head: { kind, apiVersion, metadata }, field: "items", elements, texts, encoded: outcome.encodedItems };
   }
   if (as.kind === "Table") {
     const options = { ...display, ...as, presentation };

@@ -40,15 +40,16 @@ export async function send(
 }
 
 function nextPiece(iterator: Iterator<Chunk>): Buffer {
-  const parts: Uint8Array[] = [];
+  const parts: Chunk[] = [];
   for (let length = 0; length < PIECE_BYTES; ) {
     const { done, value } = iterator.next();
     if (done) break;
-    const bytes = typeof value === "string" ? Buffer.from(value) : value;
-    parts.push(bytes);
-    length += bytes.length;
+    parts.push(value);
+    length += value.length;
   }
-  return parts.length === 1 && parts[0] instanceof Buffer ? parts[0] : Buffer.concat(parts);
+  if (parts.every((part) => typeof part === "string")) return Buffer.from(parts.join(""));
+  if (parts.length === 1 && parts[0] instanceof Buffer) return parts[0];
+  return Buffer.concat(parts.map((part) => (typeof part === "string" ? Buffer.from(part) : part)));
 }
 
 /** Passes on what a stream subresource answered. */

@@ -2,7 +2,7 @@ import { amountsOf, isOutsideKubernetes } from "../../../api/pod-resources.ts";
 import { changedNode, type Plugin } from "../framework.ts";
 import { amountOf, type PodInfo, podInfoOf, type Resources, resourcesOf } from "../pod-info.ts";
 import type { PluginArguments } from "../settings.ts";
-import { scoreAllocation } from "./resource-scores.ts";
+import { remembering, scoreAllocation } from "./resource-scores.ts";
 
 /** Refuses nodes without room, and scores the rest by how full they would be. */
 export function nodeResourcesFit(args: PluginArguments["NodeResourcesFit"]): Plugin {
@@ -34,7 +34,10 @@ export function nodeResourcesFit(args: PluginArguments["NodeResourcesFit"]): Plu
       // As upstream has it, a pod's own `resources` count here only once it is on a node.
       const { pod } = info;
       const scored = pod.spec.resources ? podInfoOf({ ...pod, spec: { ...pod.spec, resources: undefined } }) : info;
-      return { score: (node) => scoreAllocation(args.scoringStrategy, scored, node) };
+      const { scoringStrategy } = args;
+      return remembering(scoringStrategy, scored.scoringRequests, (node) =>
+        scoreAllocation(scoringStrategy, scored, node),
+      );
     },
   };
 }

@@ -17,9 +17,8 @@ export const taintToleration: Plugin = {
   }),
   preScore: ({ pod }) => ({
     score: ({ node: { spec } }) =>
-      (spec.taints ?? []).filter(
-        (taint) => taint.effect === "PreferNoSchedule" && !isTolerated(taint, pod.spec.tolerations),
-      ).length,
+      spec.taints?.filter((taint) => taint.effect === "PreferNoSchedule" && !isTolerated(taint, pod.spec.tolerations))
+        .length ?? 0,
     normalize: (counts) => scaleToMax(counts).map((score) => MAX_SCORE - score),
   }),
 };
