@@ -1,6 +1,8 @@
 import { gunzipSync, inflateSync } from "node:zlib";
 import { GrpcError } from "./error.ts";
 
+export const MEDIA_TYPE = "application/grpc";
+
 // Each message follows a byte that says whether it is compressed, and its length.
 const PREFIX_BYTES = 5;
 const DECOMPRESSORS = new Map([

@@ -1,9 +1,8 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders, ServerHttp2Stream } from "node:http2";
 import { messageOf } from "../errors/inspect.ts";
 import { GrpcError } from "./error.ts";
-import { framed, MessageSplitter } from "./framing.ts";
+import { framed, MEDIA_TYPE, MessageSplitter } from "./framing.ts";
 
-const MEDIA_TYPE = "application/grpc";
 const HEADERS = { ":status": 200, "content-type": MEDIA_TYPE };
 const SUCCESS = { "grpc-status": "0" };
 const MAX_DETAILS_LENGTH = 4096;

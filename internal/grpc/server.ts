@@ -14,6 +14,7 @@ import { decodeMessage, encodeMessage } from "./codec.ts";
 import { GrpcError } from "./error.ts";
 import type { Init, Method, Rpc, Service } from "./schema.ts";
 import { ServerCall } from "./server-call.ts";
+import { placeOf } from "./target.ts";
 
 /**
  * A `GrpcError` that a handler throws reaches the caller with its code, and any other as Unknown. A method without a
@@ -54,7 +55,6 @@ export async function openGrpcServer<Rpcs>(
 
 const DEFAULT_MAX_REQUEST_BYTES = 4 * 1024 * 1024;
 
-/** Speaks gRPC on Node's HTTP/2 streams itself, at half of what the library's server spends on a call. */
 export class GrpcServer implements Disposable {
   readonly #server: Http2Server;
   readonly #sessions = new Set<Http2Session>();
@@ -97,11 +97,7 @@ export class GrpcServer implements Disposable {
   }
 
   async listen(address: string): Promise<this> {
-    const colon = address.lastIndexOf(":");
-    const place = address.startsWith("unix://")
-      ? { path: address.slice("unix://".length) }
-      : { host: address.slice(0, colon).replace(/^\[|\]$/g, ""), port: Number(address.slice(colon + 1)) };
-    await once(this.#server.listen(place), "listening");
+    await once(this.#server.listen(placeOf(address)), "listening");
     // A caller that cannot be accepted tries again.
     this.#server.on("error", () => {});
     return this;

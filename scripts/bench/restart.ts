@@ -15,9 +15,9 @@ export async function restart(
   const api = await cluster.connect();
   await run("sync", []);
   const startMs = performance.now();
+  const isDiscovered = async () => (await api.request("GET", "/apis").catch(() => undefined))?.status === 200;
   const discover = async (): Promise<number> => {
-    await cluster.untilReady();
-    await cluster.waitFor("discovery", async () => (await api.request("GET", "/apis")).status === 200);
+    await Promise.all([cluster.untilReady(), cluster.waitFor("discovery", isDiscovered)]);
     return (performance.now() - startMs) / 1000;
   };
   const [, seconds] = await Promise.all([cluster.start(), discover()]);

@@ -134,7 +134,7 @@ async function untilServing(cri: Cri, run: Promise<Ending>, options: ContainerdO
   // There is no time limit: with many containers on a slow disk, it takes minutes to load them.
   for (let attempt = 0; ending === undefined; attempt++) {
     try {
-      // A call that found no socket would put gRPC into its back-off.
+      // A call costs far more than a look at the socket.
       if (await isListening(CONTAINERD_SOCKET)) return await cri.version({}, { signal });
     } catch (cause) {
       if (isGrpcError(cause, "Unimplemented")) {

@@ -46,7 +46,7 @@ export async function openRuntime(options: RuntimeOptions, signal: AbortSignal):
   const endpoint = containerRuntimeEndpoint ?? CONTAINERD_SOCKET;
   await using stack = new AsyncDisposableStack();
 
-  // gRPC is slow to load, so it loads while containerd starts.
+  // The runtime's schemas load while containerd starts.
   const containerd = programs && stack.use(await openContainerd({ ...options, programs }, signal));
   await removeTornCniResults();
   const connection = stack.use(await connectCri(endpoint));

@@ -74,7 +74,7 @@ export interface ApiServer extends ApiAccess, AsyncDisposable {
   run(signal: AbortSignal): Promise<void>;
 }
 
-/** Resolves when the cluster's own objects are in place and the port is open. */
+/** Resolves when the cluster's own objects are in place and requests are served. */
 export async function openApiServer(options: ApiServerOptions, signal: AbortSignal): Promise<ApiServer> {
   const { store, clusterDns } = options;
   await using resources = new AsyncDisposableStack();
@@ -92,6 +92,14 @@ export async function openApiServer(options: ApiServerOptions, signal: AbortSign
   const pipeline = await openPipeline(options, registry, clientFor(SERVER_USER, "kube-apiserver"));
   const { cluster, auditor } = pipeline;
   resources.use(auditor);
+  // A client that comes early shakes hands meanwhile, and is answered first. A refused one would back off.
+  const serving = Promise.withResolvers<(exchange: Exchange) => unknown>();
+  const withCas = (tls: ServingCertificate) => ({ ...tls, clientCa: cluster.authentication.acceptedCas });
+  const listener = await openListener({ ...options.listen, tls: withCas(options.listen.tls) }, (exchange) =>
+    serving.promise.then((handle) => exchange.body.destroyed || handle(exchange)),
+  );
+  await using opening = new AsyncDisposableStack();
+  opening.use(listener);
   await cache.load();
   const followed = [cluster.authentication, cluster.authorization].flatMap((it) => it.followed ?? []);
 
@@ -133,7 +141,6 @@ export async function openApiServer(options: ApiServerOptions, signal: AbortSign
   const metrics = new ApiMetrics(registry, [...flowControl.metrics, ...(auditor?.metrics ?? [])]);
   const servePath = createPathServer(pipeline, { metrics, commands: options.commands }, closing.signal);
   const deps = { ...pipeline, metrics, flowControl, servePath };
-  const serving = Promise.withResolvers<void>();
   const access: ApiAccess = {
     clientFor,
     authenticate: (exchange) => authenticate(cluster, exchange),
@@ -141,14 +148,10 @@ export async function openApiServer(options: ApiServerOptions, signal: AbortSign
     tunnels: cluster.shared(createTunnels),
     askKubelet: kubeletAsker(cluster),
   };
-  const handle = (exchange: Exchange) =>
-    void serving.promise.then(
-      async () => options.intercept?.(exchange, access) || (await handleExchange(deps, exchange)),
-    );
-  const withCas = (tls: ServingCertificate) => ({ ...tls, clientCa: cluster.authentication.acceptedCas });
-  const listener = resources.use(await openListener({ ...options.listen, tls: withCas(options.listen.tls) }, handle));
   await options.beforeServing?.(access);
-  serving.resolve();
+  serving.resolve((exchange) => options.intercept?.(exchange, access) || handleExchange(deps, exchange));
+  // The port closes before all that serves it.
+  resources.use(opening.move());
   const owned = resources.move();
   return {
     ...access,

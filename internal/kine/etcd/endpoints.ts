@@ -49,7 +49,7 @@ export class Endpoint implements Disposable {
     const isSecure = url.protocol === "https:";
     this.url = url.origin;
     const options = { tls: isSecure ? tls : undefined, maxMessageBytes: 2 ** 31 - 1, keepAliveMs: KEEP_ALIVE_MS };
-    this.channel = new Channel(`dns:${url.hostname}:${url.port || (isSecure ? 443 : 80)}`, {}, options);
+    this.channel = new Channel(`${url.hostname}:${url.port || (isSecure ? 443 : 80)}`, {}, options);
     // A member that is cut off then refuses calls at once, and ends its watches, which would otherwise just fall silent.
     const needsLeader = { hasleader: "true" };
     this.kv = this.channel.clientOf(etcd.KV, needsLeader);

@@ -139,7 +139,7 @@ async function askHealth(address: string, service: string, signal: AbortSignal):
     import("../../../grpc/client.ts"),
     import("../../../grpc/generated/health.ts"),
   ]);
-  using channel = new Channel(`dns:${address}`);
+  using channel = new Channel(address);
   const { status } = await channel.clientOf(HEALTH).check({ service }, { signal, timeoutMs: Number.POSITIVE_INFINITY });
   if (status !== "SERVING") throw new Error(`service unhealthy (responded with "${status}")`);
 }

@@ -2,7 +2,7 @@ import { HEALTH_PATHS, pathsOf, reportHealth } from "../../health.ts";
 import type { Cluster } from "../cluster.ts";
 import { type Route, textAnswer } from "./context.ts";
 
-/** The port opens only once start-up is done. */
+/** Requests wait until start-up is done. */
 export function healthRoutes({ store, log }: Cluster, closing: AbortSignal): Route[] {
   const living = { ping() {}, etcd: () => store.range({ key: "/registry/health" }) };
   return HEALTH_PATHS.flatMap((root) => {
