@@ -52,11 +52,12 @@ export async function runAgent(deps: AgentDeps, signal: AbortSignal): Promise<vo
   );
   const kubelet: Part = async (running) => {
     const cgroupDriver = await chooseCgroupDriver(config.kubelet.cgroupDriver);
+    // With a runtime of our own the driver is known, so the host is prepared while that starts.
+    const early = config.containerRuntimeEndpoint === undefined ? prepareHost(config.kubelet, cgroupDriver) : undefined;
+    early?.catch(() => {});
     await using runtime = await openRuntime({ ...config, cgroupDriver, clock, log: log.named("runtime") }, running);
-    const driver =
-      config.containerRuntimeEndpoint === undefined ? cgroupDriver : await driverOfOther(runtime, config, running);
     const [host, { kubelet: client, tls }, files] = await Promise.all([
-      prepareHost(config.kubelet, driver),
+      early ?? prepareHost(config.kubelet, await driverOfOther(runtime, config, running)),
       abortable(access, running),
       readTlsFiles(config.kubelet),
     ]);

@@ -14,8 +14,7 @@ export async function writeFileDurably(
   const temporary = temporaryPathIn(dirname(path));
   try {
     await using file = await open(temporary, "wx", 0o600);
-    await file.writeFile(content);
-    await file.chmod(mode);
+    await Promise.all([file.writeFile(content), file.chmod(mode)]);
     await file.sync();
     await rename(temporary, path);
   } catch (error) {

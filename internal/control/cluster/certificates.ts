@@ -123,7 +123,7 @@ export async function ensureCertificates(options: CertificateOptions): Promise<C
     // The administrator's is judged by this host's clock alone.
     const isShown = leaf !== LEAVES.admin;
     const reason =
-      reasonToReissue(old, wanted) ??
+      (old.certificate === "" ? "it is missing" : reasonToReissue(old, wanted)) ??
       (isShown && mayHaveEnded(new X509Certificate(old.certificate), wanted.nowMs)
         ? "the clock is not set"
         : undefined);

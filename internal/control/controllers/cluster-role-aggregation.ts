@@ -8,11 +8,12 @@ import type { ControllerContext } from "./context.ts";
 export async function runClusterRoleAggregation(context: ControllerContext, signal: AbortSignal): Promise<void> {
   const roles = context.informers.of(CLUSTER_ROLES);
   const rolesThat = roles.index(({ aggregationRule }) => (aggregationRule ? ["aggregate"] : []));
-  const queue = new WorkQueue(context);
-  roles.subscribe(() => {
-    for (const { metadata } of rolesThat("aggregate")) queue.add(metadata.name);
-  });
+  // One at a time and last first: `view` goes into `edit`, and that into `admin`, so each is written once.
+  const queue = new WorkQueue({ ...context, workers: 1 });
   await roles.synced(signal);
+  roles.subscribe(() => {
+    for (const { metadata } of rolesThat("aggregate").toReversed()) queue.add(metadata.name);
+  });
   await queue.run(async (name) => {
     const role = roles.get(name);
     if (!role?.aggregationRule) return;
