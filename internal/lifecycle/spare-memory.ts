@@ -3,6 +3,7 @@ import { runInNewContext } from "node:vm";
 import { loadEmbeddedAddon } from "../assets/addon.ts";
 import { type Clock, sleep } from "../clock/clock.ts";
 import type { Logger } from "../log/logger.ts";
+import { isSmallHost, keepHeapSmall } from "./small-host.ts";
 
 export const QUIET_MS = 10_000;
 const MOST_BUSY_SHARE = 0.05;
@@ -15,6 +16,8 @@ export interface Process {
   /** How long the event loop has been at work in all. */
   busyMs(): number;
   giveBack(): void;
+  /** Set on a small host: the part of that which is cheap enough for a busy process. */
+  trim?: (() => void) | undefined;
 }
 
 /** Neither V8 nor the C library can be relied on to shrink after a burst of work. This does it in the next quiet spell. */
@@ -28,21 +31,29 @@ export async function returnSpareMemory(
     const bytes = process.residentBytes();
     restingBytes = Math.min(restingBytes, bytes);
     const isQuiet = process.busyMs() - busyBeforeMs < QUIET_MS * MOST_BUSY_SHARE;
-    if (!isQuiet || bytes < restingBytes + WORTH_RETURNING_BYTES) continue;
+    if (bytes < restingBytes + WORTH_RETURNING_BYTES) continue;
     try {
-      process.giveBack();
+      if (isQuiet) process.giveBack();
+      else process.trim?.();
     } catch (error) {
       return log.warn("cannot give spare memory back to the system", { error });
     }
-    restingBytes = process.residentBytes();
+    if (isQuiet) restingBytes = process.residentBytes();
   }
 }
 
 /** One that must not pause, such as a Raft member, which would lose an election, only has the C library shrink. */
 export function thisProcess({ mayPause }: { mayPause: boolean }): Process {
-  let trim: (() => void) | undefined;
+  let trimmer: (() => void) | undefined;
   let collect: ((options: object) => void) | undefined;
+  const trim = (): void => {
+    trimmer ??= loadEmbeddedAddon("trim.node", "/run").exports as () => void;
+    trimmer();
+  };
+  const isSmall = isSmallHost();
+  if (isSmall) keepHeapSmall();
   return {
+    trim: isSmall ? trim : undefined,
     residentBytes: () => process.memoryUsage.rss(),
     busyMs: () => performance.eventLoopUtilization().active,
     giveBack() {
@@ -50,7 +61,6 @@ export function thisProcess({ mayPause }: { mayPause: boolean }): Process {
         collect ??= loadCollector();
         collect({ type: "major", execution: "sync", flavor: "last-resort" });
       }
-      trim ??= loadEmbeddedAddon("trim.node", "/run").exports as () => void;
       trim();
     },
   };

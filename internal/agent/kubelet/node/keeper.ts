@@ -18,7 +18,9 @@ import { isReported, renderNodeStatus, summariseImages } from "./status.ts";
 
 const CHECK_INTERVAL_MS = 10_000;
 const UNREADY_CHECK_INTERVAL_MS = 1000;
-const REPORT_INTERVAL_MS = 300_000;
+const IMAGES_INTERVAL_MS = 300_000;
+// For a status that has not changed. It is all that an idle server writes, and the Lease shows that the node lives.
+const REPORT_INTERVAL_MS = 1_200_000;
 
 /** Keeps this host's Node: registered, with a true status and a fresh Lease, and its pod network set up. */
 export class NodeKeeper extends RuntimeCheck {
@@ -29,6 +31,7 @@ export class NodeKeeper extends RuntimeCheck {
   readonly #registration = Promise.withResolvers<Node>();
   #images: Image[] = [];
   #imagesAreStale = true;
+  #listedMs = Number.NEGATIVE_INFINITY;
   #reportedMs = Number.NEGATIVE_INFINITY;
   #isLabelled = false;
   /** The version that our last write replaced. While the watch still shows it, it is behind. */
@@ -106,7 +109,7 @@ export class NodeKeeper extends RuntimeCheck {
     const isDue = clock.monotonicMs() - this.#reportedMs >= REPORT_INTERVAL_MS;
     const [obstacle] = await Promise.all([
       this.findObstacle(node?.spec.podCIDRs ?? [], signal),
-      isSynced && this.#listImages(isDue, signal),
+      isSynced && this.#listImages(signal),
     ]);
     const result = { requeueAfterMs: obstacle === undefined ? CHECK_INTERVAL_MS : UNREADY_CHECK_INTERVAL_MS };
     if (!isSynced) return result;
@@ -185,8 +188,10 @@ export class NodeKeeper extends RuntimeCheck {
     this.#isLabelled = true;
   }
 
-  async #listImages(isDue: boolean, signal: AbortSignal): Promise<void> {
-    if (!this.#imagesAreStale && !isDue) return;
+  async #listImages(signal: AbortSignal): Promise<void> {
+    const nowMs = this.#deps.clock.monotonicMs();
+    if (!this.#imagesAreStale && nowMs - this.#listedMs < IMAGES_INTERVAL_MS) return;
+    this.#listedMs = nowMs;
     this.#imagesAreStale = false;
     try {
       this.#images = (await this.#deps.runtime.cri.listImages({}, { signal, timeoutMs: CHECK_INTERVAL_MS })).images;
