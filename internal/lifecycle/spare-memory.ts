@@ -8,6 +8,7 @@ import { isSmallHost, keepHeapSmall } from "./small-host.ts";
 export const QUIET_MS = 10_000;
 const MOST_BUSY_SHARE = 0.05;
 export const WORTH_RETURNING_BYTES = 8 * 1024 * 1024;
+export const WORTH_A_PAUSE_BYTES = 24 * 1024 * 1024;
 // A full collection stops the process, for about 2 ms a MiB. A larger heap is left to V8's gradual ones.
 const MOST_COLLECTED_BYTES = 128 * 1024 * 1024;
 
@@ -16,8 +17,8 @@ export interface Process {
   /** How long the event loop has been at work in all. */
   busyMs(): number;
   giveBack(): void;
-  /** Set on a small host: the part of that which is cheap enough for a busy process. */
-  trim?: (() => void) | undefined;
+  /** Then it cannot wait long for a quiet spell. */
+  isOnSmallHost: boolean;
 }
 
 /** Neither V8 nor the C library can be relied on to shrink after a burst of work. This does it in the next quiet spell. */
@@ -31,29 +32,25 @@ export async function returnSpareMemory(
     const bytes = process.residentBytes();
     restingBytes = Math.min(restingBytes, bytes);
     const isQuiet = process.busyMs() - busyBeforeMs < QUIET_MS * MOST_BUSY_SHARE;
-    if (bytes < restingBytes + WORTH_RETURNING_BYTES) continue;
+    const allowedBytes = isQuiet ? WORTH_RETURNING_BYTES : process.isOnSmallHost ? WORTH_A_PAUSE_BYTES : Infinity;
+    if (bytes < restingBytes + allowedBytes) continue;
     try {
-      if (isQuiet) process.giveBack();
-      else process.trim?.();
+      process.giveBack();
     } catch (error) {
       return log.warn("cannot give spare memory back to the system", { error });
     }
-    if (isQuiet) restingBytes = process.residentBytes();
+    restingBytes = process.residentBytes();
   }
 }
 
 /** One that must not pause, such as a Raft member, which would lose an election, only has the C library shrink. */
 export function thisProcess({ mayPause }: { mayPause: boolean }): Process {
-  let trimmer: (() => void) | undefined;
+  let trim: (() => void) | undefined;
   let collect: ((options: object) => void) | undefined;
-  const trim = (): void => {
-    trimmer ??= loadEmbeddedAddon("trim.node", "/run").exports as () => void;
-    trimmer();
-  };
-  const isSmall = isSmallHost();
-  if (isSmall) keepHeapSmall();
+  const isOnSmallHost = isSmallHost();
+  if (isOnSmallHost) keepHeapSmall();
   return {
-    trim: isSmall ? trim : undefined,
+    isOnSmallHost,
     residentBytes: () => process.memoryUsage.rss(),
     busyMs: () => performance.eventLoopUtilization().active,
     giveBack() {
@@ -61,6 +58,7 @@ export function thisProcess({ mayPause }: { mayPause: boolean }): Process {
         collect ??= loadCollector();
         collect({ type: "major", execution: "sync", flavor: "last-resort" });
       }
+      trim ??= loadEmbeddedAddon("trim.node", "/run").exports as () => void;
       trim();
     },
   };

@@ -15,7 +15,10 @@ const LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases";
 const SIMULATED = { simulated: "true" };
 const HEARTBEAT_MS = 10_000;
 
-async function addNode(name: string): Promise<void> {
+async function addNode(index: number): Promise<void> {
+  const name = `simulated-${index}`;
+  // The default network has a whole range for 256 nodes only.
+  const podCIDR = `10.42.${128 + (index >> 4)}.${(index & 15) * 16}/28`;
   const kubelet = new Caller(endpoint, { accept: PROTOBUF });
   const resources = { cpu: "32", memory: "128Gi", pods: "110" };
   const now = formatTime(Date.now());
@@ -26,6 +29,7 @@ async function addNode(name: string): Promise<void> {
   await kubelet.call("POST", LEASES, { metadata: { name }, spec });
   await kubelet.call("POST", "/api/v1/nodes", {
     metadata,
+    spec: { podCIDR, podCIDRs: [podCIDR] },
     status: { capacity: resources, allocatable: resources, conditions },
   });
   void (async (): Promise<never> => {
@@ -90,7 +94,7 @@ async function medianMs(work: () => Promise<unknown>): Promise<number> {
 
 await runTask({
   async nodes(count) {
-    await inParallel(count, (index) => addNode(`simulated-${index}`));
+    await inParallel(count, addNode);
     const isTainted = async () =>
       JSON.stringify(await admin.read("/api/v1/nodes?labelSelector=simulated")).includes('"taints"');
     while (await isTainted()) await setTimeout(500);

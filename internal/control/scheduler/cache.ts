@@ -20,6 +20,7 @@ export class NodeCache {
   // Kept apart from the nodes, since a pod can be seen before its node, and outlast it.
   readonly #loads = new Map<string, Load>();
   readonly #nodeNameByPod = new Map<string, string>();
+  readonly #freeSlots: number[] = [];
   #order: string[] | undefined;
   #inOrder: readonly NodeInfo[] | undefined;
 
@@ -51,7 +52,7 @@ export class NodeCache {
     if (old === undefined || zoneOf(old) !== zoneOf(node)) this.#order = undefined;
     this.#inOrder = undefined;
     const load = this.#loadOf(name);
-    load.scores.clear();
+    load.stamp = ++lastStamp;
     this.#nodes.set(name, { node, allocatable, imageSizes, load });
   }
 
@@ -83,13 +84,16 @@ export class NodeCache {
   }
 
   #loadOf(nodeName: string): Load {
-    const load = this.#loads.get(nodeName) ?? new Load();
+    const load = this.#loads.get(nodeName) ?? new Load(this.#freeSlots.pop() ?? this.#loads.size);
     this.#loads.set(nodeName, load);
     return load;
   }
 
   #dropIfUnused(nodeName: string): void {
-    if (!this.#nodes.has(nodeName) && this.#loads.get(nodeName)?.pods.size === 0) this.#loads.delete(nodeName);
+    const load = this.#loads.get(nodeName);
+    if (this.#nodes.has(nodeName) || load?.pods.size !== 0) return;
+    this.#loads.delete(nodeName);
+    if (load.slot !== undefined) this.#freeSlots.push(load.slot);
   }
 }
 
@@ -107,6 +111,7 @@ function interleaveZones(nodes: readonly NodeInfo[]): string[] {
 type PodTest = (pod: Pod) => boolean;
 
 const MAX_TALLIES = 4;
+let lastStamp = 0;
 
 /** One node's pods by UID, and their sums. */
 class Load {
@@ -115,11 +120,18 @@ class Load {
   readonly podsWithAffinity = new Set<PodInfo>();
   readonly requests: Resources = new Map();
   readonly scoringRequests: Resources = new Map();
-  /** Each plugin's last score for the node, until the node or its pods change. */
-  readonly scores = new Map<object, { question: string; score: number }>();
+  /** A small number that no other node of the cache has now. A copy has none. */
+  readonly slot: number | undefined;
+  /** Is new after each change to the node or its pods. */
+  stamp = ++lastStamp;
+  hasPodsWithAffinity = false;
 
   /** Kept up to date for the few questions last asked, since the pods of one owner come in a row. */
   readonly #tallies = new Map<string, { test: PodTest; count: number }>();
+
+  constructor(slot?: number) {
+    this.slot = slot;
+  }
 
   /** How many pods pass the test. Tests with one `id` must agree. */
   countOf(id: string, test: PodTest): number {
@@ -155,7 +167,8 @@ class Load {
   }
 
   #count(info: PodInfo, sign: bigint): void {
-    this.scores.clear();
+    this.stamp = ++lastStamp;
+    this.hasPodsWithAffinity = this.podsWithAffinity.size > 0;
     for (const tally of this.#tallies.values()) if (tally.test(info.pod)) tally.count += Number(sign);
     for (const sum of ["requests", "scoringRequests"] as const) {
       for (const [name, amount] of info[sum]) this[sum].set(name, amountOf(this[sum], name) + sign * amount);

@@ -9,7 +9,7 @@ export interface Placed {
   kind: "place";
   nodeName: string;
   /** Each feasible node's total, by name. A lone one is not scored, and has 0. */
-  scores: ReadonlyMap<string, number>;
+  readonly scores: ReadonlyMap<string, number>;
   /** How many nodes were filtered. The next cycle starts after them, so that every node gets its turn. */
   examined: number;
 }
@@ -49,11 +49,16 @@ export function planPlacement(profile: Profile, pod: PodInfo, cluster: ClusterVi
   }
 
   const totals = feasible.length > 1 ? scoreNodes(profile, pod, feasible, nodes) : [0];
-  const names = feasible.map(({ node }) => node.metadata.name);
   const highest = Math.max(...totals);
-  const best = names.filter((_, index) => totals[index] === highest);
-  const nodeName = best[Math.floor(Math.random() * best.length)] as string;
-  return { kind: "place", nodeName, scores: new Map(names.map((name, at) => [name, totals[at] ?? 0])), examined };
+  const best = feasible.filter((_, index) => totals[index] === highest);
+  return {
+    kind: "place",
+    nodeName: (best[Math.floor(Math.random() * best.length)] as NodeInfo).node.metadata.name,
+    get scores() {
+      return new Map(feasible.map(({ node }, at) => [node.metadata.name, totals[at] ?? 0]));
+    },
+    examined,
+  };
 }
 
 function nodesToFind({ percentageOfNodesToScore, plugins }: Profile, nodeCount: number): number {

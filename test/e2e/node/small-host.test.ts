@@ -75,7 +75,9 @@ test.runIf(fullRun)(
     }
 
     const sixths = Object.values(Object.groupBy(samples, (_, index) => Math.floor((6 * index) / samples.length)));
-    const [own, all] = ["own", "all"].map((part) => sixths.map((sixth) => Math.round(mean(sixth.map((it) => it[part])))));
+    const [own, all] = ["own", "all"].map((part) =>
+      sixths.map((sixth) => Math.round(mean(sixth.map((it) => it[part])))),
+    );
     console.log(`${samples.length} pods replaced. Anonymous MB in each sixth: proa ${own}; the whole host ${all}`);
     expect(await onHost(KILLS)).not.toMatch(/oom_kill [1-9]/);
     expect(await proa.log()).not.toMatch(/ ERROR /);

@@ -1,8 +1,11 @@
 import { MAX_SCORE, type Plugin } from "../framework.ts";
+import { NodeAnswers } from "../node-answers.ts";
 
 // Less than this is pulled in no time, and more than that for each container earns no further score.
 const MIN_BYTES = 23 * 2 ** 20;
 const MAX_BYTES_PER_CONTAINER = 1000 * 2 ** 20;
+
+const holders = new NodeAnswers<boolean>();
 
 /** Prefers nodes that have the pod's images. */
 export const imageLocality: Plugin = {
@@ -11,7 +14,10 @@ export const imageLocality: Plugin = {
     const images = [...(spec.initContainers ?? []), ...spec.containers].map(({ image = "" }) => {
       const name = image.lastIndexOf(":") > image.lastIndexOf("/") ? image : `${image}:latest`;
       // An image that few nodes have counts for less, or all its pods would crowd onto those.
-      return { name, share: nodes.filter(({ imageSizes }) => imageSizes.has(name)).length / nodes.length };
+      return {
+        name,
+        share: nodes.filter(holders.to(name, ({ imageSizes }) => imageSizes.has(name))).length / nodes.length,
+      };
     });
     if (images.every(({ share }) => share === 0)) return undefined;
     const maxBytes = MAX_BYTES_PER_CONTAINER * images.length;

@@ -106,8 +106,7 @@ function preferTerms(args: Arguments, selects: Selects, pod: Pod, nodes: readonl
 
 /** A pod without terms need only be held against the few that have some. */
 function* runningPods(nodes: readonly NodeInfo[], hasTerms: boolean): Generator<{ node: Node; other: Pod }> {
-  for (const { node, load } of nodes) {
-    if (!hasTerms && load.podsWithAffinity.size === 0) continue;
+  for (const { node, load } of hasTerms ? nodes : nodes.filter((it) => it.load.hasPodsWithAffinity)) {
     for (const { pod } of hasTerms ? load.pods.values() : load.podsWithAffinity) yield { node, other: pod };
   }
 }

@@ -5,6 +5,7 @@ import {
   matchesRequiredNodeAffinity,
 } from "../../../api/node-selector.ts";
 import { changedNode, type Objection, type Plugin, scaleToMax, unresolvable } from "../framework.ts";
+import { NodeAnswers } from "../node-answers.ts";
 import type { PluginArguments } from "../settings.ts";
 
 const NOT_THE_PROFILES = unresolvable("node(s) didn't match scheduler-enforced node affinity");
@@ -17,6 +18,7 @@ export function nodeAffinity({ addedAffinity }: PluginArguments["NodeAffinity"])
     if (enforced !== undefined && !matchesNodeSelector(enforced, node)) return NOT_THE_PROFILES;
     return matchesRequiredNodeAffinity(spec, node) ? undefined : NOT_THE_PODS;
   };
+  const objections = new NodeAnswers<Objection | undefined>();
   return {
     name: "NodeAffinity",
     mayHelp({ pod }, event) {
@@ -28,7 +30,8 @@ export function nodeAffinity({ addedAffinity }: PluginArguments["NodeAffinity"])
       if ((required ?? enforced ?? pod.spec.nodeSelector) === undefined) return undefined;
       const onlyNodes = namedNodes(required?.nodeSelectorTerms ?? []);
       if (onlyNodes?.size === 0) return { refusal: "pod affinity terms conflict" };
-      return { onlyNodes, filter: ({ node }) => objectionTo(pod, node) };
+      const question = JSON.stringify([required, pod.spec.nodeSelector]);
+      return { onlyNodes, filter: objections.to(question, ({ node }) => objectionTo(pod, node)) };
     },
     preScore({ pod }) {
       const preferred = [addedAffinity, pod.spec.affinity?.nodeAffinity].flatMap(

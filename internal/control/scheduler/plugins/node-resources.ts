@@ -1,8 +1,10 @@
 import { amountsOf, isOutsideKubernetes } from "../../../api/pod-resources.ts";
-import { changedNode, type Plugin } from "../framework.ts";
+import type { NodeInfo } from "../cache.ts";
+import { changedNode, type Objection, type Plugin } from "../framework.ts";
+import { NodeAnswers } from "../node-answers.ts";
 import { amountOf, type PodInfo, podInfoOf, type Resources, resourcesOf } from "../pod-info.ts";
 import type { PluginArguments } from "../settings.ts";
-import { remembering, scoreAllocation } from "./resource-scores.ts";
+import { scoreAllocation } from "./resource-scores.ts";
 
 /** Refuses nodes without room, and scores the rest by how full they would be. */
 export function nodeResourcesFit(args: PluginArguments["NodeResourcesFit"]): Plugin {
@@ -10,6 +12,7 @@ export function nodeResourcesFit(args: PluginArguments["NodeResourcesFit"]): Plu
     isOutsideKubernetes(name) &&
     (args.ignoredResources.includes(name) || args.ignoredResourceGroups.includes(name.slice(0, name.indexOf("/"))));
   const needsOf = ({ requests }: PodInfo) => [...requests].filter(([name, amount]) => amount > 0n && !isIgnored(name));
+  const [objections, scores] = [new NodeAnswers<Objection | undefined>(), new NodeAnswers<number>()];
   return {
     name: "NodeResourcesFit",
     mayHelp(pod, event) {
@@ -19,27 +22,24 @@ export function nodeResourcesFit(args: PluginArguments["NodeResourcesFit"]): Plu
     },
     preFilter(pod) {
       const needs = needsOf(pod);
-      return {
-        filter({ allocatable, load }) {
-          const reasons = load.pods.size >= amountOf(allocatable, "pods") ? ["Too many pods"] : [];
-          for (const [name, amount] of needs) {
-            if (amount > amountOf(allocatable, name) - amountOf(load.requests, name))
-              reasons.push(`Insufficient ${name}`);
-          }
-          return reasons.length === 0 ? undefined : { reasons, isResolvable: couldHold(allocatable, needs) };
-        },
-      };
+      return { filter: objections.to(needs.join(), (node) => lackOf(node, needs)) };
     },
     preScore(info) {
       // As upstream has it, a pod's own `resources` count here only once it is on a node.
       const { pod } = info;
       const scored = pod.spec.resources ? podInfoOf({ ...pod, spec: { ...pod.spec, resources: undefined } }) : info;
-      const { scoringStrategy } = args;
-      return remembering(scoringStrategy, scored.scoringRequests, (node) =>
-        scoreAllocation(scoringStrategy, scored, node),
-      );
+      const question = [...scored.scoringRequests].join();
+      return { score: scores.to(question, (node) => scoreAllocation(args.scoringStrategy, scored, node)) };
     },
   };
+}
+
+function lackOf({ allocatable, load }: NodeInfo, needs: readonly [string, bigint][]): Objection | undefined {
+  const reasons = load.pods.size >= amountOf(allocatable, "pods") ? ["Too many pods"] : [];
+  for (const [name, amount] of needs) {
+    if (amount > amountOf(allocatable, name) - amountOf(load.requests, name)) reasons.push(`Insufficient ${name}`);
+  }
+  return reasons.length === 0 ? undefined : { reasons, isResolvable: couldHold(allocatable, needs) };
 }
 
 function couldHold(allocatable: Resources, needs: readonly [string, bigint][]): boolean {

@@ -1,6 +1,7 @@
 import type { NodeInfo } from "../cache.ts";
-import { MAX_SCORE, type Plugin, type Scoring } from "../framework.ts";
-import { amountOf, type PodInfo, type Resources } from "../pod-info.ts";
+import { MAX_SCORE, type Plugin } from "../framework.ts";
+import { NodeAnswers } from "../node-answers.ts";
+import { amountOf, type PodInfo } from "../pod-info.ts";
 import type { PluginArguments, ScoringStrategy } from "../settings.ts";
 
 type Shape = Extract<ScoringStrategy, { shape: unknown }>["shape"];
@@ -8,24 +9,6 @@ type Shape = Extract<ScoringStrategy, { shape: unknown }>["shape"];
 const ALWAYS_SCORED = ["cpu", "memory", "ephemeral-storage"];
 // A shape's scores go from 0 to 10.
 const SHAPE_SCALE = MAX_SCORE / 10;
-
-/**
- * For a score that follows from its settings, the node's room and these requests alone. The pods of one owner come in
- * a row, and each changes one node.
- */
-export function remembering(settings: object, requests: Resources, score: Scoring["score"]): Scoring {
-  const question = [...requests].join();
-  return {
-    score(node) {
-      let known = node.load.scores.get(settings);
-      if (known?.question !== question) {
-        known = { question, score: score(node) };
-        node.load.scores.set(settings, known);
-      }
-      return known.score;
-    },
-  };
-}
 
 /** The weighted mean of each resource's score. */
 export function scoreAllocation(strategy: ScoringStrategy, pod: PodInfo, node: NodeInfo): number {
@@ -54,16 +37,18 @@ function scoreOnShape(shape: Shape, utilization: number): number {
 
 /** Prefers nodes on which the resources would be equally full. */
 export function balancedAllocation({ resources }: PluginArguments["NodeResourcesBalancedAllocation"]): Plugin {
+  const scores = new NodeAnswers<number>();
   return {
     name: "NodeResourcesBalancedAllocation",
     preScore(pod) {
       // A pod that asks for nothing changes no balance, so all such pods would go to the same node.
       if (resources.every((name) => amountOf(pod.requests, name) === 0n)) return undefined;
-      return remembering(resources, pod.requests, (node) => {
+      const score = scores.to([...pod.requests].join(), (node) => {
         const usages = resources.flatMap((name) => usageWith(pod, node, name, "requests") ?? []);
         const shares = usages.map(({ used, total }) => Number(used) / Number(total));
         return Math.floor((1 - standardDeviation(shares)) * MAX_SCORE);
       });
+      return { score };
     },
   };
 }

@@ -6,6 +6,7 @@ import { matchesRequiredNodeAffinity } from "../../../api/node-selector.ts";
 import { findUntoleratedTaint } from "../../../api/taints.ts";
 import type { NodeInfo } from "../cache.ts";
 import { type Filtering, MAX_SCORE, type Plugin, resolvable, type Scoring, unresolvable } from "../framework.ts";
+import { NodeAnswers } from "../node-answers.ts";
 import type { PluginArguments } from "../settings.ts";
 import type { OwnerSelector } from "./owners.ts";
 
@@ -18,6 +19,8 @@ const BUILT_IN_CONSTRAINTS: readonly Constraint[] = [
   { topologyKey: HOSTNAME, maxSkew: 3, whenUnsatisfiable: "ScheduleAnyway" },
   { topologyKey: "topology.kubernetes.io/zone", maxSkew: 5, whenUnsatisfiable: "ScheduleAnyway" },
 ];
+
+const [peerCounts, nodeDomains] = [new NodeAnswers<number>(), new NodeAnswers<string | undefined>()];
 
 export function podTopologySpread(
   { defaultConstraints = BUILT_IN_CONSTRAINTS }: PluginArguments["PodTopologySpread"],
@@ -51,7 +54,8 @@ export function podTopologySpread(
       const areBuiltIn = !hasOwnConstraints(pod) && defaultConstraints === BUILT_IN_CONSTRAINTS;
       const takesPart = (node: NodeInfo): boolean => areBuiltIn || hasAllKeys(node, constraints);
       const counted = areBuiltIn ? nodes : nodes.filter(takesPart);
-      return preferEmptier(pod, constraints, new Set(feasible.filter(takesPart)), counted);
+      const scoring = preferEmptier(pod, constraints, feasible.filter(takesPart), counted);
+      return { ...scoring, score: (node) => (takesPart(node) ? scoring.score(node) : UNSCORED) };
     },
   };
 }
@@ -94,29 +98,28 @@ function limitSkew(pod: Pod, constraints: readonly Constraint[], nodes: readonly
 function preferEmptier(
   pod: Pod,
   constraints: readonly Constraint[],
-  candidates: ReadonlySet<NodeInfo>,
+  candidates: readonly NodeInfo[],
   nodes: readonly NodeInfo[],
 ): Scoring {
   const crowdings = constraints.map((constraint) => {
     const isPerHost = constraint.topologyKey === HOSTNAME;
-    const domains: ReadonlySet<unknown> = isPerHost
-      ? candidates
-      : new Set(candidates.values().map((node) => domainOf(node, constraint)));
+    const domainAt = domainReader(constraint);
+    const domains = isPerHost ? undefined : new Set(candidates.map(domainAt));
+    // A peer weighs more where there are many domains to choose from, and less where much skew is allowed.
+    const peerWeight = Math.log((domains?.size ?? candidates.length) + 2);
     const peersOn = peerCounter(pod, constraint);
     // In a cluster without zones there is nothing to count.
-    const isUnused = !isPerHost && domains.size === 1 && domains.has(undefined);
+    const isUnused = domains?.size === 1 && domains.has(undefined);
     const counts = isPerHost || isUnused ? undefined : countByDomain(pod, constraint, nodes);
     return (node: NodeInfo): number => {
-      const domain = domainOf(node, constraint);
+      const domain = domainAt(node);
       if (domain === undefined) return 0;
       const peers = counts === undefined ? peersOn(node) : (counts.get(domain) ?? 0);
-      // A peer weighs more where there are many domains to choose from, and less where much skew is allowed.
-      return peers * Math.log(domains.size + 2) + (constraint.maxSkew - 1);
+      return peers * peerWeight + (constraint.maxSkew - 1);
     };
   });
   return {
-    score: (node) =>
-      candidates.has(node) ? Math.round(crowdings.reduce((sum, crowding) => sum + crowding(node), 0)) : UNSCORED,
+    score: (node) => Math.round(crowdings.reduce((sum, crowding) => sum + crowding(node), 0)),
     normalize(scores) {
       const scored = scores.filter((score) => score !== UNSCORED);
       const [least, most] = [Math.min(...scored), Math.max(...scored)];
@@ -142,9 +145,9 @@ function withLabelKeys(constraint: Constraint, { metadata }: Pod): Constraint {
 
 function countByDomain(pod: Pod, constraint: Constraint, nodes: readonly NodeInfo[]): Map<string, number> {
   const counts = new Map<string, number>();
-  const peersOn = peerCounter(pod, constraint);
+  const [peersOn, domainAt] = [peerCounter(pod, constraint), domainReader(constraint)];
   for (const info of nodes) {
-    const domain = domainOf(info, constraint);
+    const domain = domainAt(info);
     if (domain === undefined || !isCounted(pod, constraint, info)) continue;
     counts.set(domain, (counts.get(domain) ?? 0) + peersOn(info));
   }
@@ -160,7 +163,11 @@ function isCounted({ spec }: Pod, constraint: Constraint, { node }: NodeInfo): b
 function peerCounter(pod: Pod, constraint: Constraint): (node: NodeInfo) => number {
   const id = `peers ${pod.metadata.namespace} ${JSON.stringify(constraint.labelSelector)}`;
   const test = (other: Pod): boolean => isPeer(pod, constraint, other);
-  return ({ load }) => load.countOf(id, test);
+  return peerCounts.to(id, ({ load }) => load.countOf(id, test));
+}
+
+function domainReader(constraint: Constraint): (node: NodeInfo) => string | undefined {
+  return nodeDomains.to(constraint.topologyKey, (node) => domainOf(node, constraint));
 }
 
 function isPeer(pod: Pod, { labelSelector }: Constraint, { metadata }: Pod): boolean {
