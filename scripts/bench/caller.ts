@@ -27,12 +27,13 @@ export class Caller {
   }
 
   /**
-   * Resolves once the watch is open. It begins again whenever the server ends it, as upstream does with a watcher
-   * that lags.
+   * Resolves once the watch is open. Whenever the server ends it, as upstream does with a watcher that lags, it
+   * begins again with the objects as they are.
    */
-  watch(path: string, onData: (piece: Buffer) => void): Promise<void> {
+  watch(path: string, onData: (piece: Buffer) => void, after = ""): Promise<void> {
+    const watching = `${path}${path.includes("?") ? "&" : "?"}watch=1&resourceVersion=${after}`;
     return new Promise((resolve, reject) => {
-      this.#connection.request({ ":method": "GET", ":path": `${path}&watch=1`, ...this.#headers }, undefined, {
+      this.#connection.request({ ":method": "GET", ":path": watching, ...this.#headers }, undefined, {
         onStart: (isSuccess) => (isSuccess ? resolve() : reject(new Error(`watching ${path} was refused`))),
         onData,
         onEnd: (error) => void (error ? Promise.reject(error) : this.watch(path, onData)),

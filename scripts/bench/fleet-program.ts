@@ -15,6 +15,8 @@ const LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases";
 const SIMULATED = { simulated: "true" };
 const HEARTBEAT_MS = 10_000;
 
+const renewalsMs: number[] = [];
+
 async function addNode(index: number): Promise<void> {
   const name = `simulated-${index}`;
   // The default network has a whole range for 256 nodes only.
@@ -34,22 +36,27 @@ async function addNode(index: number): Promise<void> {
   });
   void (async (): Promise<never> => {
     for (await setTimeout(Math.random() * HEARTBEAT_MS); ; await setTimeout(HEARTBEAT_MS)) {
-      await kubelet.call("PATCH", `${LEASES}/${name}`, { spec: { renewTime: formatMicroTime(Date.now()) } });
+      const renewal = { spec: { renewTime: formatMicroTime(Date.now()) } };
+      renewalsMs.push(await timeMs(() => kubelet.call("PATCH", `${LEASES}/${name}`, renewal)));
     }
   })();
   // A kubelet watches its own pods, which costs the server whether or not they change.
   await kubelet.watch(`/api/v1/pods?fieldSelector=spec.nodeName=${name}`, () => {});
 }
 
-/** Resolves once all of its pods are bound. */
-async function deploy(name: string, replicas: number): Promise<void> {
+/** Resolves with the milliseconds from its creation until all of its pods are bound. */
+async function deploy(name: string, replicas: number): Promise<number> {
   const { promise, resolve } = Promise.withResolvers<void>();
   const bound = new Set<string>();
   const count = inLines((line) => {
     const [, pod] = /^{"type":"ADDED".*?"name":"([^"]+)"/.exec(line) ?? [];
     if (pod !== undefined && bound.add(pod).size === replicas) resolve();
   });
-  await admin.watch(`${PODS}?labelSelector=app=${name}&fieldSelector=spec.nodeName!=`, count);
+  const { metadata } = await admin.read<{ metadata: { resourceVersion: string } }>(
+    `${PODS}?fieldSelector=metadata.name=none`,
+  );
+  const selection = `labelSelector=app=${name}&fieldSelector=spec.nodeName!=`;
+  await admin.watch(`${PODS}?${selection}`, count, metadata.resourceVersion);
   const labels = { app: name };
   const main = {
     name: "main",
@@ -60,11 +67,8 @@ async function deploy(name: string, replicas: number): Promise<void> {
     readinessProbe: { httpGet: { path: "/ready", port: 8080 } },
   };
   const template = { metadata: { labels }, spec: { nodeSelector: SIMULATED, containers: [main] } };
-  await admin.call("POST", DEPLOYMENTS, {
-    metadata: { name },
-    spec: { replicas, selector: { matchLabels: labels }, template },
-  });
-  await promise;
+  const deployment = { metadata: { name }, spec: { replicas, selector: { matchLabels: labels }, template } };
+  return await timeMs(() => Promise.all([admin.call("POST", DEPLOYMENTS, deployment), promise]));
 }
 
 function runningStatus({ spec, status }: Pod, serial: number): object {
@@ -99,10 +103,14 @@ await runTask({
       JSON.stringify(await admin.read("/api/v1/nodes?labelSelector=simulated")).includes('"taints"');
     while (await isTainted()) await setTimeout(500);
     console.error("started");
-    await new Promise(() => {});
+    renewalsMs.length = 0;
+    for (;;) {
+      await setTimeout(2000);
+      console.error(`renewals at p99: ${quantile(renewalsMs, 0.99)}`);
+    }
   },
 
-  deploy: (serial, replicas) => timeMs(() => deploy(`web-${serial}`, replicas)),
+  deploy: (serial, replicas) => deploy(`web-${serial}`, replicas),
 
   /** Reports a Deployment's pods as running, as their kubelets would. Resolves with the p99 of those calls. */
   async report(serial) {

@@ -16,6 +16,8 @@ export interface Contender {
 /** One run on a new host. It knows the contender only as a `Cluster`, so all are treated alike. */
 export interface Scenario {
   name: string;
+  /** It watches a cluster at rest for long. All such are run once, side by side. */
+  isRestful?: boolean;
   /** Call `prepare` again after each boot. */
   run(prepare: () => Promise<Cluster>, host: Host, settings: Settings, round: Round): Promise<Reading[]>;
 }
@@ -24,6 +26,8 @@ export interface Scenario {
 export interface Round {
   network: Network;
   contender: Contender;
+  /** Says that the cluster is set up, and resolves once it and any beside it have settled. */
+  settled(): Promise<void>;
 }
 
 export interface Reading {
@@ -43,4 +47,6 @@ export interface Settings {
   idleMs: number;
   /** Multiplies the simulated nodes and their pods. */
   scale: number;
+  /** A file that gathers the samples of several runs. */
+  resultsPath: string | undefined;
 }

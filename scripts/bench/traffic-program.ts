@@ -61,8 +61,10 @@ await runTask({
       delaysMs.push(performance.now() - write.sentMs);
       if (--write.left === 0) write.delivered();
     };
-    const path = `${CONFIG_MAPS}?resourceVersion=${metadata.resourceVersion}`;
-    await inParallel(watchers, async (index) => await readers[index % readers.length]?.watch(path, take));
+    await inParallel(
+      watchers,
+      async (index) => await readers[index % readers.length]?.watch(CONFIG_MAPS, take, metadata.resourceVersion),
+    );
     for (let serial = 0; serial < writes; serial++) {
       await setTimeout(20);
       const { promise, resolve } = Promise.withResolvers<void>();

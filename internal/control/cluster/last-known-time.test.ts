@@ -42,11 +42,15 @@ test("after a power cut the store's last write is the time, also after a second 
   const log = join(directory, "db/state.db-wal");
   mkdirSync(join(directory, "db"));
   writeFileSync(log, "");
+  const boots = [];
   for (const writtenMs of [TODAY_MS, 0]) {
     utimesSync(log, writtenMs / 1000, writtenMs / 1000);
-    expect((await boot(directory, 0)).clock.nowMs()).toBe(TODAY_MS);
+    boots.push(await boot(directory, 0));
+    expect(boots.at(-1).clock.nowMs()).toBe(TODAY_MS);
     await expect.poll(() => readdirSync(directory)).toContain("last-known-time");
   }
+  // Each may still be writing.
+  for (const { stop } of boots) await stop();
 });
 
 test("a saved time that is no time leaves the host's clock in use", async () => {

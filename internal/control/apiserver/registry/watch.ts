@@ -1,6 +1,7 @@
 import { conform } from "../../../api/codec/conform.ts";
 import type { KubeObject, StoredMeta } from "../../../api/object.ts";
 import { expiredError } from "../../../api/status.ts";
+import { loopTurn } from "../../../lifecycle/loop-turn.ts";
 import type { CacheEvent } from "../cache/collection.ts";
 import type { Entry } from "../cache/entry.ts";
 import type { Notice, TakeNotices, WatchOutcome } from "../request.ts";
@@ -126,6 +127,7 @@ class Watcher {
       await this.#fetch(batch);
       const selected = batch.filter(this.#selection.matches);
       await take(selected.map((entry) => ({ type: "ADDED", object: kind.shown(entry, request.metadataOnly) })));
+      if (entries.length > 0) await loopTurn();
     }
     if (sendsBookmarks) await take([this.#bookmark(INITIAL_EVENTS_END)]);
   }

@@ -1,0 +1,21 @@
+/** What proa aims for, as its ratio to upstream: at most this, or at least this where more is better. */
+export const TARGETS: ReadonlyMap<string, number> = new Map([
+  ["First start to /readyz", 1 / 5],
+  ["Restart with 5,000 objects", 1 / 5],
+  ["First start to a running pod", 1 / 4],
+  ["A pod from create to Ready", 1 / 1.5],
+  ["A Deployment of 1,000 replicas, to all bound", 1 / 4],
+  ["Idle memory", 1 / 4],
+  ["Idle memory, agent alone", 1],
+  ["Memory with 5,000 pods on 100 nodes", 1 / 4],
+  ["Idle CPU, no pods", 1 / 10],
+  ["Idle CPU, 30 pods", 1 / 10],
+  ["Written when idle", 1 / 100],
+  ["A list of 5,000 pods, as JSON", 1 / 2],
+  ["A list of 5,000 pods, as protobuf", 1 / 2],
+  ["Write to delivery at 500 watchers, p99", 1 / 2],
+  ["Reads", 2],
+  ["Durable creates", 2],
+  ["Puts through etcd's API, 1 member", 1],
+  ["Puts through etcd's API, 3 members", 1],
+]);
