@@ -100,10 +100,9 @@ export class ClientCall implements Disposable {
       if (this.#wake === undefined) stream.pause();
       else this.#wake();
     });
-    // Without a status, why it ended is known only once it has closed.
-    stream.on("end", () =>
-      (last[":status"] === undefined || stream.closed) && !last["grpc-status"] ? undefined : finish(),
-    );
+    // Where a stream was cut off, the cause is known only once it has closed.
+    const isCutOff = (): boolean => last["grpc-status"] === undefined && (stream.closed || !last[":status"]);
+    stream.on("end", () => isCutOff() || finish());
     stream.on("error", (error) => (cause = error)).on("close", finish);
   }
 
