@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { getHeapStatistics, setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { loadEmbeddedAddon } from "../assets/addon.ts";
@@ -8,7 +9,7 @@ import { isSmallHost, keepHeapSmall } from "./small-host.ts";
 export const QUIET_MS = 10_000;
 const MOST_BUSY_SHARE = 0.05;
 export const WORTH_RETURNING_BYTES = 8 * 1024 * 1024;
-export const WORTH_A_PAUSE_BYTES = 24 * 1024 * 1024;
+export const WORTH_A_PAUSE_BYTES = 16 * 1024 * 1024;
 // A full collection stops the process, for about 2 ms a MiB. A larger heap is left to V8's gradual ones.
 const MOST_COLLECTED_BYTES = 128 * 1024 * 1024;
 
@@ -51,7 +52,9 @@ export function thisProcess({ mayPause }: { mayPause: boolean }): Process {
   if (isOnSmallHost) keepHeapSmall();
   return {
     isOnSmallHost,
-    residentBytes: () => process.memoryUsage.rss(),
+    // Not the executable's pages: on a small host the kernel drops those as fast as the heap grows.
+    residentBytes: () =>
+      1024 * Number(/^RssAnon:\s+(\d+)/m.exec(readFileSync("/proc/self/status", "latin1"))?.[1] ?? 0),
     busyMs: () => performance.eventLoopUtilization().active,
     giveBack() {
       if (mayPause && getHeapStatistics().used_heap_size < MOST_COLLECTED_BYTES) {

@@ -180,6 +180,7 @@ export class PodManager implements NodePods {
     if (worker?.isDone) {
       await worker.close();
       this.#workers.delete(key);
+      this.#queue.cancelDelay(key);
       this.#static.onRemoved(key);
       metrics.forget(key);
     } else if (worker !== undefined) {
