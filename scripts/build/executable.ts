@@ -7,11 +7,15 @@ import { promisify } from "node:util";
 import { writeFileDurably } from "../../internal/files/durable.ts";
 import { ASSETS } from "./assets.ts";
 import { bundle } from "./bundle.ts";
+import { CODE_CACHE, PROGRAM, wrapProgram } from "./launch/program.ts";
+import { recordFirstStart, recordTopLevel } from "./launch/rehearsal.ts";
 import { nodePackage } from "./node.ts";
 import { describeSource } from "./source.ts";
 
 const root = join(import.meta.dirname, "../..");
 const NODE = join(root, `node_modules/node-linux-${process.arch}/bin/node`);
+const PROA = join(root, "cmd/proa/main.ts");
+const LAUNCHER = join(import.meta.dirname, "launch/launcher.ts");
 const POSTJECT = join(root, "node_modules/postject/dist/cli.js");
 // Node looks for this string in itself to learn whether it carries a program.
 const SEA_FUSE = "NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2";
@@ -41,10 +45,9 @@ export async function buildExecutable({ entry, output, processor = process.arch 
   const executable = join(work.path, "executable");
 
   const source = await describeSource(root);
-  await writeFile(
-    join(work.path, "proa.cjs"),
-    await bundle(resolve(entry), source && { BUILT_FROM: JSON.stringify(source) }),
-  );
+  const program = await bundle(resolve(entry), source && { BUILT_FROM: JSON.stringify(source) });
+  await writeFile(join(work.path, PROGRAM), wrapProgram(program));
+  await writeFile(join(work.path, "launcher.cjs"), await bundle(LAUNCHER));
   const assets = Object.entries(ASSETS).map(async ([name, make]) => {
     const content = await make(processor);
     await writeFile(join(work.path, name), content);
@@ -52,7 +55,10 @@ export async function buildExecutable({ entry, output, processor = process.arch 
   });
   await Promise.all(assets);
   // A code cache holds only for the processor that made it.
-  await makeBlob(work.path, { useCodeCache: isNative });
+  const record = resolve(entry) === PROA ? recordFirstStart : recordTopLevel;
+  if (isNative) await record({ node: NODE, v8Flags: V8_FLAGS, folder: work.path });
+  else await writeFile(join(work.path, CODE_CACHE), "");
+  await makeBlob(work.path);
   await copyFile(join(await nodePackage(processor), "bin/node"), executable, constants.COPYFILE_FICLONE);
   await runNode([POSTJECT, executable, "NODE_SEA_BLOB", "proa.blob", "--sentinel-fuse", SEA_FUSE], work.path);
 
@@ -69,20 +75,19 @@ async function cacheAsset(name: string, content: Uint8Array | string): Promise<v
   await writeFileDurably(join(root, ".cache", name), content, { mode: 0o644 });
 }
 
-async function makeBlob(work: string, { useCodeCache }: { useCodeCache: boolean }): Promise<void> {
-  // Paths are relative, since the script's is the one that stack traces show.
+async function makeBlob(work: string): Promise<void> {
+  // Paths are relative, since stack traces show the launcher's.
   const config = {
-    main: "proa.cjs",
+    main: "launcher.cjs",
     output: "proa.blob",
-    assets: Object.fromEntries(Object.keys(ASSETS).map((name) => [name, name])),
-    useCodeCache,
+    assets: Object.fromEntries([PROGRAM, CODE_CACHE, ...Object.keys(ASSETS)].map((name) => [name, name])),
     disableExperimentalSEAWarning: true,
     execArgv: [...V8_FLAGS, ...NODE_FLAGS],
     // NODE_OPTIONS is meant for other programs, and could load code into this one.
     execArgvExtension: "none",
   };
   await writeFile(join(work, "sea.json"), JSON.stringify(config));
-  await runNode([...V8_FLAGS, "--experimental-sea-config", "sea.json"], work);
+  await runNode(["--experimental-sea-config", "sea.json"], work);
 }
 
 async function runNode(args: string[], cwd: string): Promise<void> {
