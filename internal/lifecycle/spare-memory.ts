@@ -4,6 +4,7 @@ import { runInNewContext } from "node:vm";
 import { loadEmbeddedAddon } from "../assets/addon.ts";
 import { type Clock, sleep } from "../clock/clock.ts";
 import type { Logger } from "../log/logger.ts";
+import { loopBusyMs } from "./lull.ts";
 import { isSmallHost, keepHeapSmall } from "./small-host.ts";
 
 export const QUIET_MS = 10_000;
@@ -55,7 +56,7 @@ export function thisProcess({ mayPause }: { mayPause: boolean }): Process {
     // Not the executable's pages: on a small host the kernel drops those as fast as the heap grows.
     residentBytes: () =>
       1024 * Number(/^RssAnon:\s+(\d+)/m.exec(readFileSync("/proc/self/status", "latin1"))?.[1] ?? 0),
-    busyMs: () => performance.eventLoopUtilization().active,
+    busyMs: loopBusyMs,
     giveBack() {
       if (mayPause && getHeapStatistics().used_heap_size < MOST_COLLECTED_BYTES) {
         collect ??= loadCollector();

@@ -26,7 +26,7 @@ const CGROUP_ROOT = "/sys/fs/cgroup";
 const SYSTEMD_MARK = "/run/systemd/system";
 
 export async function readCgroupLayout(driver: CgroupDriver = "cgroupfs"): Promise<CgroupLayout> {
-  const [mounts, offered] = [await readMounts(), await readUnifiedControllers()];
+  const [mounts, offered] = await Promise.all([readMounts(), readUnifiedControllers()]);
   const layout = cgroupLayoutOf(mounts, offered, driver);
   if (layout !== undefined) return layout;
   const missing = NEEDED_CONTROLLERS.filter((name) => controllerRoot(mounts, offered, name) === undefined);

@@ -43,10 +43,13 @@ export async function applyCgroup(layout: CgroupLayout, group: string, limits: C
 export async function prepareQosCgroups(layout: CgroupLayout, node: CgroupLimits): Promise<void> {
   const controllers = layout.driver === "cgroupfs" ? V2_CONTROLLERS : [];
   await delegate(layout, "/", controllers);
-  for (const group of Object.values(QOS_CGROUPS)) {
-    await applyCgroup(layout, group, group === QOS_CGROUPS.Guaranteed ? node : { cpuShares: MIN_CPU_SHARES });
+  const prepare = async (group: string, limits: CgroupLimits): Promise<void> => {
+    await applyCgroup(layout, group, limits);
     await delegate(layout, group, controllers);
-  }
+  };
+  const { Guaranteed: parent, ...children } = QOS_CGROUPS;
+  await prepare(parent, node);
+  await Promise.all(Object.values(children).map((group) => prepare(group, { cpuShares: MIN_CPU_SHARES })));
 }
 
 export async function listPodCgroupUids(layout: CgroupLayout): Promise<string[]> {

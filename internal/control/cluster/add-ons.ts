@@ -7,6 +7,7 @@ import { Election } from "../../client/leader-election.ts";
 import type { Clock } from "../../clock/clock.ts";
 import { resolveElection } from "../../config/component-arguments.ts";
 import type { ServerConfig } from "../../config/server-config.ts";
+import { untilLull } from "../../lifecycle/lull.ts";
 import { type Part, runAll } from "../../lifecycle/run.ts";
 import type { Logger } from "../../log/logger.ts";
 import { SERVER_USER } from "../apiserver/cluster.ts";
@@ -71,7 +72,10 @@ function onOneServer(given: AddOnDeps, guard: (client: Client) => Client): Part[
     dataDirectory: config.dataDirectory,
     api: { url: serverUrl, serverCa: certificates.serverCa.certificate, clientCa: certificates.clientCa },
   };
-  const helm: Part = (signal) => runHelm({ ...partDeps(deps, "helm-controller", MASTERS_GROUP), ...forHelm }, signal);
+  const helm: Part = async (signal) => {
+    await untilLull(clock, signal);
+    await runHelm({ ...partDeps(deps, "helm-controller", MASTERS_GROUP), ...forHelm }, signal);
+  };
   const runtimes: Part = (signal) => runRuntimeClasses(partDeps(deps, "runtimes"), signal);
   const serverClient = clientFor(SERVER_USER, "ingress-controller");
   const localPath = {

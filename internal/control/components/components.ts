@@ -4,6 +4,7 @@ import { WorkQueueMetrics } from "../../client/work-queue-metrics.ts";
 import type { Clock } from "../../clock/clock.ts";
 import { type ComponentArguments, type ElectionSettings, resolveElection } from "../../config/component-arguments.ts";
 import type { ServerConfig } from "../../config/server-config.ts";
+import { untilLull } from "../../lifecycle/lull.ts";
 import type { Logger } from "../../log/logger.ts";
 import type { Metric } from "../../metrics/metrics.ts";
 import { runCloudController } from "../cloud/cloud.ts";
@@ -98,7 +99,8 @@ function controllers(deps: ComponentDeps): Component {
     async run({ clientFor, credentials }, signal) {
       const { runControllers } = await import("../controllers/controllers.ts");
       const settings = { ...config.controllers, ...credentials, clusterCidrs: config.clusterCidrs };
-      await runControllers({ clientFor, clock, log, settings, metrics }, signal);
+      const beforeInventory = (own: AbortSignal) => untilLull(clock, own);
+      await runControllers({ clientFor, clock, log, settings, metrics, beforeInventory }, signal);
     },
   };
 }

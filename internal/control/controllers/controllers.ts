@@ -4,7 +4,7 @@ import { Informers } from "../../client/informer.ts";
 import type { WorkQueueMetrics } from "../../client/work-queue-metrics.ts";
 import type { Clock } from "../../clock/clock.ts";
 import { OperatorError } from "../../errors/operator-error.ts";
-import { runAll } from "../../lifecycle/run.ts";
+import { type Part, runAll } from "../../lifecycle/run.ts";
 import type { Logger } from "../../log/logger.ts";
 import { CLAIM_CONTROLLERS } from "./claims.ts";
 import { CLUSTER_CONTROLLERS } from "./cluster.ts";
@@ -18,6 +18,8 @@ export interface ControllersOptions {
   log: Logger;
   settings: ControllerSettings;
   metrics?: WorkQueueMetrics;
+  /** Holds back the listing of every kind, which a first pod does not need. */
+  beforeInventory?: Part;
 }
 
 const CONTROLLERS: ControllerTable = { ...CLUSTER_CONTROLLERS, ...WORKLOAD_CONTROLLERS, ...CLAIM_CONTROLLERS };
@@ -35,7 +37,11 @@ export async function runControllers(options: ControllersOptions, signal: AbortS
     const meter = options.metrics?.meter(name.replace(/-controller$/, ""));
     return run({ client, managerClient, informers, inventory, clock, log: log.named(name), settings, meter }, running);
   });
-  await runAll([...controllers, (running) => inventory.run(running)], signal);
+  const takeStock: Part = async (running) => {
+    await options.beforeInventory?.(running);
+    await inventory.run(running);
+  };
+  await runAll([...controllers, takeStock], signal);
 }
 
 function switchedOn(switches: ControllerSettings["switches"]): [string, ControllerTable[string]][] {
