@@ -32,7 +32,7 @@ export async function recordTopLevel({ node, v8Flags, folder }: Recording): Prom
   await run(node, [...v8Flags, RECORDER], { cwd: folder, env: {} });
 }
 
-/** Caches all that a control plane compiles from its first start to its first pod, which is a fifth of that start. */
+/** Caches all that a control plane compiles from its first start to its first pod. */
 export async function recordFirstStart({ node, v8Flags, folder }: Recording): Promise<void> {
   await writeFile(join(folder, CONFIG), "");
   const readyFile = join(folder, READY_FILE);
