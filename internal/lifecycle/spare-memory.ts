@@ -23,6 +23,12 @@ export interface Process {
   isOnSmallHost: boolean;
 }
 
+interface Allocator {
+  trim(): void;
+  /** From then on it holds little in reserve, at some cost in speed. */
+  keepTight(): void;
+}
+
 /** Neither V8 nor the C library can be relied on to shrink after a burst of work. This does it in the next quiet spell. */
 export async function returnSpareMemory(
   { process, clock, log }: { process: Process; clock: Clock; log: Logger },
@@ -47,7 +53,7 @@ export async function returnSpareMemory(
 
 /** One that must not pause, such as a Raft member, which would lose an election, only has the C library shrink. */
 export function thisProcess({ mayPause }: { mayPause: boolean }): Process {
-  let trim: (() => void) | undefined;
+  let allocator: Allocator | undefined;
   let collect: ((options: object) => void) | undefined;
   const isOnSmallHost = isSmallHost();
   if (isOnSmallHost) keepHeapSmall();
@@ -62,8 +68,9 @@ export function thisProcess({ mayPause }: { mayPause: boolean }): Process {
         collect ??= loadCollector();
         collect({ type: "major", execution: "sync", flavor: "last-resort" });
       }
-      trim ??= loadEmbeddedAddon("trim.node", "/run").exports as () => void;
-      trim();
+      allocator ??= loadEmbeddedAddon("trim.node", "/run").exports as Allocator;
+      if (isOnSmallHost) allocator.keepTight();
+      allocator.trim();
     },
   };
 }

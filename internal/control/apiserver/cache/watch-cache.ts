@@ -2,13 +2,14 @@ import { REGISTRY_PREFIX } from "../../../api/storage-keys.ts";
 import { keyAfter, keyToText, prefixRange } from "../../../kine/keys.ts";
 import { isStoreError, type KeyValue, type Store, type WatchBatch } from "../../../kine/store.ts";
 import { abortable } from "../../../lifecycle/run.ts";
+import { isSmallHost } from "../../../lifecycle/small-host.ts";
 import { CUSTOM_FORMAT } from "../custom/stored-format.ts";
 import { type CacheEvent, Collection } from "./collection.ts";
 import { Entry } from "./entry.ts";
 import type { StoredFormat } from "./stored-format.ts";
 
 const LOAD_PAGE_SIZE = 1000;
-const MAX_HISTORY_BYTES = 8 * 1024 * 1024;
+const MAX_HISTORY_BYTES = (isSmallHost() ? 2 : 8) * 1024 * 1024;
 const EVENT_OVERHEAD_BYTES = 256;
 // Watchers that keep up read an event within this many more. After that, only its bytes are kept.
 const RECENT_EVENTS = 128;
