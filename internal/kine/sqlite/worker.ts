@@ -11,6 +11,9 @@ import type { WriterFiles, WriterReply, WriterRequest } from "./writer-thread.ts
 
 const WAL_LIMIT_BYTES = 4 * 1024 * 1024;
 
+// A pool's slab lives long enough to count as old, and this thread makes too little garbage for V8 to look there.
+Buffer.poolSize = 0;
+
 const { path, addonPath, isReplica }: WriterFiles = workerData;
 const addon = addonPath === undefined ? undefined : loadAddon(addonPath);
 const turns = new Turns();
