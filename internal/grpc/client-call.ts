@@ -88,8 +88,7 @@ export class ClientCall implements Disposable {
       else
         this.#end(splitter.isWithinMessage ? { error: new GrpcError("Internal", "the last answer was cut off") } : {});
     };
-    stream.on("response", note).on("trailers", note);
-    stream.on("data", (piece: Buffer) => {
+    const take = (piece: Buffer): void => {
       if (this.#ending !== undefined || Number(last[":status"]) !== 200) return;
       try {
         for (const answer of splitter.take(piece)) this.#answers.push(answer);
@@ -99,6 +98,13 @@ export class ClientCall implements Disposable {
       if (this.#answers.length === 0) return;
       if (this.#wake === undefined) stream.pause();
       else this.#wake();
+    };
+    // Where TLS reads in the middle of a write, Node tells of the data before it tells of the headers.
+    const early: Buffer[] = [];
+    stream.on("data", (piece: Buffer) => (last[":status"] === undefined ? early.push(piece) : take(piece)));
+    stream.on("trailers", note).on("response", (headers) => {
+      note(headers);
+      for (const piece of early.splice(0)) take(piece);
     });
     // Where a stream was cut off, the cause is known only once it has closed.
     const isCutOff = (): boolean => last["grpc-status"] === undefined && (stream.closed || !last[":status"]);

@@ -1,12 +1,15 @@
 import { once } from "node:events";
 import { createServer } from "node:http2";
 import { createServer as createPlainServer } from "node:net";
+import { PassThrough } from "node:stream";
 import { setImmediate } from "node:timers/promises";
 import { promisify } from "node:util";
 import { Server, ServerCredentials } from "@grpc/grpc-js";
 import { expect, onTestFinished, test } from "vitest";
 import { Channel } from "./client.ts";
+import { ClientCall } from "./client-call.ts";
 import { encodeMessage } from "./codec.ts";
+import { framed } from "./framing.ts";
 import { RUNTIME_SERVICE, SCHEMA } from "./generated/cri.ts";
 
 async function clientOf(name, handler) {
@@ -88,6 +91,15 @@ test.each([
 ])("a peer that %s gives %s, each time", async (_, code, onStream) => {
   const client = (await channelTo(onStream)).clientOf(RUNTIME_SERVICE);
   for (let round = 0; round < 3; round++) await expect(client.version({})).rejects.toMatchObject({ code });
+});
+
+test("answers that Node tells of before their headers are kept, in order", async () => {
+  const stream = Object.assign(new PassThrough(), { close() {} });
+  using call = new ClientCall({ request: () => stream }, { path: "/a", headers: {}, maxMessageBytes: 100 });
+  stream.emit("data", framed(Buffer.from("first")));
+  stream.emit("response", { ":status": 200 });
+  stream.emit("data", framed(Buffer.from("second")));
+  expect([String(await call.next()), String(await call.next())]).toEqual(["first", "second"]);
 });
 
 test("a peer that is not there is unavailable at once, with the reason", async () => {
