@@ -130,8 +130,9 @@ export class Leader {
     this.#advanceCommit();
     if (this.#gathered.isDue || appliedIndex === log.lastIndex) this.#appendGathered();
     this.#confirmReads();
+    const isMoreComing = this.#gathered.contents.length > 0;
     for (const [id, follower] of this.#followers) {
-      for (const append of follower.takeAppends(this.#round)) send(id, append);
+      for (const append of follower.takeAppends(this.#round, isMoreComing)) send(id, append);
     }
     const handover = this.#handover;
     if (handover?.isSent === false && this.#followers.get(handover.to)?.match === log.lastIndex) {

@@ -66,6 +66,24 @@ test("a leader that is cut off steps down and fails its calls, while a follower'
   expect([cluster.c.requests.isIdle, cluster.c.log.commit]).toEqual([true, 4]);
 });
 
+test("writes that come during a round share the next, with its news, and wait one tick at most", () => {
+  const cluster = trio();
+  cluster.stalledDatabases = "a";
+  propose(cluster.a, 1);
+  for (const each of cluster.a.takeOutput().messages) cluster[each.to].receive(each);
+  cluster.a.wrote();
+  cluster.sent.length = 0;
+  propose(cluster.a, 2);
+  cluster.settle();
+  const toB = () => cluster.sent.filter(({ to }) => to === "b").map(({ entries, commit }) => [entries.length, commit]);
+  expect([cluster.a.log.commit, toB()]).toEqual([3, []]);
+  cluster.pass(1);
+  expect(toB()).toEqual([
+    [2, 3],
+    [0, 5],
+  ]);
+});
+
 test("with every disk stalled the leader stays, reads answer, and appends run ahead up to the window", () => {
   const cluster = trio();
   cluster.stalledDisks = "abc";

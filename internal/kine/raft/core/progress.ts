@@ -29,7 +29,8 @@ export class Progress {
     return this.round > 0 && this.silentTicks < this.#limits.electionTicks;
   }
 
-  takeAppends(round: number): Append[] {
+  /** If more entries are about to follow, news of a commit waits to go with them. */
+  takeAppends(round: number, isMoreComing: boolean): Append[] {
     const log = this.#log;
     if (this.#sentIndex < log.base.index) {
       this.#sentIndex = log.base.index;
@@ -40,7 +41,8 @@ export class Progress {
       appends.push(this.#append(log.between(this.#sentIndex, log.lastIndex, this.#limits.batchBytes), round));
     }
     const hasNews = this.#mode === "stream" && this.#sentCommit < Math.min(log.commit, this.#sentIndex);
-    if (hasNews || this.#isProbeDue || this.#sentRound < round) appends.push(this.#append([], round));
+    if ((hasNews && !isMoreComing) || this.#isProbeDue || this.#sentRound < round)
+      appends.push(this.#append([], round));
     return appends;
   }
 
