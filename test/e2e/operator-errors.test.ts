@@ -16,6 +16,11 @@ async function refusalOf(host, program, args) {
   return stderr.slice(stderr.search(/^error: /m));
 }
 
+test("a command that works warns of nothing, so V8 has taken the built-in code cache", async () => {
+  const { stdout, stderr } = await (await network.addHost()).run(proaPath(), ["--version"]);
+  expect([stdout, stderr]).toEqual([expect.stringMatching(/^proa version v1\.34\./), ""]);
+});
+
 test("a missing containerd", async () => {
   const host = await network.addHost({ hide: ["containerd"] });
   expect(await refusalOf(host, proaPath(), ["server"])).toMatch(/^error: .*containerd.*\n {2}fix: .*install.*\n$/);
