@@ -7,9 +7,10 @@ import type { Store } from "./store.ts";
 
 /**
  * What every backend must do. `open(clock)` gives a new, empty store. One that `keepsOwnTime` ends leases by a clock
- * that no test can move.
+ * that no test can move. One that `readsPreviousLate` looks up what an event replaced only as it sends the event.
  */
-export function storeContract(open, { keepsOwnTime = false, seeds = [1, 2, 3, 4], rounds = 150 } = {}) {
+export function storeContract(open, options = {}) {
+  const { keepsOwnTime = false, readsPreviousLate = false, seeds = [1, 2, 3, 4], rounds = 150 } = options;
   let store: Store & AsyncDisposable;
   let clock: FakeClock;
   beforeEach(async () => {
@@ -177,6 +178,8 @@ export function storeContract(open, { keepsOwnTime = false, seeds = [1, 2, 3, 4]
     test("does not end a watch that keeps up", async () => {
       const events = startWatch(store, { key: "a", previous: true }).events(4);
       await Promise.all([put(store, "a", "1"), put(store, "a", "2"), put(store, "a", "3"), store.compact(4)]);
+      expect((await events).map(({ entry }) => entry.value)).toEqual(["1", "2", "3"]);
+      if (readsPreviousLate) return;
       expect((await events).map(({ previous }) => previous?.value)).toEqual([undefined, "1", "2"]);
     });
   });

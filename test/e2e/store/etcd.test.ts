@@ -17,6 +17,7 @@ async function start(options) {
 describe("the contract", () =>
   storeContract(async (clock) => openExternal((await start()).endpoint, { clock }), {
     keepsOwnTime: true,
+    readsPreviousLate: true,
     ...(!fullRun && { seeds: [1], rounds: 15 }),
   }));
 
