@@ -14,14 +14,23 @@ const EVENT_OVERHEAD_BYTES = 256;
 // Watchers that keep up read an event within this many more. After that, only its bytes are kept.
 const RECENT_EVENTS = 128;
 
+/** One event of the history, which is a chain: finding the first of a Set takes as long as it has had deletions. */
+interface Remembered {
+  collection: Collection;
+  revision: number;
+  bytes: number;
+  next: Remembered | undefined;
+}
+
 /** Every object of the API, fed by one ordered watch of the store and never by the write path. */
 export class WatchCache {
   readonly #store: Store;
   readonly #onHistory: (bytes: number) => void;
   readonly #collections = new Map<string, Collection>();
-  readonly #history = new Set<{ collection: Collection; revision: number; bytes: number }>();
   readonly #recent: CacheEvent[] = [];
   readonly #waiters = new Set<{ revision: number; resolve: () => void }>();
+  #oldest: Remembered | undefined;
+  #newest: Remembered | undefined;
   #historyBytes = 0;
   #loadedRevision = 0;
   #revision = 0;
@@ -121,7 +130,7 @@ export class WatchCache {
 
   #beginAt(revision: number): void {
     for (const collection of this.#collections.values()) collection.beginAt(revision);
-    this.#history.clear();
+    this.#oldest = this.#newest = undefined;
     this.#historyBytes = 0;
     this.#loadedRevision = revision;
     this.#apply({ revision, events: [] });
@@ -145,15 +154,18 @@ export class WatchCache {
     if (aged !== undefined) aged.derived = undefined;
     // The current version is held anyway, so only the one that it replaced counts.
     const bytes = (event.previous?.bytes.length ?? 0) + EVENT_OVERHEAD_BYTES;
-    this.#history.add({ collection, revision: event.revision, bytes });
+    const newest = { collection, revision: event.revision, bytes, next: undefined };
+    if (this.#newest !== undefined) this.#newest.next = newest;
+    this.#newest = newest;
+    this.#oldest ??= newest;
     this.#historyBytes += bytes;
     this.#onHistory(bytes);
-    for (const oldest of this.#history) {
+    for (; this.#oldest !== undefined; this.#oldest = this.#oldest.next) {
+      const oldest = this.#oldest;
       // What is not yet published stays, however large: no watcher has had a chance to read it.
       if (this.#historyBytes <= MAX_HISTORY_BYTES || oldest.revision > this.#revision) break;
       oldest.collection.forget(oldest.revision);
       this.#historyBytes -= oldest.bytes;
-      this.#history.delete(oldest);
     }
   }
 

@@ -1,8 +1,11 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders, ServerResponse } from "node:http";
-import { Http2ServerRequest, Http2ServerResponse, type ServerHttp2Stream } from "node:http2";
+import { Http2ServerRequest, Http2ServerResponse, type ServerHttp2Stream, sensitiveHeaders } from "node:http2";
 import type { Writable } from "node:stream";
 import type { TLSSocket } from "node:tls";
 import type { Exchange, HeaderValue } from "./exchange.ts";
+
+// No two answers share one. Indexed, they would fill the header table, which is then searched for each answer.
+const NEVER_INDEXED = ["audit-id"];
 
 /** Works on the stream itself. Node's request and response around it would nearly double what HTTP/2 costs. */
 export class Http2Exchange implements Exchange {
@@ -69,6 +72,7 @@ export class Http2Exchange implements Exchange {
     const stream = this.channel;
     this.#code = code;
     const headers = [":status", code, "content-type", contentType, ...this.#answerHeaders];
+    Object.assign(headers, { [sensitiveHeaders]: NEVER_INDEXED });
     // Node takes such a list too, and quicker, which its types do not say.
     if (!stream.closed && !stream.destroyed) stream.respond(headers as unknown as OutgoingHttpHeaders);
     return stream;
