@@ -29,7 +29,8 @@ export function renderChart(samples: readonly Sample[]): string | undefined {
   }
   const size = `width="${WIDTH}" height="${y + 6}"`;
   const frame = `<svg xmlns="http://www.w3.org/2000/svg" ${size} viewBox="0 0 ${WIDTH} ${y + 6}">`;
-  return [frame, `<style>${STYLE}</style>`, `<rect ${size} rx="6" fill="#fff"/>`, ...parts, "</svg>\n"].join("\n");
+  const head = ["<title>The benchmark's medians, proa beside upstream</title>", `<style>${STYLE}</style>`];
+  return [frame, ...head, `<rect ${size} rx="6" fill="#fff"/>`, ...parts, "</svg>\n"].join("\n");
 }
 
 /** Each pair has a scale of its own. */
