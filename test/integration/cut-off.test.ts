@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { CONFIG_MAPS } from "../../internal/api/generated/core-v1.ts";
+import { CONFIG_MAPS, EVENTS } from "../../internal/api/generated/core-v1.ts";
 import { ROLE_BINDINGS } from "../../internal/api/generated/rbac-v1.ts";
 import { Informer } from "../../internal/client/informer.ts";
 import { systemClock as clock } from "../../internal/clock/clock.ts";
@@ -12,7 +12,7 @@ import { startPart } from "../support/running.ts";
 test("a read that cannot reach the store gets a 503", async () => {
   await using server = await openTestApiServer();
   vi.spyOn(server.store, "currentRevision").mockRejectedValue(new StoreError("Unavailable", "there is no quorum"));
-  for (const path of ["/api/v1/pods", "/api/v1/namespaces/default"]) {
+  for (const path of ["/api/v1/pods", "/api/v1/events", "/api/v1/namespaces/default"]) {
     expect((await server.request("GET", path)).json).toMatchObject({
       code: 503,
       message: expect.stringContaining("no quorum"),
@@ -50,6 +50,7 @@ test("a server that was cut off past a compaction catches up, with its informers
   await other.client.update(CONFIG_MAPS, { metadata: keyOf("changed"), data: { a: "b" } });
   await other.client.delete(CONFIG_MAPS, keyOf("gone"));
   await other.client.create(CONFIG_MAPS, { metadata: keyOf("new") });
+  await other.client.create(EVENTS, { metadata: keyOf("new"), involvedObject: { namespace: "default" } });
   await other.client.delete(ROLE_BINDINGS, keyOf("ann"));
   const waiting = server.client.get(CONFIG_MAPS, keyOf("new"));
   isCutOff = false;
@@ -60,4 +61,6 @@ test("a server that was cut off past a compaction catches up, with its informers
     .poll(() => Object.fromEntries(informer.list().map(({ metadata, data }) => [metadata.name, data?.a ?? ""])))
     .toEqual({ kept: "", changed: "b", new: "" });
   expect((await asAnn()).status).toBe(403);
+  const metrics = (await server.request("GET", "/metrics")).bytes.toString();
+  expect(metrics).toContain('apiserver_storage_objects{resource="events"} 1\n');
 });

@@ -7,6 +7,8 @@ export interface CacheEvent {
   readonly revision: number;
   readonly previous: Entry | undefined;
   readonly current: Entry | undefined;
+  /** Set in place of `previous` where only the store has that. */
+  readonly unreadKey: string | undefined;
   /** While it is recent: what watchers have derived from it, such as its encodings, so that each is made once. */
   derived: Map<string, unknown> | undefined;
 }
@@ -106,8 +108,12 @@ export class Collection {
 
   /** Sets or removes an object, and tells the listeners. */
   apply(key: string, current: Entry | undefined, revision: number): CacheEvent {
-    const event = { revision, previous: this.get(key), current, derived: new Map() };
+    const previous = this.get(key);
     this.load(key, current);
+    return this.publish({ revision, previous, current, unreadKey: undefined, derived: new Map() });
+  }
+
+  protected publish(event: CacheEvent): CacheEvent {
     this.#history.push(event);
     for (const listener of this.#listeners) listener(event);
     for (const { read, byValue } of this.#triggered.values()) {
@@ -148,8 +154,9 @@ export class Collection {
   }
 }
 
-/** Undefined for an object that cannot be decoded. Each watcher then meets that error itself. */
-function valuesIn({ previous, current }: CacheEvent, read: Trigger["read"]): string[] | undefined {
+/** Undefined where an object is unread or cannot be decoded. Each watcher then finds out for itself. */
+function valuesIn({ previous, current, unreadKey }: CacheEvent, read: Trigger["read"]): string[] | undefined {
+  if (unreadKey !== undefined) return undefined;
   try {
     const [before, after] = [previous && read(previous), current && read(current)];
     return [before, after === before ? undefined : after].filter((value) => value !== undefined);

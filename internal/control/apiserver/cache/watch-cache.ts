@@ -1,5 +1,5 @@
 import { REGISTRY_PREFIX } from "../../../api/storage-keys.ts";
-import { keyAfter, keyToText, prefixRange } from "../../../kine/keys.ts";
+import { type KeyRange, keyAfter, keyToText, prefixRange } from "../../../kine/keys.ts";
 import { isStoreError, type KeyValue, type Store, type WatchBatch } from "../../../kine/store.ts";
 import { abortable } from "../../../lifecycle/run.ts";
 import { isSmallHost } from "../../../lifecycle/small-host.ts";
@@ -7,6 +7,7 @@ import { CUSTOM_FORMAT } from "../custom/stored-format.ts";
 import { type CacheEvent, Collection } from "./collection.ts";
 import { Entry } from "./entry.ts";
 import type { StoredFormat } from "./stored-format.ts";
+import { UncachedCollection } from "./uncached-collection.ts";
 
 const LOAD_PAGE_SIZE = 1000;
 const MAX_HISTORY_BYTES = (isSmallHost() ? 2 : 8) * 1024 * 1024;
@@ -22,11 +23,12 @@ interface Remembered {
   next: Remembered | undefined;
 }
 
-/** Every object of the API, fed by one ordered watch of the store and never by the write path. */
+/** The objects of the API, fed by one ordered watch of the store and never by the write path. */
 export class WatchCache {
   readonly #store: Store;
   readonly #onHistory: (bytes: number) => void;
   readonly #collections = new Map<string, Collection>();
+  readonly #uncached: { collection: UncachedCollection; range: Required<KeyRange> }[] = [];
   readonly #recent: CacheEvent[] = [];
   readonly #waiters = new Set<{ revision: number; resolve: () => void }>();
   #oldest: Remembered | undefined;
@@ -53,6 +55,15 @@ export class WatchCache {
       collection.beginAt(this.#loadedRevision);
       this.#collections.set(prefix, collection);
     }
+    return collection;
+  }
+
+  /** As `collectionAt`, for a resource whose objects are to stay out of memory. Ask once, before `load`. */
+  uncachedAt(prefix: string, format: StoredFormat): UncachedCollection {
+    const collection = new UncachedCollection(format);
+    this.#collections.set(prefix, collection);
+    this.#uncached.push({ collection, range: prefixRange(`${REGISTRY_PREFIX}${prefix}/`) });
+    this.#uncached.sort((a, b) => (a.range.key < b.range.key ? -1 : 1));
     return collection;
   }
 
@@ -93,17 +104,25 @@ export class WatchCache {
 
   /** Resolves with the revision that it read at. */
   async #readAll(take: (collection: Collection, entry: Entry) => void): Promise<number> {
-    const range = prefixRange(REGISTRY_PREFIX);
     const revision = await this.#store.currentRevision();
-    for (let more = true; more; ) {
-      const page = await this.#store.range({ ...range, revision, limit: LOAD_PAGE_SIZE });
-      for (const stored of page.entries) {
-        const found = this.#locate(stored);
-        if (found !== undefined) take(found.collection, found.entry);
-        range.key = keyAfter(stored.key);
+    const read = async (range: Required<KeyRange>): Promise<void> => {
+      for (let more = true; more; ) {
+        const page = await this.#store.range({ ...range, revision, limit: LOAD_PAGE_SIZE });
+        for (const stored of page.entries) {
+          const found = this.#locate(stored);
+          if (found !== undefined) take(found.collection, found.entry);
+          range.key = keyAfter(stored.key);
+        }
+        more = page.more;
       }
-      more = page.more;
+    };
+    const rest = prefixRange(REGISTRY_PREFIX);
+    for (const { collection, range } of this.#uncached) {
+      await read({ key: rest.key, end: range.key });
+      collection.count = (await this.#store.range({ ...range, revision, countOnly: true })).count ?? 0;
+      rest.key = range.end;
     }
+    await read(rest);
     return revision;
   }
 
@@ -119,7 +138,8 @@ export class WatchCache {
       present.add(known);
       if (known?.revision !== entry.revision) changed.push({ collection, entry });
     });
-    const gone = [...this.#collections.values()].flatMap((collection) =>
+    const cached = [...this.#collections.values()].filter((it) => !(it instanceof UncachedCollection));
+    const gone = cached.flatMap((collection) =>
       collection.list().flatMap((entry) => (present.has(entry) ? [] : { collection, entry })),
     );
     changed.sort((a, b) => a.entry.revision - b.entry.revision);
@@ -141,7 +161,14 @@ export class WatchCache {
       const found = this.#locate(stored);
       if (found === undefined) continue;
       const { collection, entry } = found;
-      this.#remember(collection, collection.apply(entry.key, kind === "put" ? entry : undefined, entry.revision));
+      const current = kind === "put" ? entry : undefined;
+      if (collection instanceof UncachedCollection) {
+        const isCreation = stored.createRevision === entry.revision;
+        this.#remember(collection, collection.pass(entry.key, current, entry.revision, isCreation), current);
+      } else {
+        const event = collection.apply(entry.key, current, entry.revision);
+        this.#remember(collection, event, event.previous);
+      }
     }
     this.#revision = revision;
     for (const waiter of this.#waiters) {
@@ -149,11 +176,11 @@ export class WatchCache {
     }
   }
 
-  #remember(collection: Collection, event: CacheEvent): void {
+  /** `kept` is the version that nothing but the history holds. */
+  #remember(collection: Collection, event: CacheEvent, kept: Entry | undefined): void {
     const aged = this.#recent.push(event) > RECENT_EVENTS ? this.#recent.shift() : undefined;
     if (aged !== undefined) aged.derived = undefined;
-    // The current version is held anyway, so only the one that it replaced counts.
-    const bytes = (event.previous?.bytes.length ?? 0) + EVENT_OVERHEAD_BYTES;
+    const bytes = (kept?.bytes.length ?? 0) + EVENT_OVERHEAD_BYTES;
     const newest = { collection, revision: event.revision, bytes, next: undefined };
     if (this.#newest !== undefined) this.#newest.next = newest;
     this.#newest = newest;

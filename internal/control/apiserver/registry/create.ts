@@ -41,7 +41,7 @@ export async function handleCreate(base: Scope): Promise<ObjectOutcome> {
     const named = prefix ? withName(clone(object), generateName(prefix)) : object;
     const entry = await insert(scope, named);
     if (entry !== undefined) return objectOutcome(scope, 201, await kind.read(entry, scope));
-    if (!prefix || attempt === MAX_NAME_ATTEMPTS) throw takenError(scope, named);
+    if (!prefix || attempt === MAX_NAME_ATTEMPTS) throw await takenError(scope, named);
   }
 }
 
@@ -112,9 +112,9 @@ function withName(object: KubeObject, name: string): KubeObject {
   return object;
 }
 
-function takenError({ kind }: Scope, { metadata }: KubeObject): StatusError {
+async function takenError({ kind }: Scope, { metadata }: KubeObject): Promise<StatusError> {
   const error = alreadyExistsError(kind.resource, metadata.name);
-  const isGoing = kind.storage.collection.get(keyText(metadata))?.metadata.deletionTimestamp !== undefined;
+  const isGoing = (await kind.storage.peek(keyText(metadata)))?.metadata.deletionTimestamp !== undefined;
   const message = `${isGoing ? "object is being deleted: " : ""}${error.message}`;
   const retryAfterSeconds = metadata.generateName ? 1 : undefined;
   return new StatusError(error.code, error.reason, message, { ...error.details, retryAfterSeconds });

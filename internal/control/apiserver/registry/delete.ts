@@ -107,7 +107,7 @@ export async function deleteNamed(
     const removed = await removeForGood(scope, last);
     if (removed !== undefined) return { object: await kind.read(removed, scope), isGone: true };
     // It was marked, and someone else's write has finished the job.
-    if (plan.action === "mark" && kind.storage.collection.get(entry.key)?.metadata.uid !== old.metadata.uid) {
+    if (plan.action === "mark" && (await kind.storage.peek(entry.key))?.metadata.uid !== old.metadata.uid) {
       return { object: await kind.read(last, scope), isGone: true };
     }
   }

@@ -13,6 +13,7 @@ import { lensOf } from "./lens.ts";
 import { integerParameter, parseResourceVersion } from "./options.ts";
 import { objectOutcome, type Scope } from "./scope.ts";
 import { parseSelection, type Selection, validateListOptions } from "./selection.ts";
+import type { Storage } from "./storage.ts";
 
 // A selector may have to decode every object, so others get a turn in between.
 const ENTRIES_PER_TURN = 500;
@@ -32,7 +33,7 @@ export async function handleGet(scope: Scope): Promise<ObjectOutcome> {
     return objectOutcome(scope, 200, object);
   }
   await awaitFreshness(scope);
-  const entry = kind.storage.collection.get(keyText(scope));
+  const entry = await kind.storage.peek(keyText(scope));
   if (entry === undefined) throw notFoundError(kind.resource, name);
   const { show, presentation } = lensOf(scope);
   return { type: "object", code: 200, object: show(await kind.read(entry, scope)), presentation };
@@ -63,12 +64,22 @@ export async function handleList(scope: Scope): Promise<ListOutcome> {
   return { ...list, metadata, items, encodedItems };
 }
 
-/** The selected objects as the cache has them now. */
-export function cachedCandidates({ kind, namespace }: Scope, { onlyKey }: Selection): Entry[] {
-  const { collection } = kind.storage;
-  if (onlyKey === undefined) return collection.list(namespace);
+/** The objects that may be selected, at the revision that the cache has reached. */
+export function currentCandidates(
+  { kind: { storage }, namespace }: Scope,
+  { onlyKey }: Selection,
+): Snapshot["entries"] {
+  const { collection, cache, isUncached } = storage;
+  if (onlyKey === undefined)
+    return isUncached ? storage.readAt(cache.revision, namespace, "") : collection.list(namespace);
+  if (isUncached) return storedAlone(storage, cache.revision, keyText(onlyKey));
   const entry = collection.get(keyText(onlyKey));
   return entry === undefined ? [] : [entry];
+}
+
+async function* storedAlone(storage: Storage, revision: number, key: string): AsyncGenerator<Entry> {
+  const entry = await storage.readOneAt(revision, key);
+  if (entry !== undefined) yield entry;
 }
 
 async function readPage(scope: Scope, selection: Selection): Promise<{ entries: Entry[]; metadata: ListMeta }> {
@@ -81,7 +92,8 @@ async function readPage(scope: Scope, selection: Selection): Promise<{ entries: 
   }
   const limit = integerParameter(query, "limit") ?? 0;
   // A list of any version comes whole, as it does from upstream's cache.
-  const pageSize = limit > 0 && (version !== "0" || continuation !== undefined) ? limit : Infinity;
+  const comesWhole = version === "0" && continuation === undefined && !scope.kind.storage.isUncached;
+  const pageSize = limit > 0 && !comesWhole ? limit : Infinity;
   const match = query.get("resourceVersionMatch");
   const isExact = match === "Exact" || (!match && limit > 0);
   const revision = continuation?.revision ?? (isExact ? parseResourceVersion(version) : 0);
@@ -99,7 +111,7 @@ async function snapshotAt(scope: Scope, selection: Selection, wanted: number, st
   const { storage } = scope.kind;
   await (wanted > 0 ? awaitRevision(scope, wanted) : awaitFreshness(scope));
   const revision = wanted === 0 || wanted === NEWEST ? storage.cache.revision : wanted;
-  if (wanted === 0) return { revision, entries: cachedCandidates(scope, selection) };
+  if (wanted === 0) return { revision, entries: currentCandidates(scope, selection) };
   return { revision, entries: storage.readAt(revision, scope.namespace, start) };
 }
 

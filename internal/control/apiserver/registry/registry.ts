@@ -96,7 +96,7 @@ function linkVersions(kinds: Iterable<ServedKind>): void {
 }
 
 function storageOf(strategy: Strategy, deps: StorageDeps): Storage {
-  const { resource, ttlSeconds } = strategy;
+  const { resource, ttlSeconds, isUncached } = strategy;
   const format = withDefaults(strategy.storedFormat ?? PROTOBUF_FORMAT, (object) => strategy.setDefaults?.(object));
-  return new Storage(deps, { prefix: storagePrefixOf(resource), ttlSeconds, format });
+  return new Storage(deps, { prefix: storagePrefixOf(resource), ttlSeconds, isUncached, format });
 }

@@ -6,7 +6,7 @@ import { REGISTRY_PREFIX } from "../../../api/storage-keys.ts";
 import type { Clock } from "../../../clock/clock.ts";
 import { type KeyRange, keyAfter, keyFromText, keyToText, prefixEnd } from "../../../kine/keys.ts";
 import { isStoreError, type LeaseId, type Operation, type Store } from "../../../kine/store.ts";
-import type { Collection } from "../cache/collection.ts";
+import type { CacheEvent, Collection } from "../cache/collection.ts";
 import { Entry } from "../cache/entry.ts";
 import type { StoredFormat } from "../cache/stored-format.ts";
 import type { WatchCache } from "../cache/watch-cache.ts";
@@ -30,19 +30,28 @@ export interface WriteOptions {
   dryRun: boolean;
 }
 
-/** One resource's place in the store. Reads come from the cache; a write resolves once the cache has it too. */
+interface StorageOptions {
+  prefix: string;
+  format: StoredFormat;
+  ttlSeconds?: number;
+  isUncached?: boolean;
+}
+
+/** One resource's place in the store. Most are read from the cache; a write resolves once the cache has seen it. */
 export class Storage {
   readonly collection: Collection;
+  readonly isUncached: boolean;
   readonly #deps: StorageDeps;
   readonly #prefix: string;
   readonly #ttlSeconds: number | undefined;
   #lease: { id: Promise<LeaseId>; untilMs: number } | undefined;
 
-  constructor(deps: StorageDeps, options: { prefix: string; ttlSeconds?: number; format: StoredFormat }) {
-    this.collection = deps.cache.collectionAt(options.prefix, options.format);
+  constructor(deps: StorageDeps, { prefix, format, ttlSeconds, isUncached = false }: StorageOptions) {
+    this.collection = isUncached ? deps.cache.uncachedAt(prefix, format) : deps.cache.collectionAt(prefix, format);
+    this.isUncached = isUncached;
     this.#deps = deps;
-    this.#prefix = `${REGISTRY_PREFIX}${options.prefix}/`;
-    this.#ttlSeconds = options.ttlSeconds;
+    this.#prefix = `${REGISTRY_PREFIX}${prefix}/`;
+    this.#ttlSeconds = ttlSeconds;
   }
 
   get cache(): WatchCache {
@@ -51,8 +60,25 @@ export class Storage {
 
   /** A consistent read. */
   async read(key: string, signal: AbortSignal): Promise<Entry | undefined> {
-    await this.cache.catchUp(signal);
-    return this.collection.get(key);
+    if (!this.isUncached) await this.cache.catchUp(signal);
+    return this.peek(key);
+  }
+
+  /** As the cache has it now, or else the store. */
+  peek(key: string): Entry | undefined | Promise<Entry | undefined> {
+    return this.isUncached ? this.readOneAt(0, key) : this.collection.get(key);
+  }
+
+  /** From the store. The revision 0 is the newest. */
+  async readOneAt(revision: number, key: string): Promise<Entry | undefined> {
+    const { entries } = await this.#deps.store.range({ key: this.#storeKey(key), revision }).catch(explainStoreError);
+    return entries[0] && this.#entry(key, entries[0].modRevision, entries[0].value);
+  }
+
+  /** The event with what it replaced. That is not put into the history, which has counted no room for it. */
+  async withPrevious(event: CacheEvent): Promise<CacheEvent> {
+    if (event.unreadKey === undefined) return event;
+    return { ...event, previous: await this.readOneAt(event.revision - 1, event.unreadKey), unreadKey: undefined };
   }
 
   /** The objects of a namespace, or of all, as they were at a revision, in order from `start`, a key within it. */
@@ -87,9 +113,9 @@ export class Storage {
     if (dryRun) {
       // As upstream's does, a dry run shows the version and link that it was given.
       const shown = this.#entry(key, old?.revision ?? 0, format.encode(object), false);
-      return this.collection.get(key) === old ? shown : undefined;
+      return (await this.#isNewest(key, old)) ? shown : undefined;
     }
-    if (old !== undefined && value.equals(old.bytes)) return this.collection.get(key) === old ? old : undefined;
+    if (old !== undefined && value.equals(old.bytes)) return (await this.#isNewest(key, old)) ? old : undefined;
     const lease = this.#ttlSeconds === undefined ? undefined : await this.#sharedLease(this.#ttlSeconds);
     const isHeartbeat =
       this.#prefix === LEASES_PREFIX && old !== undefined && isNodeHeartbeat(object as Lease, old.object as Lease);
@@ -104,6 +130,10 @@ export class Storage {
     if (dryRun) return old;
     const revision = await this.#commit({ kind: "delete", key: this.#storeKey(old.key) }, old);
     return revision === undefined ? undefined : old.at(revision);
+  }
+
+  async #isNewest(key: string, entry: Entry | undefined): Promise<boolean> {
+    return (await this.peek(key))?.revision === entry?.revision;
   }
 
   async #commit(operation: Operation & { key: string }, old?: Entry, isHeartbeat = false): Promise<number | undefined> {
@@ -136,7 +166,7 @@ export class Storage {
 
   // The cache's own entry serves where it is the same version, so that the object is decoded once.
   #entry(key: string, revision: number, bytes: Uint8Array, isStored = true): Entry {
-    const cached = isStored ? this.collection.get(key) : undefined;
+    const cached = isStored && !this.isUncached ? this.collection.get(key) : undefined;
     return cached?.revision === revision ? cached : new Entry({ key, revision, bytes }, this.collection.format);
   }
 

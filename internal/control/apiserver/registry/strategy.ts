@@ -46,6 +46,8 @@ export interface Strategy<T extends KubeObject = KubeObject> extends UpdateRules
   compareRows?(a: T, b: T): number;
   /** The store drops the object this long after its last write. */
   ttlSeconds?: number;
+  /** Its objects are read from the store, so that their number costs no memory. `cluster.cached` does not have them. */
+  isUncached?: boolean;
   deletion?: DeletionRules<T>;
   /** Claims what the object needs outside itself, such as a cluster IP, and writes it into the object. */
   reserve?(object: T, old: T | undefined, context: RequestContext): Promise<Reservation | undefined>;

@@ -1,12 +1,13 @@
 import { conform } from "../../../api/codec/conform.ts";
 import type { KubeObject, StoredMeta } from "../../../api/object.ts";
 import { expiredError } from "../../../api/status.ts";
+import { isStoreError } from "../../../kine/store.ts";
 import { loopTurn } from "../../../lifecycle/loop-turn.ts";
-import type { CacheEvent } from "../cache/collection.ts";
+import { type CacheEvent, namespaceOf } from "../cache/collection.ts";
 import type { Entry } from "../cache/entry.ts";
 import type { Notice, TakeNotices, WatchOutcome } from "../request.ts";
 import { awaitFreshness } from "./freshness.ts";
-import { cachedCandidates } from "./list.ts";
+import { currentCandidates } from "./list.ts";
 import { booleanParameter, integerParameter, parseResourceVersion } from "./options.ts";
 import type { Scope } from "./scope.ts";
 import { parseSelection, type Selection, validateListOptions } from "./selection.ts";
@@ -28,7 +29,7 @@ export function handleWatch(scope: Scope): WatchOutcome {
     timeoutMs: (integerParameter(query, "timeoutSeconds") ?? 0) * 1000,
   };
   const follow: WatchOutcome["follow"] = (take, signal) =>
-    new Watcher({ ...scope, signal }, selection, options).follow(take);
+    new Watcher({ ...scope, signal }, selection, options).follow(take).catch(explainCompaction);
   return { type: "watch", follow, presentation: scope.kind.strategy };
 }
 
@@ -38,6 +39,12 @@ interface WatchOptions {
   sendsBookmarks: boolean;
   /** 0 for none. */
   timeoutMs: number;
+}
+
+function explainCompaction(error: unknown): never {
+  throw isStoreError(error, "Compacted")
+    ? expiredError("The resourceVersion for the provided watch is too old.")
+    : error;
 }
 
 function entriesIn({ previous, current }: CacheEvent): Entry[] {
@@ -89,8 +96,9 @@ class Watcher {
     await this.#start(take);
     if (sendsBookmarks) this.#scheduleBookmark();
     while (!signal.aborted && !this.#isTimeUp) {
-      const events = this.#nextEvents();
+      let events = this.#nextEvents();
       if (events.length > 0) {
+        if (kind.storage.isUncached) events = await this.#withPrevious(events);
         if (kind.needsFetching) await this.#fetch(events.flatMap(entriesIn));
         const taken = this.#pass(events, take);
         if (taken !== undefined) await taken;
@@ -115,21 +123,39 @@ class Watcher {
   }
 
   async #start(take: TakeNotices): Promise<void> {
-    const { kind, request } = this.#scope;
+    const { kind, signal } = this.#scope;
     const { revision, sendsInitialEvents, sendsBookmarks } = this.#options;
     if (revision !== 0 && !sendsInitialEvents) return;
     await awaitFreshness(this.#scope);
     this.#position = kind.storage.cache.revision;
     if (!sendsInitialEvents) return;
-    const entries = cachedCandidates(this.#scope, this.#selection);
-    while (entries.length > 0 && !this.#scope.signal.aborted) {
-      const batch = entries.splice(0, BATCH_SIZE);
-      await this.#fetch(batch);
-      const selected = batch.filter(this.#selection.matches);
-      await take(selected.map((entry) => ({ type: "ADDED", object: kind.shown(entry, request.metadataOnly) })));
-      if (entries.length > 0) await loopTurn();
+    const batch: Entry[] = [];
+    for await (const entry of currentCandidates(this.#scope, this.#selection)) {
+      if (signal.aborted) return;
+      if (batch.push(entry) < BATCH_SIZE) continue;
+      await this.#introduce(batch.splice(0), take);
+      await loopTurn();
     }
+    if (batch.length > 0) await this.#introduce(batch, take);
     if (sendsBookmarks) await take([this.#bookmark(INITIAL_EVENTS_END)]);
+  }
+
+  async #introduce(entries: Entry[], take: TakeNotices): Promise<void> {
+    const { kind, request } = this.#scope;
+    await this.#fetch(entries);
+    const selected = entries.filter(this.#selection.matches);
+    await take(selected.map((entry) => ({ type: "ADDED", object: kind.shown(entry, request.metadataOnly) })));
+  }
+
+  /** Reads a batch at a time: one revision, that of a lease's expiry, can have thousands of events. */
+  async #withPrevious(events: CacheEvent[]): Promise<CacheEvent[]> {
+    const { kind, namespace } = this.#scope;
+    const unread = events.filter(({ unreadKey }) => !unreadKey || !namespace || namespaceOf(unreadKey) === namespace);
+    const read: CacheEvent[] = [];
+    while (unread.length > 0) {
+      read.push(...(await Promise.all(unread.splice(0, BATCH_SIZE).map((it) => kind.storage.withPrevious(it)))));
+    }
+    return read;
   }
 
   /** Empty only when the watcher has caught up. What follows a change of the definition is for its next watch. */

@@ -38,6 +38,8 @@ const COLUMNS: Column<Event>[] = [
 export const eventStrategy: Strategy<Event> = {
   ...SHARED,
   resource: EVENTS,
+  // A busy or ailing cluster makes thousands in an hour, and few are ever read.
+  isUncached: true,
   nameErrors: pathSegmentErrors,
   allowsBareFinalizers: true,
   validate: checkCoreEvent,
