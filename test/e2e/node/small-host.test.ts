@@ -5,7 +5,11 @@ import { fullRun, openNetwork, prepareProa } from "../../support/index.ts";
 import { proaPath } from "../../support/proa.ts";
 
 const LIMIT_BYTES = 256_000_000;
-const MINUTES = Number(process.env.PROA_TEST_SOAK_MINUTES ?? 30);
+// Past the hour after which Events expire.
+const MINUTES = Number(process.env.PROA_TEST_SOAK_MINUTES ?? 75);
+const SPAN_MINUTES = 5;
+// V8 goes on compiling what runs once a pod until it has run some 500 times.
+const WARM_UP_MINUTES = 30;
 const REPLICAS = 20;
 const STEP_MS = 3000;
 const NAMESPACE = "/api/v1/namespaces/default";
@@ -18,11 +22,13 @@ const KILLS = "find /sys/fs/cgroup -name memory.oom_control -o -name memory.even
 const HELD = "cd /sys/fs/cgroup; cat memory/memory.stat 2>/dev/null || cat memory.stat";
 
 const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
+const minutesSince = (startMs) => (performance.now() - startMs) / 60_000;
 
 test.runIf(fullRun)(
   "a server, its agent and 20 pods that keep being replaced fit in 256 MB, and do not grow",
   { timeout: (MINUTES + 10) * 60_000 },
   async () => {
+    expect(MINUTES, "set PROA_TEST_SOAK_MINUTES to 30 or more").toBeGreaterThanOrEqual(WARM_UP_MINUTES);
     await using network = await openNetwork();
     const host = await network.addHost();
     const onHost = async (script) => (await host.run("sh", ["-ec", script])).stdout;
@@ -64,26 +70,30 @@ test.runIf(fullRun)(
     await expect.poll(async () => (await readyPods()).length, { interval: 1000 }).toBe(REPLICAS);
 
     const samples = [];
-    for (const endMs = performance.now() + MINUTES * 60_000; performance.now() < endMs; await setTimeout(STEP_MS)) {
+    const startMs = performance.now();
+    for (let minute = 0; minute < MINUTES; minute = await setTimeout(STEP_MS).then(() => minutesSince(startMs))) {
       const ready = await readyPods();
       if (ready.length < REPLICAS - 3) continue;
       await call("DELETE", `${NAMESPACE}/pods/${ready[0].metadata.name}`);
       if (samples.length % 10 === 0) await call("PUT", `${NAMESPACE}/configmaps/settings`, settings(samples.length));
       const usage = await onHost(`grep RssAnon /proc/$(pgrep -ox proa)/status; ${HELD}`);
       const [own, all] = [/^RssAnon:\s+(\d+)/m, /^(?:total_rss|anon) (\d+)/m].map((it) => Number(it.exec(usage)[1]));
-      samples.push({ own: (own * 1024) / 1e6, all: all / 1e6 });
+      samples.push({ minute, own: (own * 1024) / 1e6, all: all / 1e6 });
     }
 
-    const sixths = Object.values(Object.groupBy(samples, (_, index) => Math.floor((6 * index) / samples.length)));
-    const [own, all] = ["own", "all"].map((part) =>
-      sixths.map((sixth) => Math.round(mean(sixth.map((it) => it[part])))),
+    const spans = Object.values(Object.groupBy(samples, ({ minute }) => Math.floor(minute / SPAN_MINUTES)));
+    const [own, all] = ["own", "all"].map((part) => spans.map((span) => mean(span.map((it) => it[part])).toFixed(1)));
+    console.log(
+      `${samples.length} pods replaced. Anonymous MB every ${SPAN_MINUTES} minutes: proa ${own}; host ${all}`,
     );
-    console.log(`${samples.length} pods replaced. Anonymous MB in each sixth: proa ${own}; the whole host ${all}`);
     expect(await onHost(KILLS)).not.toMatch(/oom_kill [1-9]/);
     expect(await proa.log()).not.toMatch(/ ERROR /);
     await expect.poll(async () => (await readyPods()).length, { interval: 1000 }).toBe(REPLICAS);
     expect(samples.length).toBeGreaterThan((MINUTES * 60_000) / STEP_MS / 2);
-    // The bounded histories of changes fill in the first third.
-    expect(own[5]).toBeLessThan(own[2] * 1.1);
+    const ownIn = (from, to) => mean(samples.filter(({ minute }) => minute >= from && minute < to).map((it) => it.own));
+    // The bounded histories of changes fill in the first ten minutes.
+    expect(ownIn(25, 30)).toBeLessThan(ownIn(10, 15) * 1.05);
+    if (MINUTES < WARM_UP_MINUTES + 30) return;
+    expect(ownIn(MINUTES - 15, MINUTES)).toBeLessThan(ownIn(WARM_UP_MINUTES, WARM_UP_MINUTES + 15) * 1.02);
   },
 );
