@@ -18,7 +18,8 @@ const labels = { app: "small" };
 // The host's group holds all, pods included. V8 sizes its heap by the group that proa itself is in.
 const LIMIT = `cd /sys/fs/cgroup; if [ -d memory ]; then cd memory; file=memory.limit_in_bytes; else file=memory.max; fi
   echo ${LIMIT_BYTES} > $file; echo ${LIMIT_BYTES} > host/$file`;
-const KILLS = "find /sys/fs/cgroup -name memory.oom_control -o -name memory.events | xargs grep -h '^oom_kill '";
+// A pod's group may go while this reads it.
+const KILLS = "grep -rhs '^oom_kill ' /sys/fs/cgroup --include=memory.oom_control --include=memory.events || true";
 const HELD = "cd /sys/fs/cgroup; cat memory/memory.stat 2>/dev/null || cat memory.stat";
 
 const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
@@ -74,6 +75,8 @@ test.runIf(fullRun)(
     for (let minute = 0; minute < MINUTES; minute = await setTimeout(STEP_MS).then(() => minutesSince(startMs))) {
       const ready = await readyPods();
       if (ready.length < REPLICAS - 3) continue;
+      // Under cgroup v1 the count of a pod's kills goes with the pod.
+      expect(ready[0].status.containerStatuses[0].restartCount).toBe(0);
       await call("DELETE", `${NAMESPACE}/pods/${ready[0].metadata.name}`);
       if (samples.length % 10 === 0) await call("PUT", `${NAMESPACE}/configmaps/settings`, settings(samples.length));
       const usage = await onHost(`grep RssAnon /proc/$(pgrep -ox proa)/status; ${HELD}`);
@@ -86,7 +89,7 @@ test.runIf(fullRun)(
     console.log(
       `${samples.length} pods replaced. Anonymous MB every ${SPAN_MINUTES} minutes: proa ${own}; host ${all}`,
     );
-    expect(await onHost(KILLS)).not.toMatch(/oom_kill [1-9]/);
+    expect(await onHost(KILLS)).toMatch(/^(oom_kill 0\n)+$/);
     expect(await proa.log()).not.toMatch(/ ERROR /);
     await expect.poll(async () => (await readyPods()).length, { interval: 1000 }).toBe(REPLICAS);
     expect(samples.length).toBeGreaterThan((MINUTES * 60_000) / STEP_MS / 2);
