@@ -1,11 +1,10 @@
 import { expect, test } from "vitest";
 import { EVENTS } from "../../internal/api/generated/core-v1.ts";
 import { usePair } from "./support/pair.ts";
-import { openWatch } from "./support/watch.ts";
+import { isNamed, openWatch } from "./support/watch.ts";
 
 // Neither server keeps Events in its watch cache, so they are read by other code than any other kind.
 const pair = usePair();
-const isNamed = (name) => (event) => event.object.metadata?.name === name;
 const eventOf = ({ namespace }, name, reason = "On") => ({ metadata: { name }, involvedObject: { namespace }, reason });
 
 /** Makes three Events, and returns the collection's path and each one's version. */

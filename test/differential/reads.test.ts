@@ -5,12 +5,11 @@ import { WebSocket } from "ws";
 import { CONFIG_MAPS, NAMESPACES } from "../../internal/api/generated/core-v1.ts";
 import { AS_TABLE } from "./support/api.ts";
 import { usePair } from "./support/pair.ts";
-import { openWatch } from "./support/watch.ts";
+import { isNamed, openWatch } from "./support/watch.ts";
 
 const pair = usePair();
 const LABELS = { a: { tier: "web", size: "1" }, b: { tier: "db", size: "20" }, c: {}, "c-1": { tier: "" }, "c.1": {} };
 const metadataOnly = (kind, version = "v1") => ({ accept: `application/json;as=${kind};g=meta.k8s.io;v=${version}` });
-const isNamed = (name) => (event) => event.object.metadata?.name === name;
 
 /** Makes five ConfigMaps, and returns the collection's path and each one's version. */
 async function fill(api) {

@@ -3,6 +3,8 @@ import { parseJson } from "../../../internal/api/json.ts";
 import { openRequest } from "../../support/raw-request.ts";
 import type { Api } from "./api.ts";
 
+export const isNamed = (name) => (event) => event.object.metadata?.name === name;
+
 /** A watch in JSON, read event by event. */
 export async function openWatch({ server }: Api, path: string, headers = {}) {
   const response = await openRequest(server, "GET", path, { tls: server.tls, headers });
